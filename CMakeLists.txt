@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.20)
+project(ibvet VERSION 0.1.0 LANGUAGES C)
+
+option(IBVET_WERROR "Treat warnings as errors" OFF)
+option(IBVET_SANITIZE "Build ibvet and its unit tests with ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(GNUInstallDirs)
+include(CTest)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+                    -Wno-unused-parameter $<$<BOOL:${IBVET_WERROR}>:-Werror>)
+
+foreach(part src sim tests/unit)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
