@@ -1,0 +1,27 @@
+# The build tree mirrors the installed one: bin/ibvet-sim finds the rest in ../lib/ibvet.
+set(build_home ${PROJECT_BINARY_DIR}/lib/ibvet)
+cmake_path(SET install_home NORMALIZE ${CMAKE_INSTALL_BINDIR}/../lib/ibvet)
+
+find_package(Threads REQUIRED)
+
+add_library(ibvet-sim-preload MODULE
+  preload/agent.c preload/counters.c preload/device.c preload/hooks.c preload/ibsim.c
+  preload/shared.c preload/sysfs.c preload/tally.c preload/wire.c)
+set_target_properties(ibvet-sim-preload PROPERTIES
+  PREFIX "" C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${build_home})
+# It is loaded into programs built without sanitizers, and defines calls that glibc would rename.
+target_compile_options(ibvet-sim-preload PRIVATE
+  -fno-sanitize=all -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS)
+target_link_options(ibvet-sim-preload PRIVATE -fno-sanitize=all)
+target_link_libraries(ibvet-sim-preload PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+configure_file(ibvet-sim ${PROJECT_BINARY_DIR}/bin/ibvet-sim COPYONLY)
+file(MAKE_DIRECTORY ${build_home})
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/ibvet_sim ${build_home}/ibvet_sim SYMBOLIC)
+
+install(PROGRAMS ibvet-sim TYPE BIN COMPONENT sim)
+install(TARGETS ibvet-sim-preload DESTINATION ${install_home} COMPONENT sim)
+install(DIRECTORY ibvet_sim DESTINATION ${install_home} COMPONENT sim
+  PATTERN __pycache__ EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/man/ibvet-sim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1
+  COMPONENT sim)

@@ -1,0 +1,136 @@
+"""The ibvet-sim command."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from .errors import SimError
+from .fabric import SM_MODES, Fabric
+from .fat_trees import SIZES, fat_tree
+from .faults import Step, add_fault_options, parse_number, plan_faults
+from .foreground import exit_on_signals, run_in_foreground
+from .netfile import format_topology, load_topology
+from .topology import Topology
+
+CANNOT_SIMULATE = 125
+MASTER_PRIORITY, STANDBY_PRIORITY = "10", "1"
+
+USAGE = f"%(prog)s [FILE | {'|'.join(SIZES)}] [options] [faults] [-- COMMAND]"
+DESCRIPTION = """\
+Runs COMMAND in a simulated InfiniBand fabric, or prints the topology without one.
+FILE holds the output of ibnetdiscover. The sizes are fat trees of 16, 128, 2,000,
+16,384 and 40,960 hosts; the default is tiny."""
+EPILOG = """\
+NODE is a description, its first word or a GUID. RATE is a width, a speed or both:
+1x, EDR, 2xNDR. NAME is a counter, such as symbol_errors or SymbolErrorCounter.
+The exit status is the command's, or 125 if the fabric could not be set up.
+
+examples:
+  ibvet-sim -- ibvet scan
+  ibvet-sim small --speed NDR --trained-low leaf0-1:5 1x -- ibvet scan
+  ibvet-sim --rising node00006:1 symbol_errors=20 -- ibvet soak --duration 10s
+  ibvet-sim medium --rtt 200 --dead leaf2-3 --stats -- ibnetdiscover
+  ibvet-sim cluster.txt -- bash"""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise SimError(f"{message}; see ibvet-sim --help")
+
+
+def microseconds(text: str) -> int:
+    if not 0 <= int(text) < 2**32:
+        raise ValueError(text)
+    return int(text)
+
+
+def make_parser() -> Parser:
+    parser = Parser(
+        prog="ibvet-sim",
+        usage=USAGE,
+        description=DESCRIPTION,
+        epilog=EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("fabric", nargs="?", default="tiny", help=argparse.SUPPRESS)
+    add("--speed", metavar="RATE", help="the rate of every link, SDR to XDR (fat trees: 4xHDR)")
+    add("--rtt", metavar="US", type=microseconds, default=0, help="round-trip time of a MAD")
+    add("--at", metavar="NODE", help="where COMMAND and the master SM run")
+    add(
+        "--sm", choices=SM_MODES, default="live", help="OpenSM stays, configures once, or is absent"
+    )
+    add("--lmc", metavar="N", type=int, choices=range(8), default=0, help="2^N LIDs per adapter")
+    add("--standby", metavar="NODE", action="append", default=[], help="run a standby SM there")
+    add("--wide-errors", action="store_true", help="devices have 64-bit error counters")
+    add("--m-key", metavar="KEY", type=parse_number, help="every port demands this M_Key")
+    add(
+        "--m-key-dir",
+        metavar="DIR",
+        type=Path,
+        help="write guid2mkey and neighbors there; without --m-key, each port has its own key",
+    )
+    add("--stats", action="store_true", help="print the command's MAD counts on standard error")
+    add_fault_options(parser)
+    return parser
+
+
+def make_topology(args: argparse.Namespace) -> Topology:
+    topology = fat_tree(args.fabric) if args.fabric in SIZES else load_topology(args.fabric)
+    if args.speed:
+        topology.set_all_rates(args.speed)
+    if args.at:
+        topology.home = topology[args.at]
+    # Fixed now, so that pulling the host's cable does not move the command elsewhere.
+    topology.home = topology.default_host()
+    return topology
+
+
+def simulate(
+    topology: Topology, faults: list[Step], args: argparse.Namespace, command: list[str]
+) -> int:
+    standbys = [topology[name] for name in args.standby]
+    if standbys and args.sm != "live":
+        raise SimError("--standby needs a live master")
+    if len({topology.default_host(), *standbys}) <= len(standbys):
+        raise SimError("each subnet manager needs a node of its own")
+    lmc = ("--lmc", str(args.lmc))
+    master = (*lmc, "--priority", MASTER_PRIORITY)
+    exit_on_signals()
+    with Fabric(topology, args.sm, master, rtt_us=args.rtt, wide_errors=args.wide_errors) as fabric:
+        for node in standbys:
+            fabric.start_sm(*lmc, "--priority", STANDBY_PRIORITY, host=node)
+        if args.m_key is not None or args.m_key_dir:
+            fabric.protect(args.m_key, args.m_key_dir)
+        for plant in faults:
+            plant(fabric)
+        attachment = fabric.attach()
+        status = run_in_foreground(command, attachment.environment())
+        if args.stats:
+            counts = " ".join(f"{name}={count}" for name, count in attachment.wire.items())
+            print(f"ibvet-sim: {counts}", file=sys.stderr)
+        return status
+
+
+def main(argv: list[str]) -> int:
+    split = argv.index("--") if "--" in argv else len(argv)
+    options, command = argv[:split], argv[split:][1:]
+    try:
+        args = make_parser().parse_args(options)
+        topology = make_topology(args)
+        faults = plan_faults(topology, args)
+        if command:
+            return simulate(topology, faults, args, command)
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        sys.stdout.buffer.write(format_topology(topology).encode(errors="surrogateescape"))
+        return 0
+    except (SimError, OSError) as error:
+        print(f"ibvet-sim: {error}", file=sys.stderr)
+        return CANNOT_SIMULATE
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT

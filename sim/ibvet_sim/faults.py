@@ -1,0 +1,107 @@
+"""From the fault options of the command line to changes of a topology and its fabric."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+
+from .counters import find_counter
+from .errors import SimError
+from .fabric import Fabric
+from .topology import Node, Topology
+
+PORT = "NODE:PORT"
+OPTIONS = {
+    "--trained-low": ((PORT, "RATE"), "the link runs at RATE though both ends enable more"),
+    "--capped": ((PORT, "RATE"), "the link runs at RATE and its ends enable no more"),
+    "--counter": ((PORT, "NAME=N"), "a counter stands at N"),
+    "--rising": ((PORT, "NAME=N"), "a counter rises by N a second"),
+    "--loss": ((PORT, "PERCENT"), "this share of what enters the port is lost"),
+    "--dead": (("NODE",), "its links are up, but it neither answers nor forwards"),
+    "--unplug": ((PORT,), "the cable is pulled"),
+    "--stuck-init": ((PORT,), "the link is up but stays in Init"),
+    "--clone-guid": (("NODE", "ORIGINAL"), "NODE has the GUID of ORIGINAL"),
+    "--duplicate-lid": ((PORT, "ORIGINAL:PORT"), "the port has the LID of the other"),
+    "--console": (("LINE",), "a command for ibsim's console, run after the other faults"),
+}
+
+Step = Callable[[Fabric], object]
+
+
+def add_fault_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("faults (each can be repeated)")
+    for option, (words, text) in OPTIONS.items():
+        group.add_argument(
+            option, nargs=len(words), metavar=words, action="append", default=[], help=text
+        )
+
+
+def parse_number(text: str) -> int:
+    try:
+        return int(text, 0)
+    except ValueError:
+        raise SimError(f"{text!r} is not a whole number") from None
+
+
+def parse_port(topology: Topology, text: str) -> tuple[Node, int]:
+    name, _, port = text.rpartition(":")
+    if not name or not port.isdecimal():
+        raise SimError(f"{text!r} is not {PORT}")
+    node = topology[name]
+    node.check_port(int(port))
+    return node, int(port)
+
+
+def parse_count(text: str) -> tuple[str, int]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise SimError(f"{text!r} is not NAME=N")
+    find_counter(name)
+    return name, parse_number(value)
+
+
+def duplicate_lid(fabric: Fabric, node: Node, port: int, original: Node, its_port: int) -> None:
+    fabric.set_lid(node, port, fabric.lid(original, its_port))
+
+
+def plan_faults(topology: Topology, args: argparse.Namespace) -> list[Step]:
+    """Changes the topology, and returns what is left to do once the fabric runs.
+
+    All names are looked up here, since a large fabric takes a minute to come up.
+    """
+    steps: list[Step] = []
+
+    def later(action: Callable[..., object], *arguments: object) -> None:
+        steps.append(lambda fabric: action(fabric, *arguments))
+
+    def port(text: str) -> tuple[Node, int]:
+        return parse_port(topology, text)
+
+    for where, rate in args.capped:
+        topology.set_rate(*port(where), rate)
+    for where, rate in args.trained_low:
+        topology.train_low(*port(where), rate)
+    for (where,) in args.unplug:
+        # A live SM would reroute, and in the same sweep mend the faults below.
+        if args.sm == "once":
+            later(Fabric.unplug, *port(where))
+        else:
+            topology.cut(*port(where))
+    # These need the fabric to carry a Set, so they come before those that lose MADs.
+    for (where,) in args.stuck_init:
+        later(Fabric.hold_in_init, *port(where))
+    for name, original in args.clone_guid:
+        later(Fabric.clone_guid, topology[name], topology[original])
+    for where, original in args.duplicate_lid:
+        later(duplicate_lid, *port(where), *port(original))
+    for where, percent in args.loss:
+        later(Fabric.set_loss, *port(where), parse_number(percent.removesuffix("%")))
+    for (name,) in args.dead:
+        later(Fabric.kill_node, topology[name])
+    for where, count in args.counter:
+        later(Fabric.set_counter, *port(where), *parse_count(count))
+    for where, count in args.rising:
+        later(Fabric.set_rising, *port(where), *parse_count(count))
+    for (line,) in args.console:
+        later(Fabric.console, line)
+    return steps

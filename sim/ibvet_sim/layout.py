@@ -1,0 +1,79 @@
+"""The mapped files that are shared with the preload. preload/shared.h explains the fields."""
+
+from __future__ import annotations
+
+import mmap
+from ctypes import Structure, c_bool, c_char, c_double, c_uint8, c_uint32, c_uint64
+from typing import IO
+
+from .counters import COUNTERS
+
+IBSIM_CLIENTS = 10
+TABLE_SIZE = 65536
+WIRE_COUNTS = ("mads", "smp", "perf", "sets", "lost", "peak_smp", "peak")
+
+
+class CounterRecord(Structure):
+    _fields_ = [
+        ("base", c_uint64 * 2),
+        ("since", c_uint64 * 2),
+        ("per_second", c_double),
+        ("last_from_ibsim", c_uint64),
+    ]
+
+
+class PatchRecord(Structure):
+    _fields_ = [
+        ("next", c_uint32),
+        ("attribute", c_uint32),
+        ("clear", c_uint8 * 64),
+        ("set", c_uint8 * 64),
+    ]
+
+
+class PortRecord(Structure):
+    _fields_ = [
+        ("m_key", c_uint64),
+        ("peer", c_uint32),
+        ("patch", c_uint32),
+        ("counters", c_uint32),
+        ("drops_seen", c_uint32),
+        ("number", c_uint8),
+        ("last_number", c_uint8),
+        ("on_switch", c_bool),
+    ]
+
+
+class FabricRecord(Structure):
+    """The ports follow it."""
+
+    _fields_ = [
+        ("size_before_ports", c_uint32),
+        ("wide_errors", c_uint32),
+        ("drops", c_uint32),
+        ("counters_used", c_uint32),
+        ("clients", c_uint32 * 2 * IBSIM_CLIENTS),
+        ("port_of_lid", c_uint32 * TABLE_SIZE),
+        ("patches", PatchRecord * TABLE_SIZE),
+        ("counters", CounterRecord * len(COUNTERS) * TABLE_SIZE),
+    ]
+
+
+class RunRecord(Structure):
+    _fields_ = [
+        ("host", c_char * 32),
+        ("port", c_uint32),
+        ("is_manager", c_uint32),
+        ("round_trip", c_uint64),
+        ("mad_to_lose", c_uint64),
+        *((name, c_uint64) for name in WIRE_COUNTS),
+        ("peak_kb", c_uint64),
+    ]
+
+
+def map_zeroed(file: IO[bytes], size: int) -> mmap.mmap:
+    """The file stays sparse, so unused table rows cost nothing."""
+    file.truncate(size)
+    memory = mmap.mmap(file.fileno(), size)
+    memory.madvise(mmap.MADV_RANDOM)
+    return memory

@@ -1,0 +1,108 @@
+"""The launcher's side of the state that every process in a fabric shares."""
+
+from __future__ import annotations
+
+import fcntl
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from ctypes import sizeof
+from pathlib import Path
+
+from .errors import SimError
+from .layout import TABLE_SIZE, CounterRecord, FabricRecord, PortRecord, map_zeroed
+from .patches import Patch, topology_patches
+from .topology import Node, Topology
+
+COUNTER_MAX = 2**64 - 1
+
+
+class SharedState:
+    def __init__(self, folder: Path, topology: Topology, wide_errors: bool) -> None:
+        self._port0: dict[Node, int] = {}
+        port_count = 1
+        for node in topology.nodes:
+            self._port0[node] = port_count
+            port_count += node.ports + 1
+        self._path = folder / "fabric.state"
+        with open(self._path, "w+b") as file:
+            memory = map_zeroed(file, sizeof(FabricRecord) + port_count * sizeof(PortRecord))
+        self._fabric = FabricRecord.from_buffer(memory)
+        self._fabric.size_before_ports = sizeof(FabricRecord)
+        self._fabric.wide_errors = wide_errors
+        self._ports = (PortRecord * port_count).from_buffer(memory, sizeof(FabricRecord))
+        self._patch_rows: dict[tuple[int, Patch], int] = {}
+        for node in topology.nodes:
+            self.write_cabling(node)
+        for node, port, patch in topology_patches(topology):
+            self.patch(node, port, patch)
+
+    def index(self, node: Node, port: int) -> int:
+        if port:
+            node.check_port(port)
+        return self._port0[node] + port
+
+    def write_cabling(self, node: Node) -> None:
+        port0, is_switch = self._port0[node], node.is_switch
+        for number in range(node.ports + 1):
+            record, link = self._ports[port0 + number], node.links.get(number)
+            record.number, record.last_number, record.on_switch = number, node.ports, is_switch
+            record.peer = self._port0[link.peer] + link.peer_port if link else 0
+
+    def patch(self, node: Node, port: int, patch: Patch) -> None:
+        """Ports with the same patches share one chain, so a whole NDR fabric takes a few rows."""
+        record = self._ports[self.index(node, port)]
+        chain = (record.patch, patch)
+        if chain not in self._patch_rows:
+            if len(self._patch_rows) + 1 == TABLE_SIZE:
+                raise SimError("too many ports differ from what ibsim reports")
+            self._patch_rows[chain] = len(self._patch_rows) + 1
+            row = self._fabric.patches[self._patch_rows[chain]]
+            row.next, row.attribute = record.patch, patch.attribute
+            row.clear[:], row.set[:] = patch.clear, patch.set
+        record.patch = self._patch_rows[chain]
+
+    def set_m_key(self, node: Node, port: int, key: int) -> None:
+        self._ports[self.index(node, port)].m_key = key
+
+    def lid(self, node: Node, port: int) -> int:
+        """The lowest LID that a Set has given the port."""
+        try:
+            return list(self._fabric.port_of_lid).index(self.index(node, port))
+        except ValueError:
+            raise SimError(f"{node.name} has no LID on port {port}") from None
+
+    def note_ibsim_changed(self) -> None:
+        self._fabric.drops += 1
+
+    @contextmanager
+    def _counter(self, node: Node, port: int, index: int) -> Iterator[CounterRecord]:
+        node.check_port(port)
+        record = self._ports[self.index(node, port)]
+        with open(self._path, "rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not record.counters:
+                if self._fabric.counters_used + 1 == TABLE_SIZE:
+                    raise SimError("too many ports have planted counters")
+                self._fabric.counters_used += 1
+                record.counters = self._fabric.counters_used
+            yield self._fabric.counters[record.counters][index]
+
+    def set_counter(self, node: Node, port: int, index: int, value: int) -> None:
+        if not 0 <= value <= COUNTER_MAX:
+            raise SimError(f"{value} does not fit into a 64-bit counter")
+        with self._counter(node, port, index) as counter:
+            counter.base[:] = [value] * 2
+            counter.since[:] = [time.monotonic_ns()] * 2
+
+    def set_rise(self, node: Node, port: int, index: int, per_second: float) -> None:
+        if not 0 <= per_second <= COUNTER_MAX:
+            raise SimError(f"a counter cannot rise by {per_second} a second")
+        with self._counter(node, port, index) as counter:
+            now = time.monotonic_ns()
+            counter.base[:] = [
+                min(base + int(counter.per_second * (now - since) / 1e9), COUNTER_MAX)
+                for base, since in zip(counter.base, counter.since)
+            ]
+            counter.since[:] = [now] * 2
+            counter.per_second = per_second

@@ -1,0 +1,162 @@
+#include "agent.h"
+
+#include <endian.h>
+#include <string.h>
+
+#include "counters.h"
+#include "ibsim.h"
+
+enum {
+	STATUS_UNSUPPORTED_ATTRIBUTE = 0x0c,
+	STATUS_DIRECTION = 0x8000,
+	MAX_HOPS = 63
+};
+enum {
+	PORT_INFO_LID = 16,
+	PORT_INFO_LMC = 34
+};
+
+static struct port *port_at(uint32_t index)
+{
+	return index ? &fabric->ports[index] : NULL;
+}
+
+/* The port by which a request reaches its node, or NULL if it leads nowhere. */
+static struct port *target_of(const struct packet *request)
+{
+	if (class_of(request) != CLASS_SMI_DIRECT)
+		return port_at(fabric->port_of_lid[be16toh(request->header.lid)]);
+
+	struct port *port = port_at(run->port);
+	int hops = request->mad[MAD_HOP_COUNT];
+
+	if (hops > MAX_HOPS)
+		return NULL;
+	for (int hop = 1; port && hop <= hops; hop++) {
+		int out = request->mad[MAD_INITIAL_PATH + hop];
+
+		port = out <= port->last_number ? port_at(port[out - port->number].peer) : NULL;
+	}
+	return port;
+}
+
+/* The port that holds the LID and the M_Key. */
+static struct port *end_port(struct port *target)
+{
+	return target->on_switch ? target - target->number : target;
+}
+
+/* The port that an SMP is about. Port 0 stands for the node. */
+static struct port *subject_of(const struct packet *request, struct port *target)
+{
+	int attribute = attribute_of(request);
+	uint8_t number = request->mad[MAD_MODIFIER + 3];
+	struct port *port0 = target - target->number;
+
+	if (attribute != SMP_PORT_INFO && attribute != SMP_MLNX_PORT_INFO)
+		return port0;
+	return number && number <= target->last_number ? port0 + number : end_port(target);
+}
+
+static bool ibsim_knows(const struct packet *request)
+{
+	int id = attribute_of(request);
+
+	if (method_of(request) != METHOD_GET && method_of(request) != METHOD_SET)
+		return true; /* traps, reports and SA methods go to a program, not to a device */
+	if (is_smp(request))
+		return (id >= 0x10 && id <= 0x12) || (id >= 0x14 && id <= 0x19) || id == 0x1b ||
+		       id == 0x20 || id == SMP_MLNX_PORT_INFO;
+	if (class_of(request) == CLASS_PERF)
+		return id == PERF_CLASS_PORT_INFO || id == PERF_COUNTERS ||
+		       (id >= 0x15 && id <= PERF_COUNTERS_EXTENDED);
+	return class_of(request) == CLASS_SA;
+}
+
+static bool has_wrong_key(const struct packet *request, struct port *target)
+{
+	uint64_t key = end_port(target)->m_key;
+
+	return key && !run->is_manager && key != get_be(request->mad + MAD_M_KEY, 8);
+}
+
+bool agent_ask(const struct packet *request, uint16_t tag)
+{
+	struct port *target = target_of(request);
+	struct packet question = *request;
+
+	if (target && is_smp(request) && has_wrong_key(request, target))
+		return false;
+	if (target && class_of(request) == CLASS_PERF)
+		counters_prepare(request, target);
+
+	/* ibsim drops what it does not know. A stand-in shows whether a refusal would get back. */
+	if (!ibsim_knows(request) && is_smp(request))
+		rephrase(&question, class_of(request), SMP_NODE_INFO);
+	else if (!ibsim_knows(request))
+		rephrase(&question, CLASS_PERF, PERF_CLASS_PORT_INFO);
+	put_be(question.mad + MAD_TID_TAG, 2, tag);
+	ibsim_send(&question, MAD_SIZE);
+	return true;
+}
+
+static void refuse(const struct packet *request, struct packet *reply)
+{
+	int direction = class_of(request) == CLASS_SMI_DIRECT ? STATUS_DIRECTION : 0;
+
+	memcpy(reply->mad, request->mad, MAD_SIZE);
+	reply->mad[3] = METHOD_RESPONSE | METHOD_GET;
+	put_be(reply->mad + MAD_STATUS, 2, direction | STATUS_UNSUPPORTED_ATTRIBUTE);
+}
+
+static void record_lids(const struct port *port, const uint8_t *port_info)
+{
+	uint32_t base = get_be(port_info + PORT_INFO_LID, 2);
+	uint32_t end = base + (1U << (port_info[PORT_INFO_LMC] & 7));
+
+	for (uint32_t lid = base; lid && lid < end && lid < TABLE_SIZE; lid++)
+		fabric->port_of_lid[lid] = port - fabric->ports;
+}
+
+static void apply_patches(uint32_t index, uint32_t attribute, uint8_t *data)
+{
+	if (!index)
+		return;
+
+	const struct patch *patch = &fabric->patches[index];
+
+	apply_patches(patch->next, attribute, data); /* older ones first */
+	if (patch->attribute == attribute)
+		for (int i = 0; i < SMP_DATA_SIZE; i++)
+			data[i] = (data[i] & ~patch->clear[i]) | patch->set[i];
+}
+
+void agent_patch(const struct port *port, int attribute, uint8_t data[SMP_DATA_SIZE])
+{
+	if (!run->is_manager)
+		apply_patches(port->patch, attribute, data);
+}
+
+void agent_amend(const struct packet *request, struct packet *reply)
+{
+	if (!ibsim_knows(request)) {
+		refuse(request, reply);
+		return;
+	}
+
+	struct port *target = target_of(request);
+
+	if (!target || get_be(reply->mad + MAD_STATUS, 2) & ~STATUS_DIRECTION)
+		return;
+	if (class_of(request) == CLASS_PERF)
+		counters_amend(request, reply, target);
+	if (!is_smp(request))
+		return;
+
+	struct port *subject = subject_of(request, target);
+
+	if (attribute_of(request) == SMP_PORT_INFO && method_of(request) == METHOD_SET &&
+	    subject == end_port(subject))
+		record_lids(subject, reply->mad + MAD_DATA);
+	agent_patch(subject, attribute_of(request), reply->mad + MAD_DATA);
+}

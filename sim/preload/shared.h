@@ -1,0 +1,87 @@
+/*
+ * The two mapped files through which ibvet_sim and every preloaded process share state.
+ * ibvet_sim/layout.py mirrors these structures. Index 0 of each table means "none".
+ */
+#pragma once
+
+#include "mad.h"
+
+enum {
+	IBSIM_CLIENTS = 10,
+	COUNTERS = 22,
+	TABLE_SIZE = 65536
+};
+
+/* PortCounters and PortCountersExtended count alike but are cleared apart. */
+enum copy {
+	NARROW,
+	WIDE,
+	COPIES
+};
+
+struct counter {
+	uint64_t base[COPIES];
+	uint64_t since[COPIES];
+	double per_second;
+	uint64_t last_from_ibsim;
+};
+
+/* Rewrites an SMP attribute: reply = (reply & ~clear) | set. */
+struct patch {
+	uint32_t next;
+	uint32_t attribute;
+	uint8_t clear[SMP_DATA_SIZE];
+	uint8_t set[SMP_DATA_SIZE];
+};
+
+/* A node's ports are consecutive and start with port 0, also on an adapter. */
+struct port {
+	uint64_t m_key;
+	uint32_t peer;
+	uint32_t patch;
+	uint32_t counters;
+	uint32_t drops_seen;
+	uint8_t number;
+	uint8_t last_number;
+	bool on_switch;
+};
+
+struct client {
+	uint32_t pid;
+	uint32_t is_sm;
+};
+
+struct fabric {
+	uint32_t size_before_ports;
+	uint32_t wide_errors;
+	uint32_t drops; /* goes up whenever ibsim may have raised an error counter */
+	uint32_t counters_used;
+	struct client clients[IBSIM_CLIENTS];
+	uint32_t port_of_lid[TABLE_SIZE];
+	struct patch patches[TABLE_SIZE];
+	struct counter counters[TABLE_SIZE][COUNTERS];
+	struct port ports[];
+};
+
+/* One command with its children: how it is attached, and what it has sent. */
+struct run {
+	char host[32];
+	uint32_t port;
+	uint32_t is_manager; /* sees ibsim as it is: no delays, keys or patches */
+	uint64_t round_trip;
+	uint64_t mad_to_lose;
+	uint64_t mads, smp, perf, sets, lost, peak_smp, peak, peak_kb;
+};
+
+extern struct fabric *fabric;
+extern struct run *run;
+extern char fabric_folder[];
+
+void shared_map(void);
+
+/* Between processes, for the client table and the counters. */
+void shared_lock(void);
+void shared_unlock(void);
+
+/* Ends the process with ibvet-sim's own exit status, naming errno. */
+_Noreturn void give_up(const char *what);
