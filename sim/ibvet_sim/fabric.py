@@ -16,7 +16,7 @@ from .ibsim import Ibsim
 from .m_keys import write_key_files
 from .opensm import OpenSM
 from .patches import Patch, m_key_patch, mtu_patch
-from .programs import find_preload, find_program
+from .programs import find_program, link_preload
 from .state import SharedState
 from .topology import NodeRef, Topology
 
@@ -59,8 +59,7 @@ class Fabric:
     def _start(self) -> None:
         folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="ibvet-sim-"))
         self.dir = Path(folder).absolute()
-        # LD_PRELOAD cannot hold a path with a space or a colon, which an installation may have.
-        (self.dir / PRELOAD_LINK).symlink_to(find_preload())
+        link_preload(self.dir / PRELOAD_LINK)
         self._ibsim = Ibsim(self.dir, self.topology)
         self._cleanup.callback(self._ibsim.stop)
         self._state = SharedState(self.dir, self.topology, self.wide_errors)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import shutil
 from pathlib import Path
@@ -35,9 +36,18 @@ def daemon_command(name: str) -> list[str]:
     return [find_program("setpriv"), "--pdeathsig", "KILL", program]
 
 
-def find_preload() -> Path:
+def link_preload(link: Path) -> None:
+    """LD_PRELOAD cannot hold a path with a space or a colon, which an installation may have.
+
+    The loader skips a preload that it cannot use, and OpenSM would then find the machine's real
+    adapters. So this makes sure that it loads.
+    """
+    if " " in str(link) or ":" in str(link):
+        raise SimError(f"{link.parent} has a space or a colon in its path; set TMPDIR")
     # Not resolved: in a build tree the package is a link to the sources.
     preload = Path(__file__).absolute().parent.with_name("ibvet-sim-preload.so")
-    if not preload.exists():
-        raise SimError(f"{preload} is missing; use ibvet_sim from a built or installed lib/ibvet")
-    return preload
+    try:
+        ctypes.CDLL(str(preload))
+    except OSError as error:
+        raise SimError(f"{error}; use ibvet_sim from a built or installed lib/ibvet") from error
+    link.symlink_to(preload)

@@ -113,12 +113,14 @@ class Topology:
         """ibsim attaches programs to port 1 of an adapter or port 0 of a switch."""
         if not self.nodes:
             raise SimError("the topology has no nodes")
+        if self.home:
+            return self.home
         hosts = (
             node
             for node in self.nodes
             if node.kind is Kind.ADAPTER and 1 in node.links and "Aggregation Node" not in node.name
         )
-        return self.home or next(hosts, self.nodes[0])
+        return next(hosts, self.nodes[0])
 
     def add(self, name: str, ports: int = 1, kind: Kind = Kind.ADAPTER) -> Node:
         if not 1 <= ports <= MAX_PORTS:

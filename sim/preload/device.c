@@ -22,10 +22,10 @@ enum {
 #define LONGEST_WAIT (100 * MILLISECOND)
 
 struct descriptor {
-	atomic_bool is_open;
-	int fd;
-	bool is_issm;
 	struct mailbox mailbox;
+	int fd;
+	atomic_bool is_open;
+	bool is_issm;
 };
 
 static struct descriptor descriptors[MAX_DESCRIPTORS];
