@@ -1,0 +1,31 @@
+"""Makes the built ibvet_sim importable, and gives each test fabrics that end with it."""
+
+import sys
+from contextlib import ExitStack
+
+import pytest
+from built import BUILD, SIM_LIBRARY
+
+if not SIM_LIBRARY.is_dir():
+    raise pytest.UsageError(f"{BUILD} is not a build folder; run tools/test or set IBVET_BUILD")
+sys.path.insert(0, str(SIM_LIBRARY))
+pytest.register_assert_rewrite("diags", "harness")
+
+
+@pytest.fixture
+def start_fabric():
+    """Takes the arguments of Fabric. The topology defaults to the tiny fat tree."""
+    from ibvet_sim import Fabric, fat_tree
+
+    with ExitStack() as fabrics:
+
+        def start(topology=None, **options):
+            return fabrics.enter_context(Fabric(topology or fat_tree("tiny"), **options))
+
+        yield start
+
+
+@pytest.fixture
+def fabric(start_fabric):
+    """The tiny fat tree, healthy, with a live subnet manager."""
+    return start_fabric()
