@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# What the scripts in this folder share. Sourcing it changes to the top of the repository.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# Debian's Python modules are invisible to any other python3 on the PATH.
+PYTHON=/usr/bin/python3
+export PYTHON
+
+RUN_PACKAGES=(
+	build-essential cmake ninja-build pkg-config
+	libibumad-dev libibmad-dev libglib2.0-dev libsqlite3-dev libjson-c-dev libsmartcols-dev
+	libcsv-dev
+	python3 ibsim-utils opensm infiniband-diags
+)
+TEST_PACKAGES=(
+	git jq sqlite3 python3-pytest python3-pytest-xdist
+	clang-format clang-tidy shellcheck black flake8 mypy mandoc
+)
+
+as_root() {
+	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+	dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+}
+
+# Debian's opensm starts a subnet manager on every InfiniBand port, at once and at each boot. On a
+# cluster node it could take over the real fabric, and the simulator needs only the program.
+keep_opensm_from_starting() {
+	local settings=/etc/default/opensm
+	[[ -e $settings ]] && return
+	echo "Writing PORTS=NONE to $settings, so that OpenSM does not start as a service." >&2
+	echo 'PORTS=NONE' | as_root tee "$settings" >/dev/null
+}
+
+install_packages() {
+	local package missing=()
+	if ! command -v apt-get >/dev/null; then
+		echo "No apt here; assuming that the equivalents of these are installed: $*" >&2
+		return
+	fi
+	for package; do
+		is_installed "$package" || missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	echo "Installing ${missing[*]}" >&2
+	is_installed opensm || keep_opensm_from_starting
+	as_root apt-get update -qq
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+		-o Dpkg::Options::=--force-confold "${missing[@]}"
+}
+
+install_for_running() {
+	install_packages "${RUN_PACKAGES[@]}"
+}
+
+install_for_testing() {
+	install_packages "${RUN_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+}
+
+# build FOLDER [CMAKE_OPTION...]
+build() {
+	local folder=$1 generator=(-G Ninja)
+	shift
+	[[ -e $folder/CMakeCache.txt ]] && generator=() # CMake refuses to change it
+	cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING "$@"
+	cmake --build "$folder" --parallel "$(nproc)"
+}
