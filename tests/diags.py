@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 NODE = re.compile(r'(?m)^(Switch|Ca|Rt)\s+(\d+) "[SHR]-(\w{16})"\s+# "(.*)"(?:.* lid (\d+) lmc)?')
 PORT = re.compile(
-    r'(?m)^\[(\d+)\]\S*\s+"[SHR]-(\w{16})"\[(\d+)\]\S*\s+# (?:lid (\d+) lmc \d+ )?'
+    r'(?m)^\[(\d+)\]\S*\s+"[SHR]-(\w{16})"\[(\d+)\][^#]*# (?:lid (\d+) lmc \d+ )?'
     r'".*" lid (\d+) (\d+x)(\w+)'
 )
 SM_INFO = re.compile(r"sm lid (\d+) sm guid (\w+),.* priority (\d+) state \d SMINFO_(\w+)")
