@@ -1,0 +1,136 @@
+-- The database's public face, made anew after each migration. Columns are only ever appended.
+-- Each scan_X view covers all scans; X is the newest scan alone, and has the columns of X.csv.
+
+CREATE VIEW scans AS
+SELECT s.id AS scan, t.fabric, s.kind, s.source,
+	strftime('%Y-%m-%dT%H:%M:%SZ', s.time_us / 1000000, 'unixepoch') AS time,
+	s.duration_us / 1e6 AS seconds, s.verdict, s.complete, s.version
+FROM stored_scans s JOIN stored_topologies t ON t.id = s.topology;
+
+CREATE VIEW scan_nodes AS
+SELECT s.id AS scan, n.node, printf('0x%016x', n.guid) AS guid,
+	printf('0x%016x', n.system_guid) AS system_guid,
+	CASE n.type WHEN 1 THEN 'adapter' WHEN 2 THEN 'switch' WHEN 3 THEN 'router'
+		ELSE 'aggregation_node' END AS type,
+	n.name, n.description, n.lid, n.port_count AS ports, n.links,
+	printf('0x%06x', n.vendor_id) AS vendor_id, printf('0x%04x', n.device_id) AS device_id
+FROM stored_scans s JOIN stored_nodes n ON n.topology = s.topology;
+
+CREATE VIEW scan_links AS
+SELECT s.id AS scan, l.node, printf('0x%016x', a.guid) AS guid, a.name, l.port, l.lid,
+	l.peer_node, printf('0x%016x', b.guid) AS peer_guid, b.name AS peer_name, l.peer_port,
+	l.peer_lid, l.state, l.width, l.speed, l.gbps, l.mtu, l.internal
+FROM stored_scans s JOIN stored_links l ON l.topology = s.topology
+	JOIN stored_nodes a ON a.topology = s.topology AND a.node = l.node
+	JOIN stored_nodes b ON b.topology = s.topology AND b.node = l.peer_node;
+
+CREATE VIEW scan_counters AS
+SELECT s.id AS scan, c.node, printf('0x%016x', n.guid) AS guid, n.name, c.port,
+	CASE c.reading WHEN 1 THEN 'ok' WHEN 2 THEN 'unsupported' WHEN 3 THEN 'unanswered'
+		WHEN 4 THEN 'no_lid' WHEN 5 THEN 'shared_lid' ELSE 'not_asked' END AS status,
+	symbol_errors, link_error_recovery, link_downed, rcv_errors,
+	rcv_remote_physical_errors, rcv_switch_relay_errors, xmit_discards,
+	xmit_constraint_errors, rcv_constraint_errors, local_link_integrity_errors,
+	excessive_buffer_overruns, vl15_dropped, qp1_dropped, xmit_wait, xmit_bytes, rcv_bytes,
+	xmit_packets, rcv_packets, unicast_xmit_packets, unicast_rcv_packets,
+	multicast_xmit_packets, multicast_rcv_packets,
+	ltrim(
+		iif(c.saturated >> 0 & 1, ' symbol_errors', '') ||
+		iif(c.saturated >> 1 & 1, ' link_error_recovery', '') ||
+		iif(c.saturated >> 2 & 1, ' link_downed', '') ||
+		iif(c.saturated >> 3 & 1, ' rcv_errors', '') ||
+		iif(c.saturated >> 4 & 1, ' rcv_remote_physical_errors', '') ||
+		iif(c.saturated >> 5 & 1, ' rcv_switch_relay_errors', '') ||
+		iif(c.saturated >> 6 & 1, ' xmit_discards', '') ||
+		iif(c.saturated >> 7 & 1, ' xmit_constraint_errors', '') ||
+		iif(c.saturated >> 8 & 1, ' rcv_constraint_errors', '') ||
+		iif(c.saturated >> 9 & 1, ' local_link_integrity_errors', '') ||
+		iif(c.saturated >> 10 & 1, ' excessive_buffer_overruns', '') ||
+		iif(c.saturated >> 11 & 1, ' vl15_dropped', '') ||
+		iif(c.saturated >> 12 & 1, ' qp1_dropped', '') ||
+		iif(c.saturated >> 13 & 1, ' xmit_wait', '') ||
+		iif(c.saturated >> 14 & 1, ' xmit_bytes', '') ||
+		iif(c.saturated >> 15 & 1, ' rcv_bytes', '') ||
+		iif(c.saturated >> 16 & 1, ' xmit_packets', '') ||
+		iif(c.saturated >> 17 & 1, ' rcv_packets', '')) AS saturated
+FROM stored_scans s JOIN stored_counters c ON c.scan = s.id AND c.linked
+	JOIN stored_nodes n ON n.topology = s.topology AND n.node = c.node
+	LEFT JOIN stored_packet_counters p ON p.scan = s.id AND p.node = c.node AND p.port = c.port;
+
+CREATE VIEW scan_subnet_managers AS
+SELECT s.id AS scan, m.node, printf('0x%016x', n.guid) AS guid, n.name, n.description, m.port,
+	printf('0x%016x', p.guid) AS port_guid, nullif(p.lid, 0) AS lid,
+	CASE WHEN m.reading = 2 THEN 'unsupported' WHEN m.reading = 3 THEN 'unanswered'
+		WHEN m.state = 3 THEN 'master' WHEN m.state = 2 THEN 'standby'
+		WHEN m.state = 1 THEN 'discovering' WHEN m.state = 0 THEN 'not_active'
+		ELSE 'unknown' END AS state,
+	iif(m.reading = 1, m.priority, NULL) AS priority
+FROM stored_scans s JOIN stored_managers m ON m.scan = s.id
+	JOIN stored_nodes n ON n.topology = s.topology AND n.node = m.node
+	JOIN stored_ports p ON p.topology = s.topology AND p.node = m.node AND p.port = m.port;
+
+-- Every finding, with the symptoms that were merged into another (`cause` is that one's id).
+CREATE VIEW scan_findings AS
+SELECT f.scan, f.position, f.id, f.check_name AS "check", f.severity, f.message, f.action,
+	(SELECT c.id FROM stored_findings c WHERE c.scan = f.scan AND c.position = f.cause) AS cause,
+	f.waiver
+FROM stored_findings f;
+
+CREATE VIEW scan_evidence AS
+SELECT e.scan, f.id, e.key, coalesce(e.value, e.text) AS value
+FROM stored_evidence e JOIN stored_findings f ON f.scan = e.scan AND f.position = e.finding;
+
+-- A row for each cable, port or node that a warning or error names.
+CREATE VIEW scan_violations AS
+SELECT s.id AS scan, f.id, f.check_name AS "check", f.severity,
+	p.node, iif(a.guid IS NULL, NULL, printf('0x%016x', a.guid)) AS guid, a.name, p.port,
+	p.peer_node, iif(b.guid IS NULL, NULL, printf('0x%016x', b.guid)) AS peer_guid,
+	b.name AS peer_name, p.peer_port, f.message, f.action
+FROM stored_scans s
+	JOIN stored_findings f ON f.scan = s.id AND f.cause IS NULL AND f.severity <> 'info'
+	LEFT JOIN stored_places p ON p.scan = s.id AND p.finding = f.position
+	LEFT JOIN stored_nodes a ON a.topology = s.topology AND a.node = p.node
+	LEFT JOIN stored_nodes b ON b.topology = s.topology AND b.node = p.peer_node;
+
+CREATE VIEW nodes AS
+SELECT
+	node, guid, system_guid, type, name, description, lid, ports, links, vendor_id,
+	device_id
+FROM scan_nodes WHERE scan = (SELECT max(id) FROM stored_scans);
+
+CREATE VIEW links AS
+SELECT
+	node, guid, name, port, lid, peer_node, peer_guid, peer_name, peer_port, peer_lid,
+	state, width, speed, gbps, mtu, internal
+FROM scan_links WHERE scan = (SELECT max(id) FROM stored_scans);
+
+CREATE VIEW counters AS
+SELECT
+	node, guid, name, port, status, symbol_errors, link_error_recovery, link_downed,
+	rcv_errors, rcv_remote_physical_errors, rcv_switch_relay_errors, xmit_discards,
+	xmit_constraint_errors, rcv_constraint_errors, local_link_integrity_errors,
+	excessive_buffer_overruns, vl15_dropped, qp1_dropped, xmit_wait, xmit_bytes, rcv_bytes,
+	xmit_packets, rcv_packets, unicast_xmit_packets, unicast_rcv_packets,
+	multicast_xmit_packets, multicast_rcv_packets, saturated
+FROM scan_counters WHERE scan = (SELECT max(id) FROM stored_scans);
+
+CREATE VIEW subnet_managers AS
+SELECT
+	node, guid, name, description, port, port_guid, lid, state, priority
+FROM scan_subnet_managers WHERE scan = (SELECT max(id) FROM stored_scans);
+
+CREATE VIEW findings AS
+SELECT
+	position, id, "check", severity, message, action, cause, waiver
+FROM scan_findings WHERE scan = (SELECT max(id) FROM stored_scans);
+
+CREATE VIEW evidence AS
+SELECT
+	id, key, value
+FROM scan_evidence WHERE scan = (SELECT max(id) FROM stored_scans);
+
+CREATE VIEW violations AS
+SELECT
+	id, "check", severity, node, guid, name, port, peer_node, peer_guid, peer_name,
+	peer_port, message, action
+FROM scan_violations WHERE scan = (SELECT max(id) FROM stored_scans);

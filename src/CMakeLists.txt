@@ -1,0 +1,43 @@
+include(CheckSymbolExists)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
+  glib-2.0>=2.68 sqlite3>=3.34 json-c smartcols libibumad libibmad)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::DEPENDENCIES)
+check_symbol_exists(umad_get_smi_gsi_pair_by_ca_name infiniband/umad.h HAVE_UMAD_SMI_GSI_PAIRS)
+
+file(GLOB embedded_paths CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  ${PROJECT_SOURCE_DIR}/db/*.sql ${PROJECT_SOURCE_DIR}/rules/*.rules)
+foreach(path ${embedded_paths})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${path})
+  file(READ ${PROJECT_SOURCE_DIR}/${path} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND embedded_rows "\t{ \"${path}\", \"${bytes}\" },\n")
+endforeach()
+configure_file(embedded.c.in embedded.c @ONLY)
+
+file(GLOB core_sources CONFIGURE_DEPENDS
+  fabric/*.c mad/*.c collect/*.c import/*.c check/*.c triage/*.c store/*.c report/*.c)
+add_library(ibvet_core STATIC ${core_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
+target_include_directories(ibvet_core PUBLIC .)
+target_link_libraries(ibvet_core PUBLIC PkgConfig::DEPENDENCIES ${CSV_LIBRARY} m)
+target_compile_definitions(ibvet_core PUBLIC
+  IBVET_VERSION="${PROJECT_VERSION}"
+  # RHEL 9 has GLib 2.68.
+  GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68
+  $<$<BOOL:${HAVE_UMAD_SMI_GSI_PAIRS}>:HAVE_UMAD_SMI_GSI_PAIRS>)
+if(IBVET_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(ibvet_core PUBLIC ${sanitizers} -fno-omit-frame-pointer)
+  target_link_options(ibvet_core PUBLIC ${sanitizers})
+endif()
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(ibvet ${cli_sources})
+target_link_libraries(ibvet PRIVATE ibvet_core)
+set_target_properties(ibvet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+install(TARGETS ibvet)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/rules DESTINATION ${CMAKE_INSTALL_DATADIR}/ibvet)
+install(FILES ${PROJECT_SOURCE_DIR}/man/ibvet.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

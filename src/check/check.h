@@ -1,0 +1,22 @@
+#pragma once
+
+/* From a snapshot and rules to findings, one for each symptom. Triage then merges them. */
+
+#include "fabric/finding.h"
+#include "fabric/rules.h"
+#include "fabric/trend.h"
+
+struct check_input {
+	const struct fabric *fabric;
+	const struct rules *rules;
+	const struct trend *trend; /* up to `fabric`; NULL without a baseline */
+	bool is_soak; /* the baseline is of this same run, so nobody should have touched the fabric
+		       */
+};
+
+typedef void check_family(const struct check_input *input, GPtrArray *findings);
+
+check_family check_reach, check_links, check_rates, check_counters, check_identities,
+	check_managers;
+/* All of the above. */
+check_family check_everything;

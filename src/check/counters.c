@@ -1,0 +1,328 @@
+/* Error counters, judged cable by cable. */
+#include "check/check.h"
+
+#include "fabric/names.h"
+
+/* In less time than this, one stray error would exceed any hourly limit. */
+enum {
+	SHORTEST_INTERVAL_S = 60
+};
+
+/* A link's two ends, or one end with a silent peer. */
+struct cable {
+	unsigned end_count;
+	uint32_t ports[2];
+	const struct counters *counters[2];
+	const struct rise *rises[2];
+};
+
+struct offence {
+	uint32_t port;
+	enum counter counter;
+	uint64_t count;
+	double limit;
+	bool is_explicit; /* the limit is the user's --threshold */
+};
+
+struct offences {
+	unsigned count;
+	struct offence list[2 * JUDGED_COUNTER_COUNT];
+};
+
+static struct cable cable_at(const struct check_input *input, uint32_t port)
+{
+	uint32_t peer = peer_of(input->fabric, port);
+	struct cable cable = { .end_count = peer == NONE || peer == port ? 1 : 2,
+			       .ports = { port, peer == NONE ? port : peer } };
+
+	for (unsigned end = 0; end < 2; end++) {
+		cable.counters[end] = counters_of(input->fabric, cable.ports[end]);
+		cable.rises[end] = trend_rise(input->trend, cable.ports[end]);
+	}
+	return cable;
+}
+
+/* One end counted a drop, and the other started afresh or, being a host's, missed it. */
+static bool saw_reboot(const struct fabric *fabric, const struct cable *cable)
+{
+	for (unsigned end = 0; end < 2; end++) {
+		const struct rise *witness = cable->rises[end], *other = cable->rises[!end];
+
+		if (witness->value[COUNTER_LINK_DOWNED] && !witness->was_reset &&
+		    (other->was_reset || (!on_switch(fabric, cable->ports[!end]) &&
+					  !other->value[COUNTER_LINK_DOWNED])))
+			return true;
+	}
+	return false;
+}
+
+static uint64_t drops_at(const struct cable *cable, unsigned end)
+{
+	return cable->counters[end]->value[COUNTER_LINK_DOWNED];
+}
+
+static bool reboots_explain_count(const struct cable *cable, enum counter counter, double limit)
+{
+	if (counter == COUNTER_LINK_DOWNED)
+		return cable->end_count < 2 ||
+		       (double)MIN(drops_at(cable, 0), drops_at(cable, 1)) < limit;
+	return counter_infos[counter].cause == CAUSE_DISCARD &&
+	       (drops_at(cable, 0) || drops_at(cable, 1));
+}
+
+static const struct offence *worst_of(const struct offences *offences)
+{
+	const struct offence *worst = offences->list;
+
+	for (const struct offence *next = worst; next < offences->list + offences->count; next++) {
+		int order = COMPARE(counter_infos[worst->counter].cause,
+				    counter_infos[next->counter].cause);
+
+		if (order > 0 || (!order && next->count > worst->count))
+			worst = next;
+	}
+	return worst;
+}
+
+/* NULL where the cable is to blame, and the check's own advice holds. */
+static const char *advice_for(enum counter_cause cause)
+{
+	switch (cause) {
+	case CAUSE_UPSTREAM:
+		return "these packets were damaged before this link: mend the cables that show "
+		       "symbol_errors or rcv_errors";
+	case CAUSE_DISCARD:
+		return "packets were dropped for congestion or want of a route: look for a stalled "
+		       "host, a link that went down, or stale routes";
+	case CAUSE_PARTITION:
+		return "a host sends with a P_Key that is not its own: check the partitions";
+	case CAUSE_MANAGEMENT:
+		return "management packets overflowed: look for tools that poll the fabric too "
+		       "hard";
+	case CAUSE_CONGESTION:
+		return "this is congestion, not damage: look at job placement and routing";
+	default:
+		return NULL;
+	}
+}
+
+static char *describe(const struct fabric *fabric, const struct offences *offences,
+		      const char *verb)
+{
+	GString *text = g_string_new(NULL);
+
+	for (unsigned i = 0; i < offences->count; i++) {
+		const struct offence *offence = &offences->list[i];
+
+		if (i && offence->port == offence[-1].port)
+			g_string_append(text, ", ");
+		else
+			g_string_append_printf(text, "%s%s %s ", i ? "; " : "",
+					       port_label(fabric, offence->port).text, verb);
+		g_string_append_printf(text, "%s %s", count_label(offence->count).text,
+				       counter_infos[offence->counter].name);
+	}
+	return g_string_free(text, false);
+}
+
+static struct finding *report(const struct fabric *fabric, const struct offences *offences,
+			      enum check_id check, const char *verb, const char *suffix,
+			      GPtrArray *findings)
+{
+	const struct offence *worst = worst_of(offences);
+	const struct counter_info *info = &counter_infos[worst->counter];
+	g_autofree char *text = describe(fabric, offences, verb);
+	bool is_error = check == CHECK_COUNTER_RISING;
+
+	for (unsigned i = 0; i < offences->count; i++)
+		is_error |= offences->list[i].is_explicit;
+
+	struct finding *finding =
+		finding_add(findings, check, is_error ? SEVERITY_ERROR : SEVERITY_WARNING, "%s%s",
+			    text, suffix);
+
+	if (advice_for(info->cause))
+		finding_set_action(finding, "%s", advice_for(info->cause));
+	/* Each damaged cable is a fault of its own; the other counts spread from one cause. */
+	if (info->cause != CAUSE_CABLE)
+		finding_set_plural(finding, "%s too many %s",
+				   check == CHECK_COUNTER_RISING ? "gained" : "count", info->name);
+	finding_add_text(finding, "counter", info->name);
+	finding_add_number(finding, "count", (double)worst->count);
+	finding_add_number(finding,
+			   check == CHECK_COUNTER_RISING && !worst->is_explicit ? "limit_per_hour"
+										: "threshold",
+			   worst->limit);
+	finding_add_link(finding, fabric, worst->port);
+	finding->weight =
+		info->cause == CAUSE_CABLE ? (double)worst->count : -1.0 / (worst->count + 1.0);
+	return finding;
+}
+
+static bool is_explicit(const struct rules *rules, enum counter counter)
+{
+	return rules->threshold[counter] != LIMIT_OFF;
+}
+
+/* Returns whether the drops on this cable were among what it reported. */
+static bool check_standing(const struct check_input *input, const struct cable *cable,
+			   GPtrArray *findings)
+{
+	const struct rules *rules = input->rules;
+	struct offences high, stuck;
+	bool reported_drops = false;
+
+	high.count = stuck.count = 0;
+	for (unsigned end = 0; end < cable->end_count; end++)
+		for_each_counter(counter, JUDGED_COUNTER_COUNT) {
+			const struct counters *counters = cable->counters[end];
+			bool saturated = counters->saturated & COUNTER_BIT(counter);
+			bool by_user = is_explicit(rules, counter);
+			double limit =
+				by_user ? rules->threshold[counter] : rules->standing[counter];
+
+			if (!counters->value[counter] || limit == LIMIT_OFF ||
+			    (!saturated && (double)counters->value[counter] < limit) ||
+			    (!by_user && reboots_explain_count(cable, counter, limit)))
+				continue;
+
+			struct offences *list = saturated ? &stuck : &high;
+
+			list->list[list->count++] =
+				(struct offence){ cable->ports[end], counter,
+						  counters->value[counter], limit, by_user };
+			reported_drops |= counter == COUNTER_LINK_DOWNED;
+		}
+	if (stuck.count)
+		report(input->fabric, &stuck, CHECK_COUNTER_SATURATED, "is stuck at",
+		       ", the most that it can count", findings);
+	if (high.count)
+		report(input->fabric, &high, CHECK_COUNTER_THRESHOLD, "counts", "", findings);
+	return reported_drops;
+}
+
+static void check_rising(const struct check_input *input, const struct cable *cable,
+			 bool any_reboot, GPtrArray *findings)
+{
+	const struct rules *rules = input->rules;
+	bool rebooted = saw_reboot(input->fabric, cable);
+	struct offences rising;
+	double seconds = 0;
+
+	rising.count = 0;
+	for (unsigned end = 0; end < cable->end_count; end++)
+		for_each_counter(counter, JUDGED_COUNTER_COUNT) {
+			const struct rise *rise = cable->rises[end];
+			double count = (double)rise->value[counter];
+			double hours = MAX(rise->seconds, SHORTEST_INTERVAL_S) / 3600;
+			bool by_user = is_explicit(rules, counter);
+			double limit =
+				by_user ? rules->threshold[counter] : rules->per_hour[counter];
+			/* Packets for a host that is down are dropped all over the fabric. */
+			bool explained = counter == COUNTER_LINK_DOWNED
+						 ? rebooted
+						 : any_reboot && counter_infos[counter].cause ==
+									 CAUSE_DISCARD;
+
+			if (!rise->value[counter] ||
+			    (by_user ? count < limit : explained || count <= limit * hours))
+				continue;
+			rising.list[rising.count++] =
+				(struct offence){ cable->ports[end], counter, rise->value[counter],
+						  limit, by_user };
+			seconds = MAX(seconds, rise->seconds);
+		}
+	if (rising.count)
+		finding_add_number(report(input->fabric, &rising, CHECK_COUNTER_RISING, "gained",
+					  label_printf(" in %s", duration_label(seconds).text).text,
+					  findings),
+				   "seconds", round(seconds * 10) / 10);
+}
+
+static void note(const struct fabric *fabric, uint32_t port, enum check_id check,
+		 const char *message, const char *plural, GPtrArray *findings)
+{
+	struct finding *finding = finding_add(findings, check, SEVERITY_INFO, "%s", message);
+
+	finding_set_plural(finding, "%s", plural);
+	finding_add_link(finding, fabric, port);
+}
+
+static void check_reading(const struct fabric *fabric, uint32_t port, GPtrArray *findings)
+{
+	const struct counters *counters = counters_of(fabric, port);
+	struct finding *finding;
+
+	if (counters->implausible) {
+		const char *name = counter_infos[g_bit_nth_lsf(counters->implausible, -1)].name;
+
+		finding = finding_add(findings, CHECK_COUNTER_IMPLAUSIBLE, SEVERITY_WARNING,
+				      "%s has a 64-bit %s count near 2^64",
+				      port_label(fabric, port).text, name);
+		finding_set_plural(finding, "have a 64-bit %s count near 2^64", name);
+		finding_add_text(finding, "counter", name);
+		finding_add_link(finding, fabric, port);
+	}
+	if (counters->reading == READING_UNANSWERED) {
+		finding = finding_add(findings, CHECK_COUNTER_UNREADABLE, SEVERITY_WARNING,
+				      "does not answer counter queries at LID %u",
+				      lid_of(fabric, port));
+		finding_set_plural(finding, "do not answer counter queries");
+	} else if (counters->reading == READING_REFUSED) {
+		finding = finding_add(findings, CHECK_COUNTER_UNSUPPORTED, SEVERITY_INFO,
+				      "refuses counter queries, so its counters are not checked");
+		finding_set_plural(finding, "refuse counter queries, so theirs are not checked");
+	} else {
+		return;
+	}
+	finding_add_number(finding, "lid", lid_of(fabric, port));
+	finding_add_end(finding, port);
+}
+
+static void check_cable(const struct check_input *input, const struct cable *cable, bool any_reboot,
+			GPtrArray *findings)
+{
+	const struct fabric *fabric = input->fabric;
+	bool reported_drops = check_standing(input, cable, findings);
+	bool rose_at_both_ends = cable->rises[0]->value[COUNTER_LINK_DOWNED] &&
+				 cable->rises[1]->value[COUNTER_LINK_DOWNED];
+
+	if (input->trend)
+		check_rising(input, cable, any_reboot, findings);
+	if (saw_reboot(fabric, cable))
+		note(fabric, cable->ports[0], CHECK_COUNTER_REBOOT,
+		     "dropped since the baseline, as a restart of one end makes it",
+		     "dropped since the baseline, as restarts make them", findings);
+	else if (cable->rises[0]->was_reset || cable->rises[1]->was_reset)
+		note(fabric, cable->ports[0], CHECK_COUNTER_RESET,
+		     "had its counters reset by someone else",
+		     "had their counters reset by someone else", findings);
+	else if (!reported_drops && !rose_at_both_ends &&
+		 (drops_at(cable, 0) || drops_at(cable, 1)))
+		note(fabric, cable->ports[0], CHECK_COUNTER_REBOOT,
+		     "counts link drops and discards as reboots leave them",
+		     "count link drops and discards as reboots leave them", findings);
+}
+
+void check_counters(const struct check_input *input, GPtrArray *findings)
+{
+	const struct fabric *fabric = input->fabric;
+	bool any_reboot = false;
+
+	if (input->trend)
+		for_each_link(fabric, port) {
+			struct cable cable = cable_at(input, port);
+
+			any_reboot |= saw_reboot(fabric, &cable);
+		}
+	for_each_port(fabric, port) {
+		check_reading(fabric, port, findings);
+		if (peer_of(fabric, port) < port)
+			continue;
+
+		struct cable cable = cable_at(input, port);
+
+		if (cable.counters[0]->known || cable.counters[1]->known)
+			check_cable(input, &cable, any_reboot, findings);
+	}
+}

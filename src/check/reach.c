@@ -1,0 +1,120 @@
+/* What the scan itself ran into: silence, nonsense, loss and change. */
+#include "check/check.h"
+
+#include "fabric/names.h"
+
+static void report_silence(const struct check_input *input, uint32_t port, GPtrArray *findings)
+{
+	uint32_t before = trend_baseline_port(input->trend, port);
+	const struct fabric *baseline = before == NONE ? NULL : trend_baseline(input->trend);
+	struct finding *finding;
+
+	if (baseline && peer_of(baseline, before) != NONE) {
+		const struct node *lost = node_of(baseline, peer_of(baseline, before));
+
+		finding = finding_add(findings, CHECK_UNREACHABLE, SEVERITY_ERROR,
+				      "has a link, but %s, which was there before, does not answer",
+				      node_label(lost).text);
+		finding_add_text(finding, "last_seen", lost->description);
+		if (lost->type == NODE_SWITCH) {
+			finding_set_plural(finding, "lead to %s, which no longer answers",
+					   node_label(lost).text);
+			finding_set_action(finding, "see whether %s has hung, and restart it",
+					   node_label(lost).text);
+		} else {
+			finding_set_plural(finding, "lead to hosts that no longer answer");
+		}
+	} else {
+		finding = finding_add(findings, CHECK_UNREACHABLE, SEVERITY_ERROR,
+				      "has a link, but nothing behind it answers");
+		finding_set_plural(finding, "have a link, but nothing behind them answers");
+	}
+	finding_add_text(finding, "state", port_state_name(port_at(input->fabric, port)->state));
+	finding_add_end(finding, port);
+	finding->cuts_routes = true;
+}
+
+static void report_hop_limit(uint32_t port, GPtrArray *findings)
+{
+	struct finding *finding = finding_add(
+		findings, CHECK_UNREACHABLE, SEVERITY_ERROR,
+		"leads further than the %u hops that a directed route can have", MAX_HOPS);
+
+	finding_set_plural(finding, "lead further than %u hops", MAX_HOPS);
+	finding_set_action(finding, "scan, and run the subnet manager, nearer the fabric's middle");
+	finding_add_number(finding, "hops", MAX_HOPS);
+	finding_add_end(finding, port);
+	finding->cuts_routes = true;
+}
+
+static void report_loss(const struct fabric *fabric, const struct incident *incident,
+			GPtrArray *findings)
+{
+	bool is_cable = peer_of(fabric, incident->port) != NONE;
+	struct finding *finding = finding_add(
+		findings, CHECK_LINK_LOSS, is_cable ? SEVERITY_ERROR : SEVERITY_WARNING,
+		"lost %u of %u test packets%s", incident->lost, incident->sent,
+		is_cable ? "" : " by a second cable too, so the switch itself drops them");
+
+	if (!is_cable)
+		finding_set_action(finding,
+				   "scan again when it is less busy; if it persists, restart it");
+	finding_add_number(finding, "lost", incident->lost);
+	finding_add_number(finding, "sent", incident->sent);
+	finding_add_link(finding, fabric, incident->port);
+	finding->weight = (double)incident->lost / MAX(incident->sent, 1);
+	finding->cuts_routes = true;
+}
+
+static struct finding *report_detail(const struct incident *incident, enum check_id check,
+				     enum severity severity, const char *lead, GPtrArray *findings)
+{
+	struct finding *finding =
+		finding_add(findings, check, severity, "%s%s", lead, incident->detail);
+
+	finding_add_text(finding, "detail", incident->detail);
+	finding_add_end(finding, incident->port);
+	return finding;
+}
+
+void check_reach(const struct check_input *input, GPtrArray *findings)
+{
+	const struct fabric *fabric = input->fabric;
+
+	for (uint32_t i = 0; i < fabric->incidents->len; i++) {
+		const struct incident *incident = incident_at(fabric, i);
+		struct finding *finding;
+
+		switch (incident->kind) {
+		case INCIDENT_SILENT_PEER:
+			report_silence(input, incident->port, findings);
+			break;
+		case INCIDENT_HOP_LIMIT:
+			report_hop_limit(incident->port, findings);
+			break;
+		case INCIDENT_LOSS:
+			report_loss(fabric, incident, findings);
+			break;
+		case INCIDENT_BAD_REPLY:
+			finding = report_detail(incident, CHECK_BAD_REPLY, SEVERITY_ERROR,
+						"leads to a broken device: ", findings);
+			finding_set_plural(finding, "lead to a broken device: %s",
+					   incident->detail);
+			finding->cuts_routes = true;
+			break;
+		case INCIDENT_UNANSWERED:
+			finding = report_detail(incident, CHECK_NODE_UNREADABLE, SEVERITY_WARNING,
+						"did not give its ", findings);
+			finding_set_plural(finding, "or nodes left queries unanswered");
+			break;
+		default:
+			finding = report_detail(incident, CHECK_SCAN_CHANGED, SEVERITY_WARNING,
+						"changed during the scan: ", findings);
+			finding_set_plural(finding, "changed during the scan: %s",
+					   incident->kind == INCIDENT_LID_CHANGED
+						   ? "LIDs were reassigned"
+						   : "links went down, came up or moved");
+			finding->cuts_routes = true;
+		}
+	}
+}

@@ -1,0 +1,158 @@
+/* ibvet clear */
+#include "cli/clearing.h"
+#include "cli/commands.h"
+#include "cli/outcome.h"
+#include "cli/terminal.h"
+#include "fabric/error.h"
+#include "fabric/lookup.h"
+#include "fabric/names.h"
+#include "fabric/summary.h"
+#include "report/table.h"
+#include "store/store.h"
+
+#include <string.h>
+
+enum {
+	FAILURES_LISTED = 10
+};
+
+static bool record(const struct options *options, const char *kind, const struct fabric *fabric,
+		   const struct trend *trend, GError **error)
+{
+	struct check_input input = { .fabric = fabric, .rules = options->rules, .trend = trend };
+	g_autoptr(GPtrArray) findings = judge(check_everything, &input);
+	struct report report = { .fabric = fabric, .findings = findings };
+
+	return save(options, kind, &report, error);
+}
+
+bool clear_and_record(const struct options *options, struct wire *wire, struct fabric *fabric,
+		      const bool *selected, GError **error)
+{
+	g_autoptr(Trend) trend = trend_from_history(options, fabric);
+	g_autofree bool *everything = selected ? NULL : g_new(bool, fabric->ports->len);
+
+	if (fabric->cut_short)
+		return fail(error, "nothing was cleared: the scan before it was stopped");
+	if (!record(options, SCAN_KIND_SCAN, fabric, trend, error)) {
+		g_prefix_error(error,
+			       "nothing was cleared, since the counts could not be stored first: ");
+		return false;
+	}
+	if (everything)
+		memset(everything, true, fabric->ports->len);
+
+	int64_t started_us = g_get_real_time();
+
+	if (!wire_read_counters(
+		    wire, fabric, selected ? selected : everything,
+		    COUNTERS_BELOW(options->errors_only ? ERROR_COUNTER_COUNT : COUNTER_COUNT),
+		    error))
+		return false;
+	fabric->time_us = started_us;
+	fabric->duration_us = g_get_real_time() - started_us;
+	if (record(options, SCAN_KIND_CLEAR, fabric, NULL, error))
+		return true;
+	g_prefix_error(error, "the counters were cleared, but that could not be recorded: ");
+	return false;
+}
+
+/* The ports that the operands name, with their peers; every port that has a link if none. */
+static bool select_ports(const struct options *options, const struct fabric *fabric, bool *selected,
+			 GError **error)
+{
+	g_autoptr(GArray) selections = g_array_new(false, false, sizeof(struct selection));
+
+	for (guint i = 0; i < options->operands->len; i++)
+		if (!fabric_select(fabric, options->operands->pdata[i], selections, error))
+			return false;
+	if (!options->operands->len)
+		for_each_node(fabric, node)
+			g_array_append_vals(selections, &(struct selection){ node, NONE }, 1);
+	for (guint i = 0; i < selections->len; i++) {
+		struct selection selection = g_array_index(selections, struct selection, i);
+
+		for_each_port_of(fabric, selection.node, port) {
+			if ((selection.port != NONE && selection.port != port) ||
+			    !port_is_up(port_at(fabric, port)))
+				continue;
+			selected[port] = true;
+			if (peer_of(fabric, port) != NONE)
+				selected[peer_of(fabric, port)] = true;
+		}
+	}
+	return memchr(selected, true, fabric->ports->len) ||
+	       fail(error, "nothing was cleared: there is no link on what you named");
+}
+
+static void outcome_rows(const struct report *report, struct row *row)
+{
+	for (guint i = 0; i < report->shown_ports->len; i++) {
+		uint32_t port = g_array_index(report->shown_ports, uint32_t, i);
+		enum reading reading = counters_of(report->fabric, port)->reading;
+
+		put_end(row, report->fabric, port);
+		put_text(row, reading == READING_OK ? "cleared" : reading_name(reading));
+		row_end(row);
+	}
+}
+
+static const struct table outcome_table = { "ports", "node,guid,name,port,status", outcome_rows };
+
+static void print_outcome(const struct options *options, const struct fabric *fabric,
+			  const GArray *ports, unsigned failures)
+{
+	unsigned listed = 0;
+
+	printf("Cleared the %scounters of %s port%s; %s/ibvet.db has what they held.\n",
+	       options->errors_only ? "error " : "", count_label(ports->len - failures).text,
+	       ports->len - failures == 1 ? "" : "s", options->folder);
+	if (failures)
+		printf("Could not clear %s:\n", count_label(failures).text);
+	for (guint i = 0; i < ports->len && listed < FAILURES_LISTED; i++) {
+		uint32_t port = g_array_index(ports, uint32_t, i);
+		enum reading reading = counters_of(fabric, port)->reading;
+
+		if (reading != READING_OK && ++listed)
+			printf("    - %s (%s)\n", port_label(fabric, port).text,
+			       reading_name(reading));
+	}
+	if (listed < failures)
+		printf("    - and %s more\n", count_label(failures - listed).text);
+	if (!options->operands->len && fabric_has_gaps(fabric))
+		puts("Part of the fabric is out of reach and was not cleared; 'ibvet scan' says "
+		     "where.");
+}
+
+int run_clear(const struct options *options, GError **error)
+{
+	g_autoptr(Wire) wire = wire_open(options, error);
+	g_autoptr(Fabric) fabric =
+		wire ? wire_scan(wire, SCAN_COUNTERS | SCAN_MANAGERS, error) : NULL;
+	g_autofree bool *selected = fabric ? g_new0(bool, fabric->ports->len) : NULL;
+
+	if (!selected || !select_ports(options, fabric, selected, error) ||
+	    !clear_and_record(options, wire, fabric, selected, error))
+		return EXIT_COULD_NOT_RUN;
+
+	g_autoptr(GArray) ports = g_array_new(false, false, sizeof(uint32_t));
+	struct report report = { .fabric = fabric, .shown_ports = ports };
+	unsigned failures = 0;
+
+	for_each_port(fabric, port)
+		if (selected[port]) {
+			g_array_append_val(ports, port);
+			failures += counters_of(fabric, port)->reading != READING_OK;
+		}
+	if (format_is(options, "json"))
+		tables_write_json(stdout, (const struct table *[]){ &outcome_table, NULL },
+				  &report);
+	else if (format_is(options, "csv"))
+		table_write_csv(stdout, &outcome_table, &report);
+	else
+		print_outcome(options, fabric, ports, failures);
+	if (failures == ports->len)
+		return SEVERITY_ERROR;
+	return failures || (!options->operands->len && fabric_has_gaps(fabric)) ? SEVERITY_WARNING
+										: 0;
+}

@@ -1,0 +1,181 @@
+#include "cli/commands.h"
+
+#include "fabric/error.h"
+#include "fabric/names.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+
+enum {
+	LOOKING = OPTIONS_OUTPUT | OPTIONS_WIRE | OPTIONS_NAMES | OPTIONS_OFFLINE | OPTIONS_RULES,
+	JUDGING = OPTIONS_OUTPUT | OPTIONS_WIRE | OPTIONS_NAMES | OPTIONS_RULES | OPTIONS_JUDGE,
+	ANY_NUMBER = INT_MAX,
+};
+
+static const struct command {
+	const char *name, *operands;
+	unsigned max_operands;
+	unsigned option_groups;
+	const char *formats; /* the default first */
+	command_function *run;
+	const char *summary, *examples;
+} commands[] = {
+	{ "scan", "", 0, JUDGING | OPTIONS_OFFLINE, "text|json|csv", run_scan,
+	  "Check links, counters and subnet managers; store the scan and write reports",
+	  "  ibvet scan\n"
+	  "  ibvet scan --speed NDR --width 4x     every link must run at 4x NDR\n"
+	  "  ibvet scan --interval 30s             also judge what rises in 30 seconds\n" },
+	{ "soak", "--duration TIME ", 0, JUDGING | OPTIONS_SOAK, "text|json|csv", run_soak,
+	  "Watch the counters for a while, and judge what rose",
+	  "  ibvet soak --duration 30m             compares with its own baseline\n"
+	  "  ibvet soak --duration 2h --clear --rules acceptance\n" },
+	{ "clear", "[NODE[:PORT]...] ", ANY_NUMBER, (LOOKING & ~OPTIONS_OFFLINE) | OPTIONS_CLEAR,
+	  "text|json|csv", run_clear, "Clear counters, after storing what they held",
+	  "  ibvet clear                           the whole fabric\n"
+	  "  ibvet clear leaf3:17                  both ends of a cable that was replaced\n" },
+	{ "sm", "", 0, LOOKING, "text|json|csv", run_sm,
+	  "List the subnet managers, the master first", "  ibvet sm\n" },
+	{ "topology", "", 0, LOOKING, "top|ibnetdiscover|csv|json", run_topology,
+	  "Discover the fabric, and print its topology",
+	  "  ibvet topology > fabric.top           as ibdiagnet -w writes it\n"
+	  "  ibvet topology --format csv           a row for each link\n" },
+	{ "show", "[NODE[:PORT]] ", 1, LOOKING, "text|json|csv", run_show,
+	  "Show a node or port with its peer and counters, or the local ports",
+	  "  ibvet show                            this machine's ports\n"
+	  "  ibvet show leaf3                      a switch, a line for each port\n"
+	  "  ibvet show leaf3:17                   both ends of a cable; NODE may be a GUID or "
+	  "LID\n" },
+	{ "explain", "[CHECK] ", 1, OPTIONS_OUTPUT, "text|json|csv", run_explain,
+	  "Say what a finding means and how to mend it",
+	  "  ibvet explain                         list the checks\n"
+	  "  ibvet explain link.width\n" },
+};
+
+static void write_usage(FILE *out)
+{
+	fputs("Usage: ibvet COMMAND [OPTIONS]\n\n"
+	      "Vets an InfiniBand fabric: what is wrong, which cable or host, and what to do.\n\n",
+	      out);
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+		fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
+	fputs("\n'ibvet COMMAND --help' gives options and examples.\n"
+	      "Exit status: 0 healthy, 1 warnings, 2 errors, 3 could not run.\n",
+	      out);
+}
+
+static void write_help(const struct command *command)
+{
+	printf("Usage: ibvet %s %s[--format %s] [OPTIONS]\n\n%s.\n\nOptions:\n", command->name,
+	       command->operands, command->formats, command->summary);
+	options_write_help(stdout, command->option_groups);
+	printf("\nExamples:\n%s", command->examples);
+}
+
+static const struct command *find_command(const char *name, GError **error)
+{
+	const char *names[G_N_ELEMENTS(commands)];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		if (!strcmp(name, commands[i].name))
+			return &commands[i];
+		names[i] = commands[i].name;
+	}
+
+	g_autofree char *hint = suggestion(name, names, G_N_ELEMENTS(names));
+
+	if (*name == '-')
+		fail(error, "the command comes before the options; see 'ibvet --help'");
+	else
+		fail(error, "unknown command '%s'%s; see 'ibvet --help'", name, hint);
+	return NULL;
+}
+
+static bool check_usage(const struct command *command, struct options *options, GError **error)
+{
+	g_auto(GStrv) formats = g_strsplit(command->formats, "|", -1);
+	const char *wanted = options->format ? options->format : formats[0];
+
+	options->format = NULL;
+	for (char **format = formats; *format; format++)
+		if (!g_ascii_strcasecmp(wanted, *format))
+			options->format = g_intern_string(*format);
+	if (!options->format)
+		return fail(error, "--format: '%s' is not one of %s", wanted, command->formats);
+	if (options->operands->len > command->max_operands)
+		return fail(error, "unexpected argument '%s'; see 'ibvet %s --help'",
+			    (char *)options->operands->pdata[command->max_operands], command->name);
+	return true;
+}
+
+static int run_command(int argc, char **argv, GError **error)
+{
+	const struct command *command = find_command(argv[0], error);
+	int status = EXIT_COULD_NOT_RUN;
+	struct options options;
+
+	options_init(&options);
+	if (command && options_parse(&options, command->option_groups, argc, argv, error)) {
+		if (options.help) {
+			write_help(command);
+			status = 0;
+		} else if (check_usage(command, &options, error)) {
+			status = command->run(&options, error);
+		}
+	}
+	options_destroy(&options);
+	return status;
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+	if (argc < 2) {
+		write_usage(stderr);
+		return EXIT_COULD_NOT_RUN;
+	}
+	if (!strcmp(argv[1], "help") && argc > 2)
+		return run_command(2, (char *[]){ argv[2], "--help", NULL }, error);
+	if (g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, argv[1]))
+		write_usage(stdout);
+	else if (g_strv_contains((const char *[]){ "--version", "-V", NULL }, argv[1]))
+		puts("ibvet " IBVET_VERSION);
+	else
+		return run_command(argc - 1, argv + 1, error);
+	return 0;
+}
+
+/* A message may quote a file's bytes, which must not reach the terminal raw. */
+static void print_error(const GError *error)
+{
+	g_auto(GStrv) lines = g_strsplit(error->message, "\n", -1);
+
+	for (char **line = lines; *line; line++) {
+		g_autofree char *text = printable_text(*line, strlen(*line));
+
+		fprintf(stderr, "%s%s\n",
+			line == lines	? "ibvet: "
+			: **line == ' ' ? "  "
+					: "",
+			text);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	g_autoptr(GError) error = NULL;
+
+	/* Text is UTF-8 and numbers are plain, whatever the user's locale. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	/* A file size limit is then a write error like any other. */
+	signal(SIGXFSZ, SIG_IGN);
+
+	int status = run(argc, argv, &error);
+
+	if (!error && (fflush(stdout) || ferror(stdout)))
+		fail(&error, "cannot write the output: %s", g_strerror(errno));
+	if (!error)
+		return status;
+	print_error(error);
+	return EXIT_COULD_NOT_RUN;
+}

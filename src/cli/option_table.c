@@ -1,0 +1,209 @@
+#include "cli/option_table.h"
+
+#include "fabric/error.h"
+#include "import/name_map.h"
+#include "import/rules_file.h"
+#include "import/text_file.h"
+
+#include <string.h>
+
+enum {
+	MAX_TIMEOUT_MS = 60000,
+	MAX_DAYS = 30
+};
+
+static bool parse_number(const char *text, unsigned lowest, unsigned highest, unsigned *number,
+			 GError **error)
+{
+	guint64 value;
+
+	if (!g_ascii_string_to_unsigned(text, 10, lowest, highest, &value, NULL))
+		return fail(error, "'%s' is not a whole number from %u to %u", text, lowest,
+			    highest);
+	*number = value;
+	return true;
+}
+
+/* "90", "90s", "1.5h" or "1h30m". */
+static bool parse_time(const char *text, double *seconds, GError **error)
+{
+	static const struct {
+		const char *name;
+		double seconds;
+	} units[] = { { "ms", 0.001 }, { "min", 60 }, { "sec", 1 },  { "s", 1 },
+		      { "m", 60 },     { "h", 3600 }, { "d", 86400 } };
+	const char *rest = text;
+
+	for (*seconds = 0; g_ascii_isdigit(*rest);) {
+		char *end;
+		double number = g_ascii_strtod(rest, &end), scale = rest == text && !*end;
+
+		rest = end + strspn(end, " ");
+		for (size_t i = 0; i < G_N_ELEMENTS(units) && !scale; i++)
+			if (!g_ascii_strncasecmp(rest, units[i].name, strlen(units[i].name))) {
+				scale = units[i].seconds;
+				rest += strlen(units[i].name);
+			}
+		*seconds += scale ? number * scale : NAN;
+	}
+	if (*rest || !(*seconds > 0 && *seconds <= MAX_DAYS * 86400))
+		return fail(error, "'%s' is not a time such as 30s, 10m or 2h, up to %ud", text,
+			    MAX_DAYS);
+	return true;
+}
+
+typedef bool text_parser(void *target, const char *text, GError **error);
+
+static bool parse_file(const char *path, text_parser *parse, void *target, GError **error)
+{
+	g_autofree char *text = text_file_read(path, MAX_SETTINGS_BYTES, error);
+
+	if (text && !parse(target, text, error))
+		g_prefix_error(error, "%s: ", path);
+	return !*error;
+}
+
+static bool add_keys(void *keys, const char *text, GError **error)
+{
+	return keys_add_guid2mkey(keys, text, error);
+}
+
+static bool add_neighbors(void *keys, const char *text, GError **error)
+{
+	return keys_add_neighbors(keys, text, error);
+}
+
+static bool add_names(void *map, const char *text, GError **error)
+{
+	return name_map_parse(map, text, error);
+}
+
+static bool add_rules(void *rules, const char *text, GError **error)
+{
+	return rules_parse(rules, text, error);
+}
+
+static struct keys *keys_of(struct options *options)
+{
+	if (!options->keys)
+		options->keys = keys_new();
+	return options->keys;
+}
+
+#define SETTER(name) static bool name(struct options *options, char *value, GError **error)
+#define ASSIGNS(name, statement) \
+	SETTER(name)             \
+	{                        \
+		statement;       \
+		return true;     \
+	}
+#define PARSES(name, call)     \
+	SETTER(name)           \
+	{                      \
+		return (call); \
+	}
+
+ASSIGNS(set_format, options->format = value)
+ASSIGNS(set_device, options->device = value)
+ASSIGNS(set_from, g_ptr_array_add(options->sources, value))
+ASSIGNS(set_all, options->all = true)
+ASSIGNS(set_clear, options->clear = true)
+ASSIGNS(set_errors_only, options->errors_only = true)
+ASSIGNS(set_help, options->help = true)
+PARSES(set_port, parse_number(value, 0, MAX_PORT_NUMBER, (unsigned *)&options->port, error))
+PARSES(set_timeout, parse_number(value, 1, MAX_TIMEOUT_MS, &options->limits.timeout_ms, error))
+PARSES(set_retries, parse_number(value, 0, MAX_RETRIES, &options->limits.retries, error))
+PARSES(set_smp_window, parse_number(value, 1, MAX_SMP_WINDOW, &options->limits.smp_window, error))
+PARSES(set_gmp_window, parse_number(value, 1, MAX_GMP_WINDOW, &options->limits.gmp_window, error))
+PARSES(set_device_window,
+       parse_number(value, 1, MAX_GMP_WINDOW, &options->limits.device_window, error))
+PARSES(set_cable_test,
+       parse_number(value, 0, MAX_CABLE_TEST, (unsigned *)&options->cable_test, error))
+PARSES(set_deadline, parse_time(value, &options->deadline_s, error))
+PARSES(set_interval, parse_time(value, &options->interval_s, error))
+PARSES(set_duration, parse_time(value, &options->duration_s, error))
+PARSES(set_name_map, parse_file(value, add_names, options->name_map, error))
+PARSES(set_speed, parse_speed(value, &options->rules->spec, error))
+PARSES(set_lane_rate, parse_lane_rate(value, &options->rules->spec, error))
+PARSES(set_width, parse_width(value, &options->rules->spec, error))
+PARSES(set_threshold, rules_parse_thresholds(options->rules, value, error))
+
+SETTER(set_folder)
+{
+	g_free(options->folder);
+	options->folder = g_strdup(value);
+	return *value || fail(error, "the folder's name is empty");
+}
+
+SETTER(set_m_key)
+{
+	bool parsed = keys_set_default(keys_of(options), value, error);
+
+	memset(value, 'x', strlen(value));
+	return parsed;
+}
+
+SETTER(set_m_key_file)
+{
+	bool is_folder = g_file_test(value, G_FILE_TEST_IS_DIR);
+	g_autofree char *folder = is_folder ? g_strdup(value) : g_path_get_dirname(value);
+	g_autofree char *keys = g_build_filename(value, is_folder ? "guid2mkey" : NULL, NULL);
+	g_autofree char *neighbors = g_build_filename(folder, "neighbors", NULL);
+
+	return parse_file(keys, add_keys, keys_of(options), error) &&
+	       (!g_file_test(neighbors, G_FILE_TEST_EXISTS) ||
+		parse_file(neighbors, add_neighbors, options->keys, error));
+}
+
+SETTER(set_rules)
+{
+	if (shipped_rules(value) && !g_file_test(value, G_FILE_TEST_IS_REGULAR))
+		return rules_parse(options->rules, shipped_rules(value), error);
+	return parse_file(value, add_rules, options->rules, error);
+}
+
+const struct option_info option_table[] = {
+	{ "duration", 0, "TIME", OPTIONS_SOAK, set_duration, "how long to watch: 30s, 10m, 2h" },
+	{ "clear", 0, NULL, OPTIONS_SOAK, set_clear, "clear all counters first" },
+	{ "errors-only", 0, NULL, OPTIONS_CLEAR, set_errors_only,
+	  "leave the traffic counters alone" },
+	{ "speed", 0, "NAME", OPTIONS_JUDGE, set_speed, "every link must reach this: SDR to XDR" },
+	{ "lane-rate", 0, "GBPS", OPTIONS_JUDGE, set_lane_rate,
+	  "the same by lane: 25, 50, 100, 200" },
+	{ "width", 0, "WIDTH", OPTIONS_JUDGE, set_width, "every link must reach this: 1x to 12x" },
+	{ "threshold", 0, "COUNTER=N", OPTIONS_JUDGE, set_threshold,
+	  "a count or rise of N or more is an error; all=N for all error counters" },
+	{ "interval", 0, "TIME", OPTIONS_JUDGE, set_interval,
+	  "scan: read twice, this far apart; soak: time between samples" },
+	{ "cable-test", 0, "N", OPTIONS_JUDGE, set_cable_test,
+	  "send N queries across each cable to find loss (default: 24 up to 512 links, else 0)" },
+	{ "all", 0, NULL, OPTIONS_JUDGE, set_all, "leave nothing out: list every finding in full" },
+	{ "rules", 0, "FILE", OPTIONS_RULES, set_rules,
+	  "lay these rules, or the built-in 'acceptance', over the defaults; repeatable" },
+	{ "from", 0, "FILE", OPTIONS_OFFLINE, set_from,
+	  "work offline, from ibvet.db or ibvet.db@SCAN" },
+	{ "node-name-map", 0, "FILE", OPTIONS_NAMES, set_name_map,
+	  "names for GUIDs, as in infiniband-diags" },
+	{ "format", 0, "FORMAT", OPTIONS_OUTPUT, set_format, "see the usage line" },
+	{ "output", 'o', "DIR", OPTIONS_OUTPUT, set_folder,
+	  "folder of the history and reports (default: $XDG_STATE_HOME/ibvet)" },
+	{ "device", 'C', "NAME", OPTIONS_WIRE, set_device,
+	  "local adapter (default: the first that fits)" },
+	{ "port", 'P', "N", OPTIONS_WIRE, set_port, "local port" },
+	{ "m-key", 'y', "KEY", OPTIONS_WIRE, set_m_key, "the fabric's M_Key" },
+	{ "m-key-file", 0, "FILE", OPTIONS_WIRE, set_m_key_file,
+	  "OpenSM's guid2mkey, or its folder" },
+	{ "timeout", 't', "MS", OPTIONS_WIRE, set_timeout, "wait for each reply (default: 500)" },
+	{ "retries", 0, "N", OPTIONS_WIRE, set_retries,
+	  "further tries for each query (default: 2)" },
+	{ "smp-window", 0, "N", OPTIONS_WIRE, set_smp_window,
+	  "discovery queries in flight (default: 8)" },
+	{ "gmp-window", 0, "N", OPTIONS_WIRE, set_gmp_window,
+	  "counter queries in flight (default: 128)" },
+	{ "device-window", 0, "N", OPTIONS_WIRE, set_device_window,
+	  "queries of each kind in flight to one device (default: 4)" },
+	{ "deadline", 0, "TIME", OPTIONS_WIRE, set_deadline,
+	  "stop reading the fabric after this long, and report what there is" },
+	{ "help", 'h', NULL, OPTIONS_OUTPUT, set_help, "show this help" },
+	{ 0 },
+};

@@ -1,0 +1,149 @@
+#include "cli/option_table.h"
+
+#include "fabric/error.h"
+#include "import/name_map.h"
+#include "import/rules_file.h"
+#include "report/wrap.h"
+
+#include <getopt.h>
+#include <string.h>
+
+enum {
+	FIRST_LONG_CODE = 256,
+	OPERAND_CODE = 1,
+	HELP_COLUMN = 28,
+	HELP_WIDTH = 80
+};
+
+void options_init(struct options *options)
+{
+	*options = (struct options){
+		.operands = g_ptr_array_new(),
+		.folder =
+			g_getenv("XDG_STATE_HOME") && g_path_is_absolute(g_getenv("XDG_STATE_HOME"))
+				? g_build_filename(g_getenv("XDG_STATE_HOME"), "ibvet", NULL)
+				: g_build_filename(g_get_home_dir(), ".local/state/ibvet", NULL),
+		.port = -1,
+		.limits = default_engine_limits,
+		.name_map = name_map_new(),
+		.sources = g_ptr_array_new(),
+		.rules = rules_new(),
+		.cable_test = CABLE_TEST_AUTO,
+	};
+	rules_parse(options->rules, shipped_rules("default"), NULL);
+}
+
+void options_destroy(struct options *options)
+{
+	g_ptr_array_unref(options->operands);
+	g_free(options->folder);
+	keys_free(options->keys);
+	g_hash_table_unref(options->name_map);
+	g_ptr_array_unref(options->sources);
+	rules_free(options->rules);
+}
+
+static const struct option_info *find_option(const char *name, char letter)
+{
+	for (const struct option_info *info = option_table; info->name; info++)
+		if (name ? !strcmp(name, info->name) : letter == info->letter)
+			return info;
+	return NULL;
+}
+
+bool options_set(struct options *options, const char *name, char *value, GError **error)
+{
+	return find_option(name, 0)->set(options, value, error);
+}
+
+/* Only the name of what was typed is repeated: its value could be a key. */
+static bool unknown_option(const char *typed, unsigned groups, GError **error)
+{
+	g_autofree char *name = g_strndup(typed, typed[1] == '-' ? strcspn(typed, "=") : 2);
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+
+	for (const struct option_info *info = option_table; info->name; info++) {
+		if (!(info->group & groups))
+			continue;
+		if (name[1] == '-' && name[2] && g_str_has_prefix(info->name, name + 2))
+			return !strcmp(info->name, name + 2)
+				       ? fail(error, "%s takes no value", name)
+				       : fail(error, "unknown option %s (did you mean '--%s'?)",
+					      name, info->name);
+		g_ptr_array_add(names, g_strconcat("--", info->name, NULL));
+	}
+
+	g_autofree char *hint = suggestion(name, (const char *const *)names->pdata, names->len);
+
+	return fail(error, "unknown option %s%s", name, name[1] == '-' ? hint : "");
+}
+
+static bool take_option(struct options *options, unsigned groups, int code, const char *typed,
+			const char *command, GError **error)
+{
+	if (code == ':')
+		return fail(error, "%s needs a value", typed);
+
+	const struct option_info *info = code >= FIRST_LONG_CODE
+						 ? &option_table[code - FIRST_LONG_CODE]
+						 : find_option(NULL, (char)code);
+
+	/* An abbreviation that works today could become ambiguous, and break a script. */
+	if (!info || (code >= FIRST_LONG_CODE && strcspn(typed + 2, "=") != strlen(info->name)))
+		return unknown_option(typed, groups, error);
+	if (!(info->group & groups))
+		return fail(error, "'ibvet %s' does not take --%s", command, info->name);
+	if (info->set(options, optarg, error))
+		return true;
+	if (code < FIRST_LONG_CODE)
+		g_prefix_error(error, "-%c: ", info->letter);
+	else
+		g_prefix_error(error, "--%s: ", info->name);
+	return false;
+}
+
+bool options_parse(struct options *options, unsigned groups, int argc, char **argv, GError **error)
+{
+	g_autoptr(GArray) longs = g_array_new(true, true, sizeof(struct option));
+	g_autoptr(GString) letters = g_string_new("-:");
+	int code;
+
+	for (const struct option_info *info = option_table; info->name; info++) {
+		struct option option = { info->name, info->value ? required_argument : no_argument,
+					 NULL, FIRST_LONG_CODE + (int)(info - option_table) };
+
+		g_array_append_val(longs, option);
+		if (info->letter)
+			g_string_append_printf(letters, "%c%s", info->letter,
+					       info->value ? ":" : "");
+	}
+	for (int typed = optind; (code = getopt_long(argc, argv, letters->str,
+						     (struct option *)longs->data, NULL)) != -1;
+	     typed = optind) {
+		if (code == OPERAND_CODE)
+			g_ptr_array_add(options->operands, optarg);
+		else if (!take_option(options, groups, code, argv[typed], argv[0], error))
+			return false;
+	}
+	while (optind < argc)
+		g_ptr_array_add(options->operands, argv[optind++]);
+	return true;
+}
+
+void options_write_help(FILE *out, unsigned groups)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (const struct option_info *info = option_table; info->name; info++) {
+		if (!(info->group & groups))
+			continue;
+
+		struct label names = label_printf(
+			"%s--%s %s", info->letter ? label_printf("-%c, ", info->letter).text : "",
+			info->name, info->value ? info->value : "");
+
+		g_string_append_printf(text, "  %-*s", HELP_COLUMN - 2, names.text);
+		append_wrapped(text, info->help, HELP_COLUMN, HELP_COLUMN, HELP_WIDTH);
+	}
+	fputs(text->str, out);
+}

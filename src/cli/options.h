@@ -1,0 +1,48 @@
+#pragma once
+
+#include "collect/collect.h"
+#include "fabric/rules.h"
+
+#include <stdio.h>
+
+/* Options come in groups, and each command takes some of the groups. */
+enum option_group {
+	OPTIONS_OUTPUT = 1 << 0,
+	OPTIONS_WIRE = 1 << 1,
+	OPTIONS_NAMES = 1 << 2,
+	OPTIONS_OFFLINE = 1 << 3,
+	OPTIONS_RULES = 1 << 4,
+	OPTIONS_JUDGE = 1 << 5,
+	OPTIONS_SOAK = 1 << 6,
+	OPTIONS_CLEAR = 1 << 7,
+};
+
+struct options {
+	GPtrArray *operands;
+	const char *format;
+	char *folder;
+	const char *device;
+	int port; /* or -1 */
+	struct engine_limits limits;
+	struct keys *keys; /* or NULL */
+	GHashTable *name_map;
+	GPtrArray *sources; /* of --from */
+	struct rules *rules;
+	int cable_test;
+	double deadline_s, interval_s, duration_s; /* 0 if not given */
+	bool all, clear, errors_only, help;
+};
+
+void options_init(struct options *options);
+void options_destroy(struct options *options);
+
+/* `argv` starts with the command's name. A key in it is overwritten, to keep it from `ps`. */
+bool options_parse(struct options *options, unsigned groups, int argc, char **argv, GError **error);
+/* Takes one option by its long name, as if it had been typed. */
+bool options_set(struct options *options, const char *name, char *value, GError **error);
+void options_write_help(FILE *out, unsigned groups);
+
+static inline bool format_is(const struct options *options, const char *format)
+{
+	return g_str_equal(options->format, format);
+}

@@ -1,0 +1,134 @@
+#include "cli/outcome.h"
+
+#include "cli/terminal.h"
+#include "fabric/error.h"
+#include "fabric/names.h"
+#include "report/table.h"
+#include "store/store.h"
+#include "triage/triage.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+
+GPtrArray *judge(check_family *family, const struct check_input *input)
+{
+	GPtrArray *findings = findings_new();
+	GDate today;
+
+	g_date_clear(&today, 1);
+	g_date_set_time_t(&today, time(NULL));
+	family(input, findings);
+	triage(findings, input->fabric, input->rules, &today);
+	return findings;
+}
+
+char *history_path(const struct options *options)
+{
+	return g_build_filename(options->folder, "ibvet.db", NULL);
+}
+
+struct trend *trend_from_history(const struct options *options, const struct fabric *fabric)
+{
+	g_autofree char *path = history_path(options);
+	/* Whatever is wrong with the file shows again, and is reported, when the scan is saved. */
+	g_autoptr(Store) store =
+		g_file_test(path, G_FILE_TEST_EXISTS) ? store_open(path, NULL) : NULL;
+	g_autoptr(GError) error = NULL;
+	struct fabric *baseline = NULL;
+
+	if (store && !store_load_baseline(store, fabric, NEWEST_SCAN, &baseline, &error))
+		fprintf(stderr, "ibvet: cannot compare with the last scan: %s\n", error->message);
+	if (!baseline)
+		return NULL;
+
+	struct trend *trend = trend_new(baseline);
+
+	trend_add(trend, fabric);
+	return trend;
+}
+
+/* So that the reports of two scans at once are all of the one that was stored last. */
+static int lock_folder(const char *folder, GError **error)
+{
+	g_autofree char *path = g_build_filename(folder, ".lock", NULL);
+	int lock = g_mkdir_with_parents(folder, 0777)
+			   ? -1
+			   : open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+
+	if (lock < 0)
+		fail(error, "cannot write to %s: %s", folder, g_strerror(errno));
+	else
+		flock(lock, LOCK_EX); /* where a file system has no locks, SQLite's own remain */
+	return lock;
+}
+
+struct report_job {
+	const char *folder;
+	const struct report *report;
+	GError *error;
+};
+
+static void *write_reports(void *argument)
+{
+	struct report_job *job = argument;
+
+	write_report_files(job->folder, job->report, &job->error);
+	return NULL;
+}
+
+bool save(const struct options *options, const char *kind, const struct report *report,
+	  GError **error)
+{
+	int lock = lock_folder(options->folder, error);
+
+	if (lock < 0)
+		return false;
+
+	g_autofree char *path = history_path(options);
+	struct report_job job = { options->folder, report, NULL };
+	GThread *writer = g_thread_new("reports", write_reports, &job);
+	g_autoptr(Store) store = store_open(path, error);
+	bool stored = store && store_save(store, kind, report->fabric, report->findings, error);
+
+	g_thread_join(writer);
+	close(lock);
+	if (!job.error)
+		return stored;
+	g_propagate_error(stored ? error : NULL, job.error);
+	return false;
+}
+
+int conclude(const struct options *options, const char *kind, const struct check_input *input,
+	     const struct soak_result *soak)
+{
+	g_autoptr(GPtrArray) findings = judge(check_everything, input);
+	g_autoptr(GError) error = NULL;
+	struct text_style style = terminal_style(stdout);
+	struct report report = {
+		.fabric = input->fabric,
+		.findings = findings,
+		.baseline_us = input->trend ? trend_baseline(input->trend)->time_us : 0,
+		.soak = soak,
+	};
+
+	if (kind && save(options, kind, &report, &error))
+		style.folder = options->folder;
+	if (error) {
+		g_autofree char *cause = printable_text(error->message, strlen(error->message));
+
+		fprintf(stderr, "ibvet: the scan was not saved: %s\n", cause);
+		finding_add(findings, CHECK_SCAN_NOT_SAVED, SEVERITY_WARNING, "%s", cause);
+		triage_rank(findings, input->fabric);
+	}
+	if (options->all)
+		style.height = 0;
+	if (format_is(options, "json"))
+		write_report_json(stdout, &report);
+	else if (format_is(options, "csv"))
+		table_write_csv(stdout, &violations_table, &report);
+	else
+		write_verdict(stdout, &report, style);
+	return findings_verdict(findings);
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+/* What becomes of a snapshot: it is judged, saved and printed. */
+
+#include "check/check.h"
+#include "cli/options.h"
+#include "report/report.h"
+
+/* The triaged findings of these checks. */
+GPtrArray *judge(check_family *family, const struct check_input *input);
+
+char *history_path(const struct options *options);
+/* The trend from the last stored scan up to this one; NULL if there is none to be had. */
+struct trend *trend_from_history(const struct options *options, const struct fabric *fabric);
+/* Adds the scan to the history and replaces the report files. */
+bool save(const struct options *options, const char *kind, const struct report *report,
+	  GError **error);
+
+/*
+ * The end of a scan or soak: runs every check, saves unless `kind` is NULL, prints the verdict and
+ * returns it. A failure to save becomes a finding.
+ */
+int conclude(const struct options *options, const char *kind, const struct check_input *input,
+	     const struct soak_result *soak);

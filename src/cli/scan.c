@@ -1,0 +1,89 @@
+/* ibvet scan, ibvet soak */
+#include "cli/clearing.h"
+#include "cli/commands.h"
+#include "cli/outcome.h"
+#include "cli/source.h"
+#include "cli/watching.h"
+#include "fabric/error.h"
+#include "store/store.h"
+
+static int scan_offline(const struct options *options, GError **error)
+{
+	struct source source;
+
+	if (options->interval_s > 0) {
+		fail(error, "--interval needs the live fabric, so it does not go with --from");
+		return EXIT_COULD_NOT_RUN;
+	}
+	if (!source_load(options, true, &source, error))
+		return EXIT_COULD_NOT_RUN;
+
+	g_autoptr(Fabric) fabric = source.fabric;
+	g_autoptr(Trend) trend = source.baseline ? trend_new(source.baseline) : NULL;
+
+	if (trend)
+		trend_add(trend, fabric);
+	return conclude(
+		options, source.is_own_history ? NULL : SCAN_KIND_IMPORT,
+		&(struct check_input){ .fabric = fabric, .rules = options->rules, .trend = trend },
+		NULL);
+}
+
+static int conclude_scan(const struct options *options, const struct fabric *fabric)
+{
+	g_autoptr(Trend) trend = trend_from_history(options, fabric);
+
+	return conclude(
+		options, SCAN_KIND_SCAN,
+		&(struct check_input){ .fabric = fabric, .rules = options->rules, .trend = trend },
+		NULL);
+}
+
+static int watch_and_conclude(const struct options *options, const char *kind, struct watch watch,
+			      GError **error)
+{
+	g_autoptr(Wire) wire = wire_open(options, error);
+	g_autoptr(Fabric) baseline =
+		wire ? wire_scan(wire, SCAN_COUNTERS | SCAN_MANAGERS, error) : NULL;
+	int status = EXIT_COULD_NOT_RUN;
+
+	if (baseline && baseline->cut_short)
+		return conclude_scan(options, baseline);
+	if (!baseline ||
+	    (options->clear && !clear_and_record(options, wire, baseline, NULL, error)))
+		return status;
+	watch.result.cleared = options->clear;
+	if (watch_counters(wire, g_steal_pointer(&baseline), &watch, error))
+		status = conclude(options, kind,
+				  &(struct check_input){ watch.last, options->rules, watch.trend,
+							 .is_soak = true },
+				  &watch.result);
+	watch_destroy(&watch);
+	return status;
+}
+
+int run_scan(const struct options *options, GError **error)
+{
+	struct watch two_samples = { .seconds = options->interval_s,
+				     .sample_every_s = options->interval_s };
+
+	if (options->sources->len)
+		return scan_offline(options, error);
+	if (options->interval_s > 0)
+		return watch_and_conclude(options, SCAN_KIND_SCAN, two_samples, error);
+
+	g_autoptr(Fabric) fabric = source_or_scan(options, SCAN_IN_FULL, error);
+
+	return fabric ? conclude_scan(options, fabric) : EXIT_COULD_NOT_RUN;
+}
+
+int run_soak(const struct options *options, GError **error)
+{
+	struct watch watch = { .seconds = options->duration_s,
+			       .sample_every_s = options->interval_s };
+
+	if (options->duration_s > 0)
+		return watch_and_conclude(options, SCAN_KIND_SOAK, watch, error);
+	fail(error, "say how long to soak, such as --duration 30m");
+	return EXIT_COULD_NOT_RUN;
+}

@@ -1,0 +1,69 @@
+#include "cli/watching.h"
+
+#include "cli/terminal.h"
+
+enum {
+	NAP_US = 100000,
+	SAMPLES = 10,
+	SHORTEST_PERIOD_US = 1000000,
+	LONGEST_PERIOD_US = 60000000,
+	IDLE_PER_BUSY = 10, /* sampling keeps the fabric busy for at most a tenth of the time */
+};
+
+static int64_t sample_period_us(const struct watch *watch, const struct fabric *baseline)
+{
+	int64_t even_us = (int64_t)(watch->seconds * 1e6) / SAMPLES;
+
+	if (watch->sample_every_s > 0)
+		return (int64_t)(watch->sample_every_s * 1e6);
+	return MAX(CLAMP(even_us, SHORTEST_PERIOD_US, LONGEST_PERIOD_US),
+		   IDLE_PER_BUSY * baseline->duration_us);
+}
+
+/* Returns false if it was interrupted. */
+static bool wait_until(int64_t wake_us, int64_t end_us, const struct trend_totals *so_far)
+{
+	for (int64_t now; !interrupt_count() && (now = g_get_monotonic_time()) < wake_us;) {
+		progress_show(
+			"watching: %s left, %s errors so far on %s links (Ctrl-C reports now)",
+			duration_label((double)(end_us - now) / 1e6).text,
+			count_label(so_far->errors).text,
+			count_label(so_far->links_with_errors).text);
+		g_usleep(MIN(NAP_US, wake_us - now));
+	}
+	return !interrupt_count();
+}
+
+bool watch_counters(struct wire *wire, struct fabric *baseline, struct watch *watch, GError **error)
+{
+	int64_t end_us = g_get_monotonic_time() + (int64_t)(watch->seconds * 1e6);
+	int64_t period_us = sample_period_us(watch, baseline);
+	struct trend_totals *totals = &watch->result.totals;
+
+	watch->trend = trend_new(baseline);
+	watch->result.planned_seconds = watch->seconds;
+	/* Samples are whole scans, so that a LID that moves takes its counters along. */
+	for (bool is_last = false; !is_last;) {
+		int64_t wake_us = MIN(g_get_monotonic_time() + period_us, end_us);
+		g_autoptr(GError) failure = NULL;
+
+		watch->result.interrupted = !wait_until(wake_us, end_us, totals);
+		is_last = watch->result.interrupted || wake_us == end_us;
+		if (is_last)
+			progress_end();
+		g_clear_pointer(&watch->last, fabric_free);
+		watch->last = wire_scan(wire, is_last ? SCAN_IN_FULL : SCAN_COUNTERS | SCAN_QUIETLY,
+					is_last ? error : &failure);
+		if (watch->last) {
+			trend_add(watch->trend, watch->last);
+			*totals = trend_totals(watch->trend, watch->last);
+		}
+	}
+	return watch->last != NULL;
+}
+
+void watch_destroy(struct watch *watch)
+{
+	trend_free(watch->trend);
+	fabric_free(watch->last);
+}

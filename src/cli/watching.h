@@ -1,0 +1,20 @@
+#pragma once
+
+/* Watching counters over time: the heart of `soak` and `scan --interval`. */
+
+#include "cli/wire.h"
+#include "report/report.h"
+
+struct watch {
+	double seconds;
+	double sample_every_s; /* 0 for a period that suits the duration and the fabric's size */
+	/* The results: */
+	struct trend *trend;
+	struct fabric *last; /* the scan at the end */
+	struct soak_result result;
+};
+
+/* Takes ownership of the baseline. Ctrl-C ends the wait early. */
+bool watch_counters(struct wire *wire, struct fabric *baseline, struct watch *watch,
+		    GError **error);
+void watch_destroy(struct watch *watch);

@@ -1,0 +1,85 @@
+#include "cli/wire.h"
+
+#include "cli/terminal.h"
+#include "fabric/names.h"
+#include "mad/local_port.h"
+
+enum {
+	QUIET_START_US = 2000000
+};
+
+struct wire {
+	const struct options *options;
+	struct transport *transport;
+	int64_t show_progress_us;
+	unsigned interrupts_before;
+};
+
+struct wire *wire_open(const struct options *options, GError **error)
+{
+	struct wire wire = { .options = options,
+			     .transport = local_port_open(options->device, options->port, error) };
+
+	if (!wire.transport)
+		return NULL;
+	interrupts_catch();
+	return g_memdup2(&wire, sizeof(wire));
+}
+
+void wire_close(struct wire *wire)
+{
+	wire->transport->close(wire->transport);
+	g_free(wire);
+}
+
+static bool show_progress(void *context, const struct fabric *so_far)
+{
+	const struct wire *wire = context;
+
+	if (g_get_monotonic_time() >= wire->show_progress_us)
+		progress_show("scanning: %s nodes found, counters of %s ports read",
+			      count_label(so_far->nodes->len).text,
+			      count_label(so_far->counters->len).text);
+	return interrupt_count() == wire->interrupts_before;
+}
+
+static struct collect_options begin(struct wire *wire, unsigned parts)
+{
+	const struct options *options = wire->options;
+	int64_t now_us = wire->transport->now_us(wire->transport);
+
+	wire->show_progress_us =
+		parts & SCAN_QUIETLY ? INT64_MAX : g_get_monotonic_time() + QUIET_START_US;
+	wire->interrupts_before = interrupt_count();
+	return (struct collect_options){
+		.limits = options->limits,
+		.keys = options->keys,
+		.counters = parts & SCAN_COUNTERS,
+		.managers = parts & SCAN_MANAGERS,
+		.cable_test = parts & SCAN_CABLE_TEST ? options->cable_test : 0,
+		.deadline_us =
+			options->deadline_s > 0 ? now_us + (int64_t)(options->deadline_s * 1e6) : 0,
+		.progress = show_progress,
+		.context = wire,
+	};
+}
+
+struct fabric *wire_scan(struct wire *wire, unsigned parts, GError **error)
+{
+	struct collect_options options = begin(wire, parts);
+	struct fabric *fabric = collect(wire->transport, &options, error);
+
+	if (!(parts & SCAN_QUIETLY))
+		progress_end();
+	if (fabric && g_hash_table_size(wire->options->name_map))
+		fabric_name_nodes(fabric, wire->options->name_map);
+	return fabric;
+}
+
+bool wire_read_counters(struct wire *wire, struct fabric *fabric, const bool *selected,
+			uint32_t clear, GError **error)
+{
+	struct collect_options options = begin(wire, SCAN_COUNTERS | SCAN_QUIETLY);
+
+	return collect_counters(wire->transport, &options, fabric, selected, clear, error);
+}

@@ -1,0 +1,26 @@
+#pragma once
+
+/* The live fabric, as the options describe the way to it. */
+
+#include "cli/options.h"
+
+struct wire;
+
+struct wire *wire_open(const struct options *options, GError **error);
+void wire_close(struct wire *wire);
+typedef struct wire Wire;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Wire, wire_close)
+
+enum scan_part {
+	SCAN_COUNTERS = 1 << 0,
+	SCAN_MANAGERS = 1 << 1,
+	SCAN_CABLE_TEST = 1 << 2,
+	SCAN_QUIETLY = 1 << 3, /* the caller shows the progress */
+	SCAN_IN_FULL = SCAN_COUNTERS | SCAN_MANAGERS | SCAN_CABLE_TEST,
+};
+
+/* Discovery and these parts. Ctrl-C or the deadline cuts it short. */
+struct fabric *wire_scan(struct wire *wire, unsigned parts, GError **error);
+/* See collect_counters(). */
+bool wire_read_counters(struct wire *wire, struct fabric *fabric, const bool *selected,
+			uint32_t clear, GError **error);

@@ -1,0 +1,159 @@
+/*
+ * Tells switches with one GUID apart. By the time this runs, every known switch has probed all of
+ * its ports. A sighting that none of them saw from its own side is of a switch not yet known.
+ */
+#include "collect/collector.h"
+
+#include <infiniband/mad.h>
+
+enum {
+	MAX_CLONES = 64
+};
+
+static const struct sighting *waiting_at(const struct collector *collector, uint32_t port)
+{
+	uint32_t index = port_progress(collector, port)->sighting;
+
+	return index && sighting_at(collector, index - 1)->waiting
+		       ? sighting_at(collector, index - 1)
+		       : NULL;
+}
+
+static bool sees(const struct collector *collector, uint32_t from, uint32_t port)
+{
+	const struct sighting *sighting = waiting_at(collector, from);
+
+	return sighting && sighting->info.guid == node_of(collector->fabric, port)->guid &&
+	       sighting->info.local_port == port_at(collector->fabric, port)->number;
+}
+
+/* A port whose own probe was lost cannot contradict what was seen of it. */
+static bool saw_nothing(const struct collector *collector, uint32_t from, uint32_t port)
+{
+	return !waiting_at(collector, from) && (!has_flag(collector, from, INFO_READ) ||
+						port_is_up(port_at(collector->fabric, from)));
+}
+
+static void link_if(struct collector *collector, const struct sighting *sighting,
+		    bool (*fits)(const struct collector *, uint32_t far, uint32_t near))
+{
+	struct fabric *fabric = collector->fabric;
+	const struct node_info *info = &sighting->info;
+
+	for (uint32_t node = crawl_next_lookalike(collector, info, NONE);
+	     node != NONE && peer_of(fabric, sighting->port) == NONE;
+	     node = crawl_next_lookalike(collector, info, node)) {
+		uint32_t far = port_index(fabric, node, info->local_port);
+
+		if (peer_of(fabric, far) == NONE && fits(collector, far, sighting->port)) {
+			fabric_link(fabric, sighting->port, far);
+			set_flag(collector, sighting->port, PEER_CONFIRMED);
+			set_flag(collector, far, PEER_CONFIRMED);
+		}
+	}
+}
+
+/* A port of this switch whose peer is certain, or NONE. */
+static uint32_t landmark_of(const struct collector *collector, uint32_t node)
+{
+	for_each_port_of(collector->fabric, node, port)
+		if (peer_of(collector->fabric, port) != NONE)
+			return port;
+	return NONE;
+}
+
+static enum preparation prepare_landmark(void *context, const struct query *query,
+					 struct address *address, uint8_t *payload)
+{
+	struct collector *collector = context;
+	uint32_t landmark = landmark_of(collector, query->device);
+
+	if (landmark == NONE)
+		return UNNEEDED;
+	address_peer(collector, landmark, 0, address); /* for the key */
+	if (!route_through(collector, sighting_at(collector, query->subject)->port,
+			   &address->route) ||
+	    !route_append(&address->route, port_at(collector->fabric, landmark)->number))
+		return UNNEEDED;
+	return PREPARED;
+}
+
+static void finish_landmark(void *context, const struct query *query, const struct reply *reply)
+{
+	struct collector *collector = context;
+	struct sighting *sighting = sighting_at(collector, query->subject);
+
+	if (reply->outcome != OUTCOME_ANSWERED)
+		return;
+
+	struct node_info info = decode_node_info(reply->payload);
+	uint32_t landmark = landmark_of(collector, query->device);
+	uint32_t beyond = port_at(collector->fabric, peer_of(collector->fabric, landmark))->node;
+
+	/* A landmark that has clones itself proves nothing. */
+	if (crawl_is_peer(collector, landmark, &info) && info.guid != sighting->info.guid &&
+	    crawl_next_lookalike(collector, &info, NONE) == beyond &&
+	    crawl_next_lookalike(collector, &info, beyond) == NONE) {
+		sighting->waiting = false;
+		recheck_note_change(collector, sighting->port, INCIDENT_LINK_CHANGED,
+				    "its link came up");
+	}
+}
+
+/*
+ * A cable that was plugged in a moment ago looks like a clone too. But a query that goes on through
+ * the sighted switch and meets a known switch's neighbour has gone through that very switch.
+ */
+static const struct question to_landmark = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO,
+					     .passes_through = true, .prepare = prepare_landmark,
+					     .finish = finish_landmark };
+
+static void adopt(struct collector *collector, uint32_t index)
+{
+	struct sighting *sighting = sighting_at(collector, index);
+	struct node_info info = sighting->info;
+	unsigned known = 0;
+
+	for (uint32_t node = crawl_next_lookalike(collector, &info, NONE); node != NONE;
+	     node = crawl_next_lookalike(collector, &info, node), known++)
+		if (!sighting->landmarks_asked)
+			engine_ask(collector->engine, (struct query){ .question = &to_landmark,
+								      .device = node,
+								      .subject = index,
+								      .hurried = true });
+	if (!sighting->landmarks_asked) {
+		sighting->landmarks_asked = true;
+		return;
+	}
+	sighting->waiting = false;
+	if (known >= MAX_CLONES)
+		crawl_note_broken_peer(collector, sighting->port,
+				       "too many switches have its GUID");
+	else
+		crawl_add_node(collector, sighting->port, &info);
+}
+
+bool clones_resolve(struct collector *collector)
+{
+	g_autoptr(GHashTable) adopted = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+	for (guint i = 0; i < collector->sightings->len; i++)
+		if (sighting_at(collector, i)->waiting)
+			link_if(collector, sighting_at(collector, i), sees);
+	for (guint i = 0; i < collector->sightings->len; i++) {
+		struct sighting *sighting = sighting_at(collector, i);
+
+		/* One new switch for each GUID at a time: the other sightings may be of the same.
+		 */
+		if (!sighting->waiting || g_hash_table_contains(adopted, &sighting->info.guid))
+			continue;
+		link_if(collector, sighting, saw_nothing);
+		if (peer_of(collector->fabric, sighting->port) != NONE) {
+			sighting->waiting = false;
+			continue;
+		}
+		g_hash_table_add(adopted, &sighting->info.guid);
+		adopt(collector, i);
+	}
+	return g_hash_table_size(adopted) > 0;
+}

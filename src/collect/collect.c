@@ -1,0 +1,109 @@
+#include "collect/collector.h"
+
+#include "fabric/error.h"
+#include "fabric/lookup.h"
+
+#include <errno.h>
+#include <string.h>
+
+static void run_pass(struct collector *collector)
+{
+	crawl_start(collector);
+	if (!collector_settle(collector) || !collector->fabric->nodes->len ||
+	    !loss_exercise_cables(collector) || !recheck_fabric(collector) ||
+	    !loss_test_suspects(collector))
+		return;
+	if (collector->lossy_links)
+		collector_settle(collector);
+}
+
+static bool check_transport(const struct collector *collector, GError **error)
+{
+	if (collector->status && collector->status != -ECANCELED)
+		return fail(error, "lost the local port %s: %s", collector->transport->name,
+			    g_strerror(-collector->status));
+	return true;
+}
+
+static bool check_start(const struct collector *collector, GError **error)
+{
+	if (collector->fabric->nodes->len)
+		return true;
+	if (collector->status)
+		return fail(error, "stopped before anything was read");
+	return fail(error,
+		    "the local port %s does not answer management queries; if the fabric uses an "
+		    "M_Key, pass -y or --m-key-file",
+		    collector->transport->name);
+}
+
+struct fabric *collect(struct transport *transport, const struct collect_options *options,
+		       GError **error)
+{
+	g_autoptr(Fabric) fabric = NULL;
+	int64_t time_us = g_get_real_time(), started_us = transport->now_us(transport);
+	struct collector collector;
+
+	collector_init(&collector, transport, options);
+	do {
+		fabric_free(fabric);
+		fabric = fabric_new();
+		collector_begin(&collector, fabric);
+		run_pass(&collector);
+	} while (collector.restart_wanted && !collector.status);
+
+	bool started = check_transport(&collector, error) && check_start(&collector, error);
+
+	if (started) {
+		collector_give_up(&collector);
+		recheck_record_changes(&collector);
+		if (options->counters)
+			counters_discard_shared_lids(&collector);
+	}
+	collector_destroy(&collector);
+	if (!started)
+		return NULL;
+	fabric->source = fabric_intern(fabric, transport->name, strlen(transport->name));
+	fabric->topics = options->counters << TOPIC_COUNTERS | options->managers
+								       << TOPIC_SUBNET_MANAGERS;
+	fabric->time_us = time_us;
+	fabric_finish(fabric);
+	fabric->duration_us = transport->now_us(transport) - started_us;
+	return g_steal_pointer(&fabric);
+}
+
+bool collect_counters(struct transport *transport, const struct collect_options *options,
+		      struct fabric *fabric, const bool *selected, uint32_t clear, GError **error)
+{
+	g_autofree uint32_t *shared_lids = fabric_shared_lids(fabric);
+	uint32_t started = NONE;
+	struct collector collector;
+
+	collector_init(&collector, transport, options);
+	collector_begin(&collector, fabric);
+	collector.clear = clear;
+	for_each_port(fabric, port) {
+		uint32_t end_port = end_port_of(fabric, port);
+
+		if (!selected[port] || !port_at(fabric, port)->number ||
+		    !port_is_up(port_at(fabric, port)))
+			continue;
+		*fabric_counters_for(fabric, port) = (struct counters){ 0 };
+		if (shared_lids[end_port] != NONE) {
+			fabric_counters_for(fabric, port)->reading = READING_SHARED_LID;
+			continue;
+		}
+		if (end_port != started)
+			counters_start_end_port(&collector, end_port);
+		started = end_port;
+		counters_want(&collector, port);
+	}
+	collector_settle(&collector);
+	collector_give_up(&collector);
+	fabric->topics |= 1U << TOPIC_COUNTERS;
+
+	bool done = check_transport(&collector, error);
+
+	collector_destroy(&collector);
+	return done;
+}

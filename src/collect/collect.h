@@ -1,0 +1,34 @@
+#pragma once
+
+/* From the live fabric to a snapshot. */
+
+#include "fabric/fabric.h"
+#include "mad/engine.h"
+#include "mad/keys.h"
+
+enum {
+	CABLE_TEST_AUTO = -1, /* test every cable where that is cheap */
+	MAX_CABLE_TEST = 200,
+};
+
+struct collect_options {
+	struct engine_limits limits;
+	const struct keys *keys; /* or NULL */
+	bool counters, managers;
+	int cable_test; /* MADs to send across every cable, to find loss that nothing else met */
+	int64_t deadline_us; /* on the transport's clock; 0 for none */
+	/* Called about ten times a second, if set. Returning false cuts the scan short. */
+	bool (*progress)(void *context, const struct fabric *so_far);
+	void *context;
+};
+
+/* Sends only Gets. Fails only if the local port does: a sick fabric is a snapshot too. */
+struct fabric *collect(struct transport *transport, const struct collect_options *options,
+		       GError **error);
+
+/*
+ * Reads anew the counters of the ports for which `selected` is true, after zeroing those in
+ * `clear`, a mask of COUNTER_BITs. A port that could not be cleared is left unread.
+ */
+bool collect_counters(struct transport *transport, const struct collect_options *options,
+		      struct fabric *fabric, const bool *selected, uint32_t clear, GError **error);

@@ -1,0 +1,186 @@
+#pragma once
+
+/* The state that the stages of a scan share. Private to this folder. */
+
+#include "collect/collect.h"
+#include "mad/performance.h"
+#include "mad/subnet.h"
+
+enum port_flag {
+	INFO_READ = 1 << 0,
+	PEER_CONFIRMED = 1 << 1, /* a MAD has left by this port and shown who is there */
+	ROUND_TRIP_FAILED = 1 << 2,
+	PEER_IS_BROKEN = 1 << 3,
+	SUPPORT_KNOWN = 1 << 4, /* of an end port: its counters can be asked for */
+	COUNTERS_WANTED = 1 << 5,
+	NARROW_DUE = 1 << 6,
+	WIDE_DUE = 1 << 7,
+	RECHECKED = 1 << 8,
+	LOSS_TESTED = 1 << 9,
+	LOSSY = 1 << 10,
+};
+
+struct port_progress {
+	uint32_t passed, lost; /* SMPs whose route left by this port */
+	uint32_t sighting; /* 1 + index into collector.sightings, or 0 */
+	uint16_t flags;
+};
+
+struct node_progress {
+	uint32_t route; /* of a switch: index into collector.routes */
+	uint32_t next_clone; /* with the same GUID, or NONE */
+	struct counter_support support;
+	uint32_t known_zero; /* counters whose sum over all ports is zero */
+	bool port_state_changed;
+};
+
+/* An answer from behind a port that has not become a link yet. */
+struct sighting {
+	uint32_t port;
+	struct node_info info;
+	bool waiting; /* for clones_resolve() */
+	bool landmarks_asked;
+};
+
+/* Something that changed under the scan. It outlives the fabric that is then thrown away. */
+struct change {
+	uint64_t guid;
+	uint8_t port_number;
+	enum incident_kind kind;
+	struct label detail;
+};
+
+struct collector {
+	const struct collect_options *options;
+	struct transport *transport;
+	struct engine *engine;
+	int status; /* engine_run()'s first failure */
+	GArray *changes;
+	GHashTable *refusals; /* see describe.c */
+	unsigned restarts;
+	bool restart_wanted;
+	/* Two switches may share a GUID, so a link counts only when both ends have seen it. */
+	bool wary_of_clones;
+	struct change first_conflict;
+	uint32_t clear; /* counters to zero before they are read */
+
+	/* The rest starts anew with each pass. */
+	struct fabric *fabric;
+	GArray *nodes, *ports; /* of struct node_progress and struct port_progress */
+	GHashTable *first_with_guid;
+	GArray *sightings;
+	GArray *routes;
+	bool routes_stale;
+	int64_t routed_us;
+	GArray *unanswered; /* of struct query, to ask again */
+	GArray *tests; /* see loss.c */
+	unsigned lossy_links;
+};
+
+/* A question whose answer the snapshot needs, so that it is asked again when it is lost. */
+struct inquiry {
+	struct question question; /* first, so that a query leads here */
+	/* Records the gap when all tries are spent. */
+	void (*give_up)(struct collector *collector, const struct query *query);
+	/* Software answers it: never hurry, and ask again only if a cable is known to lose MADs. */
+	bool patient;
+};
+
+static inline struct port_progress *port_progress(const struct collector *collector, uint32_t port)
+{
+	return &g_array_index(collector->ports, struct port_progress, port);
+}
+
+static inline struct node_progress *node_progress(const struct collector *collector, uint32_t node)
+{
+	return &g_array_index(collector->nodes, struct node_progress, node);
+}
+
+static inline struct sighting *sighting_at(const struct collector *collector, uint32_t sighting)
+{
+	return &g_array_index(collector->sightings, struct sighting, sighting);
+}
+
+static inline bool has_flag(const struct collector *collector, uint32_t port, enum port_flag flag)
+{
+	return port_progress(collector, port)->flags & flag;
+}
+
+static inline void set_flag(struct collector *collector, uint32_t port, enum port_flag flag)
+{
+	port_progress(collector, port)->flags |= flag;
+}
+
+/* collector.c */
+void collector_init(struct collector *collector, struct transport *transport,
+		    const struct collect_options *options);
+void collector_destroy(struct collector *collector);
+/* Starts a pass on this fabric, which the caller goes on owning. */
+void collector_begin(struct collector *collector, struct fabric *fabric);
+/* Queues a question about a port, on the account of the port's node. */
+void collector_ask(struct collector *collector, const struct question *question, uint32_t port);
+/* True for a reply that was lost; its query, which must be an inquiry, is kept for later. */
+bool collector_defer_if_lost(struct collector *collector, const struct query *query,
+			     const struct reply *reply);
+/* These two return whether the pass can go on. */
+bool collector_run(struct collector *collector);
+/* Runs, then asks again what went unanswered for as long as that helps. */
+bool collector_settle(struct collector *collector);
+void collector_give_up(struct collector *collector);
+void collector_restart(struct collector *collector);
+
+/* routes.c */
+void routes_add_switch(struct collector *collector, uint32_t node, uint32_t reached_from);
+bool route_to(struct collector *collector, uint32_t port, struct route *route);
+bool route_through(struct collector *collector, uint32_t port, struct route *route);
+bool route_append(struct route *route, unsigned port_number);
+bool route_is_lossy(const struct collector *collector, const struct route *route);
+void routes_observe(void *collector, const struct route *route, bool answered);
+void routes_recompute(struct collector *collector);
+/* Address an SMP to the node that `port` is on, or to whatever is cabled to it. */
+enum preparation address_node(struct collector *collector, uint32_t port, struct address *address);
+enum preparation address_peer(struct collector *collector, uint32_t port, unsigned try,
+			      struct address *address);
+/* Ready-made `prepare` functions for queries whose subject is a port. */
+enum preparation prepare_for_node(void *collector, const struct query *query,
+				  struct address *address, uint8_t *payload);
+enum preparation prepare_for_port(void *collector, const struct query *query,
+				  struct address *address, uint8_t *payload);
+enum preparation prepare_for_peer(void *collector, const struct query *query,
+				  struct address *address, uint8_t *payload);
+
+/* crawl.c */
+void crawl_start(struct collector *collector);
+void crawl_probe(struct collector *collector, uint32_t port);
+void crawl_add_node(struct collector *collector, uint32_t reached_from,
+		    const struct node_info *info);
+/* The next node after `after` (NONE to start) that could have sent this NodeInfo, or NONE. */
+uint32_t crawl_next_lookalike(const struct collector *collector, const struct node_info *info,
+			      uint32_t after);
+bool crawl_is_peer(const struct collector *collector, uint32_t port, const struct node_info *info);
+void crawl_note_conflict(struct collector *collector, uint32_t port);
+void crawl_note_broken_peer(struct collector *collector, uint32_t port, const char *flaw);
+
+/* clones.c: decides who the waiting sightings are. Returns whether that queued more work. */
+bool clones_resolve(struct collector *collector);
+
+/* describe.c */
+void describe_node(struct collector *collector, uint32_t port);
+void describe_port(struct collector *collector, uint32_t port);
+
+/* counters.c */
+void counters_start_end_port(struct collector *collector, uint32_t end_port);
+void counters_want(struct collector *collector, uint32_t port);
+void counters_discard_shared_lids(struct collector *collector);
+
+/* recheck.c */
+void recheck_port(struct collector *collector, uint32_t port);
+void recheck_note_change(struct collector *collector, uint32_t port, enum incident_kind kind,
+			 const char *detail);
+/* Looks again wherever a change is likely. Returns whether the pass can go on. */
+bool recheck_fabric(struct collector *collector);
+void recheck_record_changes(struct collector *collector);
+
+/* loss.c. These return whether the pass can go on. */
+bool loss_exercise_cables(struct collector *collector);
+bool loss_test_suspects(struct collector *collector);

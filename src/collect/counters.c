@@ -1,0 +1,264 @@
+/* Reads, and on request first clears, port counters. */
+#include "collect/collector.h"
+
+#include "fabric/lookup.h"
+
+#include <infiniband/mad.h>
+
+#define ERRORS COUNTERS_BELOW(ERROR_COUNTER_COUNT)
+
+static struct node_progress *device_of(const struct collector *collector, uint32_t port)
+{
+	return node_progress(collector, port_at(collector->fabric, port)->node);
+}
+
+/* Narrow error counters are read even beside wide ones, which some devices leave at zero. */
+static uint32_t narrow_wanted(const struct counter_support *support)
+{
+	return support->narrow & (ERRORS | ~support->wide);
+}
+
+static void end_reading(struct collector *collector, uint32_t port, enum reading reading)
+{
+	struct counters *counters = fabric_counters_for(collector->fabric, port);
+
+	counters->reading = reading;
+	counters->time_us = g_get_real_time();
+}
+
+static void end_part(struct collector *collector, uint32_t port, enum port_flag part)
+{
+	port_progress(collector, port)->flags &= ~part;
+	if (!has_flag(collector, port, NARROW_DUE | WIDE_DUE))
+		end_reading(collector, port,
+			    counters_of(collector->fabric, port)->known & ERRORS ? READING_OK
+										 : READING_REFUSED);
+}
+
+/* Calls `visit` for the wanted ports that answer under this end port's LID. */
+static void for_wanted_ports(struct collector *collector, uint32_t end_port,
+			     void (*visit)(struct collector *, uint32_t port))
+{
+	const struct fabric *fabric = collector->fabric;
+
+	for_each_port_of(fabric, port_at(fabric, end_port)->node, port)
+		if (has_flag(collector, port, COUNTERS_WANTED) &&
+		    end_port_of(fabric, port) == end_port)
+			visit(collector, port);
+}
+
+static void mark_unanswered(struct collector *collector, uint32_t port)
+{
+	if (counters_of(collector->fabric, port)->reading == READING_NOT_ASKED)
+		end_reading(collector, port, READING_UNANSWERED);
+}
+
+static void give_up_on_port(struct collector *collector, const struct query *query)
+{
+	mark_unanswered(collector, query->subject);
+}
+
+static void give_up_on_end_port(struct collector *collector, const struct query *query)
+{
+	for_wanted_ports(collector, query->subject, mark_unanswered);
+}
+
+static enum preparation prepare(void *context, const struct query *query, struct address *address,
+				uint8_t *payload)
+{
+	struct collector *collector = context;
+	const struct fabric *fabric = collector->fabric;
+	const struct counter_support *support = &device_of(collector, query->subject)->support;
+	unsigned number = port_at(fabric, query->subject)->number;
+	uint32_t clear = query->question->is_set ? collector->clear : 0;
+	const struct port *local = port_at(fabric, fabric->origin);
+
+	address->lid = lid_of(fabric, query->subject);
+	if (query->question->attribute == IB_GSI_PORT_COUNTERS)
+		encode_narrow_counters(payload, number ? number : ALL_PORTS,
+				       clear & support->narrow);
+	else if (query->question->attribute == IB_GSI_PORT_COUNTERS_EXT)
+		encode_wide_counters(payload, number, clear & support->wide);
+	/* Nothing leaves by LID from a port that the subnet manager has not brought up. */
+	return is_unicast_lid(local->lid) && (!local->number || local->state >= PORT_ACTIVE)
+		       ? PREPARED
+		       : UNROUTABLE;
+}
+
+#define COUNTER_INQUIRY(attribute, set, on_reply, on_silence)                           \
+	{                                                                               \
+		.question = { IB_PERFORMANCE_CLASS,                                     \
+			      (attribute),                                              \
+			      .is_set = (set),                                          \
+			      .selects_port = (int)(attribute) != (int)CLASS_PORT_INFO, \
+			      .prepare = prepare,                                       \
+			      .finish = (on_reply) },                                   \
+		.give_up = (on_silence),                                                \
+	}
+
+static void finish_narrow(void *context, const struct query *query, const struct reply *reply)
+{
+	struct collector *collector = context;
+	uint32_t port = query->subject;
+
+	if (collector_defer_if_lost(collector, query, reply))
+		return;
+	if (reply->outcome == OUTCOME_ANSWERED)
+		decode_narrow_counters(reply->payload,
+				       narrow_wanted(&device_of(collector, port)->support),
+				       fabric_counters_for(collector->fabric, port));
+	end_part(collector, port, NARROW_DUE);
+}
+
+static const struct inquiry narrow =
+	COUNTER_INQUIRY(IB_GSI_PORT_COUNTERS, false, finish_narrow, give_up_on_port);
+
+static void finish_wide(void *context, const struct query *query, const struct reply *reply)
+{
+	struct collector *collector = context;
+	uint32_t port = query->subject;
+	struct counter_support *support = &device_of(collector, port)->support;
+
+	if (collector_defer_if_lost(collector, query, reply))
+		return;
+	if (reply->outcome == OUTCOME_ANSWERED && support->wide) {
+		decode_wide_counters(reply->payload, support->wide,
+				     fabric_counters_for(collector->fabric, port));
+	} else {
+		/* It claimed more than it has; from now on the narrow counters must do. */
+		support->wide = 0;
+		set_flag(collector, port, NARROW_DUE);
+		collector_ask(collector, &narrow.question, port);
+	}
+	end_part(collector, port, WIDE_DUE);
+}
+
+static const struct inquiry wide =
+	COUNTER_INQUIRY(IB_GSI_PORT_COUNTERS_EXT, false, finish_wide, give_up_on_port);
+
+static void read_port(struct collector *collector, uint32_t port)
+{
+	const struct node_progress *device = device_of(collector, port);
+
+	if (device->support.wide) {
+		set_flag(collector, port, WIDE_DUE);
+		collector_ask(collector, &wide.question, port);
+	}
+	if (device->support.wide && device->known_zero) {
+		fabric_counters_for(collector->fabric, port)->known |= device->known_zero;
+	} else {
+		set_flag(collector, port, NARROW_DUE);
+		collector_ask(collector, &narrow.question, port);
+	}
+}
+
+static bool was_cleared(struct collector *collector, const struct query *query,
+			const struct reply *reply)
+{
+	if (reply->outcome == OUTCOME_REFUSED)
+		end_reading(collector, query->subject, READING_REFUSED);
+	return !collector_defer_if_lost(collector, query, reply) &&
+	       reply->outcome == OUTCOME_ANSWERED;
+}
+
+static void finish_clear_wide(void *collector, const struct query *query, const struct reply *reply)
+{
+	if (was_cleared(collector, query, reply))
+		read_port(collector, query->subject);
+}
+
+static const struct inquiry clear_wide =
+	COUNTER_INQUIRY(IB_GSI_PORT_COUNTERS_EXT, true, finish_clear_wide, give_up_on_port);
+
+static void finish_clear_narrow(void *context, const struct query *query, const struct reply *reply)
+{
+	struct collector *collector = context;
+
+	if (!was_cleared(collector, query, reply))
+		return;
+	if (collector->clear & device_of(collector, query->subject)->support.wide)
+		collector_ask(collector, &clear_wide.question, query->subject);
+	else
+		read_port(collector, query->subject);
+}
+
+static const struct inquiry clear_narrow =
+	COUNTER_INQUIRY(IB_GSI_PORT_COUNTERS, true, finish_clear_narrow, give_up_on_port);
+
+static void start_port(struct collector *collector, uint32_t port)
+{
+	if (collector->clear)
+		collector_ask(collector, &clear_narrow.question, port);
+	else
+		read_port(collector, port);
+}
+
+static void start_ports(struct collector *collector, uint32_t end_port)
+{
+	set_flag(collector, end_port, SUPPORT_KNOWN);
+	for_wanted_ports(collector, end_port, start_port);
+}
+
+/* If the narrow counters of all ports add up to zero, no port need be asked for them. */
+static void finish_sum(void *context, const struct query *query, const struct reply *reply)
+{
+	struct collector *collector = context;
+	struct node_progress *device = device_of(collector, query->subject);
+	struct counters sum = { 0 };
+
+	if (reply->outcome == OUTCOME_ANSWERED)
+		decode_narrow_counters(reply->payload, narrow_wanted(&device->support), &sum);
+	device->known_zero = sum.known;
+	for_each_counter(counter, COUNTER_COUNT)
+		if (sum.value[counter])
+			device->known_zero = 0;
+	start_ports(collector, query->subject);
+}
+
+static const struct inquiry sum = COUNTER_INQUIRY(IB_GSI_PORT_COUNTERS, false, finish_sum, NULL);
+
+static void finish_support(void *context, const struct query *query, const struct reply *reply)
+{
+	struct collector *collector = context;
+	struct counter_support *support = &device_of(collector, query->subject)->support;
+
+	if (collector_defer_if_lost(collector, query, reply))
+		return;
+	*support = reply->outcome == OUTCOME_ANSWERED ? decode_counter_support(reply->payload)
+						      : basic_counter_support;
+	if (support->sums_ports && support->wide && !collector->clear &&
+	    on_switch(collector->fabric, query->subject))
+		collector_ask(collector, &sum.question, query->subject);
+	else
+		start_ports(collector, query->subject);
+}
+
+static const struct inquiry class_port_info =
+	COUNTER_INQUIRY(CLASS_PORT_INFO, false, finish_support, give_up_on_end_port);
+
+void counters_start_end_port(struct collector *collector, uint32_t end_port)
+{
+	if (is_unicast_lid(lid_of(collector->fabric, end_port)))
+		collector_ask(collector, &class_port_info.question, end_port);
+}
+
+void counters_want(struct collector *collector, uint32_t port)
+{
+	set_flag(collector, port, COUNTERS_WANTED);
+	if (!is_unicast_lid(lid_of(collector->fabric, port)))
+		end_reading(collector, port, READING_NO_LID);
+	else if (has_flag(collector, end_port_of(collector->fabric, port), SUPPORT_KNOWN))
+		start_port(collector, port);
+}
+
+void counters_discard_shared_lids(struct collector *collector)
+{
+	struct fabric *fabric = collector->fabric;
+	g_autofree uint32_t *shared_lids = fabric_shared_lids(fabric);
+
+	for_each_port(fabric, port)
+		if (has_flag(collector, port, COUNTERS_WANTED) &&
+		    shared_lids[end_port_of(fabric, port)] != NONE)
+			*fabric_counters_for(fabric, port) =
+				(struct counters){ .reading = READING_SHARED_LID };
+}

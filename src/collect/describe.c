@@ -1,0 +1,251 @@
+/* Reads what there is to know of a node that the crawl has found. */
+#include "collect/collector.h"
+
+#include <infiniband/mad.h>
+
+enum {
+	DESCRIPTION_SIZE = 64,
+	REFUSALS_TO_STOP_ASKING = 8,
+	ROUND_TRIP = 1
+};
+
+static void note_gap(struct collector *collector, uint32_t port, const char *attribute)
+{
+	fabric_add_incident(collector->fabric, (struct incident){ .kind = INCIDENT_UNANSWERED,
+								  .port = port,
+								  .detail = attribute });
+}
+
+static void give_up(struct collector *collector, const struct query *query)
+{
+	switch (query->question->attribute) {
+	case IB_ATTR_NODE_DESC:
+		note_gap(collector, query->subject, "NodeDescription");
+		break;
+	case IB_ATTR_SWITCH_INFO:
+		note_gap(collector, query->subject, "SwitchInfo");
+		break;
+	case IB_ATTR_MLNX_EXT_PORT_INFO:
+		note_gap(collector, query->subject, "ExtendedPortInfo");
+		break;
+	default:
+		if (!has_flag(collector, query->subject, INFO_READ))
+			note_gap(collector, query->subject, "PortInfo");
+	}
+}
+
+/* For attributes that every device must have: a refusal leaves the same gap as silence. */
+static bool is_answer(struct collector *collector, const struct query *query,
+		      const struct reply *reply)
+{
+	if (reply->outcome == OUTCOME_REFUSED)
+		give_up(collector, query);
+	return !collector_defer_if_lost(collector, query, reply) &&
+	       reply->outcome == OUTCOME_ANSWERED;
+}
+
+static void finish_description(void *context, const struct query *query, const struct reply *reply)
+{
+	struct collector *collector = context;
+
+	if (is_answer(collector, query, reply))
+		node_of(collector->fabric, query->subject)->description =
+			fabric_intern(collector->fabric, (char *)reply->payload, DESCRIPTION_SIZE);
+}
+
+static const struct inquiry description = {
+	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_DESC, .prepare = prepare_for_node,
+		      .finish = finish_description },
+	.give_up = give_up,
+};
+
+static void finish_switch_info(void *context, const struct query *query, const struct reply *reply)
+{
+	struct collector *collector = context;
+
+	if (!is_answer(collector, query, reply))
+		return;
+
+	struct switch_info info = decode_switch_info(reply->payload);
+
+	node_at(collector->fabric, query->device)->enhanced_port0 = info.enhanced_port0;
+	node_progress(collector, query->device)->port_state_changed = info.port_state_changed;
+}
+
+static const struct inquiry switch_info = {
+	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_SWITCH_INFO, .prepare = prepare_for_node,
+		      .finish = finish_switch_info },
+	.give_up = give_up,
+};
+
+static void add_manager(struct collector *collector, const struct query *query, uint8_t *payload,
+			enum reading reading)
+{
+	struct manager manager = { .port = query->subject, .reading = reading };
+
+	if (reading == READING_OK)
+		decode_sm_info(payload, &manager);
+	g_array_append_val(collector->fabric->managers, manager);
+}
+
+static void finish_sm_info(void *collector, const struct query *query, const struct reply *reply)
+{
+	if (!collector_defer_if_lost(collector, query, reply))
+		add_manager(collector, query, reply->payload,
+			    reply->outcome == OUTCOME_ANSWERED ? READING_OK : READING_REFUSED);
+}
+
+static void give_up_on_manager(struct collector *collector, const struct query *query)
+{
+	for (guint i = 0; i < collector->fabric->managers->len; i++)
+		if (manager_at(collector->fabric, i)->port == query->subject)
+			return;
+	add_manager(collector, query, NULL, READING_UNANSWERED);
+}
+
+static const struct inquiry sm_info = {
+	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_SMINFO, .prepare = prepare_for_node,
+		      .finish = finish_sm_info },
+	.give_up = give_up_on_manager,
+	.patient = true,
+};
+
+/* collector.refusals counts, by device ID, the refusals so far; one answer makes it negative. */
+static void *kind_of(const struct collector *collector, const struct query *query)
+{
+	return GUINT_TO_POINTER(node_at(collector->fabric, query->device)->device_id);
+}
+
+static int refusals_of(const struct collector *collector, const struct query *query)
+{
+	return GPOINTER_TO_INT(g_hash_table_lookup(collector->refusals, kind_of(collector, query)));
+}
+
+static enum preparation prepare_fdr10(void *collector, const struct query *query,
+				      struct address *address, uint8_t *payload)
+{
+	if (refusals_of(collector, query) >= REFUSALS_TO_STOP_ASKING)
+		return UNNEEDED;
+	return prepare_for_port(collector, query, address, payload);
+}
+
+static void finish_fdr10(void *context, const struct query *query, const struct reply *reply)
+{
+	struct collector *collector = context;
+	int refusals = refusals_of(collector, query) + 1;
+
+	if (collector_defer_if_lost(collector, query, reply))
+		return;
+	if (reply->outcome == OUTCOME_ANSWERED) {
+		decode_mellanox_port_info(reply->payload,
+					  port_at(collector->fabric, query->subject));
+		refusals = INT_MIN;
+	}
+	g_hash_table_insert(collector->refusals, kind_of(collector, query),
+			    GINT_TO_POINTER(refusals));
+}
+
+static const struct inquiry fdr10 = {
+	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_MLNX_EXT_PORT_INFO, .prepare = prepare_fdr10,
+		      .finish = finish_fdr10 },
+	.give_up = give_up,
+};
+
+/*
+ * Where a neighbour says that it is cabled to this port, the query goes out of the port, turns
+ * round in the neighbour's port and comes back in. If it does, the link is confirmed from this end
+ * too and needs no probe of its own. Had the neighbour seen a clone, it would not come back.
+ */
+static enum preparation prepare_port_info(void *context, const struct query *query,
+					  struct address *address, uint8_t *payload)
+{
+	struct collector *collector = context;
+	const struct fabric *fabric = collector->fabric;
+	uint32_t port = query->subject, peer = peer_of(fabric, port);
+	enum preparation preparation = prepare_for_port(collector, query, address, payload);
+
+	if (peer != NONE && !query->tries && !query->hurried &&
+	    !has_flag(collector, port, PEER_CONFIRMED | ROUND_TRIP_FAILED) &&
+	    address->route.hops + 2 <= MAX_HOPS) {
+		route_append(&address->route, port_at(fabric, port)->number);
+		route_append(&address->route, port_at(fabric, peer)->number);
+		address->variant = ROUND_TRIP;
+	}
+	return preparation;
+}
+
+static void follow_end_port(struct collector *collector, uint32_t port)
+{
+	const struct fabric *fabric = collector->fabric;
+
+	if (collector->options->managers && port_at(fabric, port)->capabilities & CAPABILITY_IS_SM)
+		collector_ask(collector, &sm_info.question, port);
+	if (collector->options->counters)
+		counters_start_end_port(collector, port);
+	/* Only now can the other ports be decoded: port 0 has their capabilities. */
+	if (on_switch(fabric, port))
+		for_each_port_of(fabric, port_at(fabric, port)->node, external)
+			describe_port(collector, external);
+}
+
+static void follow_link(struct collector *collector, uint32_t port)
+{
+	const struct fabric *fabric = collector->fabric;
+
+	if (!port_is_up(port_at(fabric, port))) {
+		if (peer_of(fabric, port) != NONE)
+			crawl_note_conflict(collector, port);
+		return;
+	}
+	if (may_be_fdr10(node_of(fabric, port), port_at(fabric, port)))
+		collector_ask(collector, &fdr10.question, port);
+	if (collector->options->counters)
+		counters_want(collector, port);
+	crawl_probe(collector, port);
+}
+
+static void finish_port_info(void *context, const struct query *query, const struct reply *reply)
+{
+	struct collector *collector = context;
+	const struct fabric *fabric = collector->fabric;
+	uint32_t index = query->subject, end_port = end_port_of(fabric, index);
+	struct port *port = port_at(fabric, index);
+
+	if (reply->address && reply->address->variant == ROUND_TRIP) {
+		if (reply->outcome != OUTCOME_ANSWERED ||
+		    port_info_local_port(reply->payload) != port->number) {
+			set_flag(collector, index, ROUND_TRIP_FAILED);
+			describe_port(collector, index);
+			return;
+		}
+		set_flag(collector, index, PEER_CONFIRMED);
+	}
+	if (!is_answer(collector, query, reply))
+		return;
+	decode_port_info(reply->payload, port,
+			 index == end_port ? NULL : port_at(fabric, end_port));
+	set_flag(collector, index, INFO_READ);
+	if (index == end_port)
+		follow_end_port(collector, index);
+	if (port->number)
+		follow_link(collector, index);
+}
+
+static const struct inquiry port_info = {
+	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_PORT_INFO, .prepare = prepare_port_info,
+		      .finish = finish_port_info },
+	.give_up = give_up,
+};
+
+void describe_port(struct collector *collector, uint32_t port)
+{
+	collector_ask(collector, &port_info.question, port);
+}
+
+void describe_node(struct collector *collector, uint32_t port)
+{
+	if (on_switch(collector->fabric, port))
+		collector_ask(collector, &switch_info.question, port);
+	describe_port(collector, port);
+	collector_ask(collector, &description.question, port);
+}

@@ -1,0 +1,192 @@
+#include "fabric/catalog.h"
+
+#define MEND_CABLE "reseat both ends; if that does not help, replace the cable"
+
+#define EXPECTED_RATE                                                                            \
+	"The expected rate comes from the first of these that applies: your spec (--speed, "     \
+	"--width or a [rate] section of the rules), which makes it an error; the best that "     \
+	"both ends enable, also an error; or what at least 90% of the links between the same "   \
+	"two kinds of device run at, a warning. A larger minority is taken for a design and is " \
+	"only noted."
+
+/* clang-format off */
+const struct check checks[CHECK_COUNT] = {
+[CHECK_SM_NONE] = { "sm.none", "fabrics", 0,
+	"No subnet manager is master",
+	"start a subnet manager: opensm, UFM or a managed switch's",
+	"Without a master, new links stay in Init, new ports get no LID, routes are not "
+	"repaired and jobs cannot look up paths. Traffic that already flows goes on, so the "
+	"fabric can look fine until the next reboot. A subnet manager that is announced but "
+	"does not answer has hung: restart it." },
+[CHECK_DUPLICATE_GUID] = { "id.duplicate_guid", "nodes", 0,
+	"Several devices have one GUID",
+	"unplug all but one, then give each its own GUID (mstflint or flint)",
+	"A subnet manager knows devices by GUID. With clones it configures one, both in turn, "
+	"or stops. The usual cause is firmware copied from one device to another, or virtual "
+	"functions given the same GUID." },
+[CHECK_BAD_REPLY] = { "node.bad_reply", "ports", 0,
+	"A device answers with nonsense",
+	"power-cycle the device behind this port; if it persists, update its firmware or replace it",
+	"The device's NodeInfo is impossible: an unknown node type, a port count or port number "
+	"out of range, or a GUID that differs from one answer to the next. Nothing behind it is "
+	"scanned, and the subnet manager is probably confused too." },
+[CHECK_UNREACHABLE] = { "node.unreachable", "ports", CHECK_FOLDS_EAGERLY,
+	"A link is up, but nothing behind it answers",
+	"see whether the device at the far end has hung, and restart it; if the fabric uses an "
+	"M_Key, pass -y or --m-key-file",
+	"The named port has a physical link, yet every query sent through it was lost, by every "
+	"route tried. The neighbour is a hung switch, or a host that is booting or has crashed. "
+	"A wrong M_Key looks the same. Directed routes also end after 63 hops. Whatever can only "
+	"be reached through this port is missing from the report." },
+[CHECK_DUPLICATE_LID] = { "id.duplicate_lid", "LIDs", 0,
+	"Several ports have one LID",
+	"make the subnet manager assign LIDs anew (opensm --reassign_lids), and check that only "
+	"one is master",
+	"Packets for a shared LID reach only one of the ports. With an LMC a port owns a range "
+	"of LIDs, and overlapping ranges count too. Two subnets that were joined, or two "
+	"masters, are the usual cause. Counters are asked for by LID, so those of these ports "
+	"are neither read nor cleared." },
+[CHECK_SM_MULTIPLE] = { "sm.multiple", "fabrics", 0,
+	"Several subnet managers are master",
+	"stop all but one; give them the same SM_Key and different priorities",
+	"Masters that ignore each other keep overwriting each other's LIDs and routes. They "
+	"usually differ in SM_Key. A handover shows two masters for a few seconds, so scan "
+	"again if one has just started." },
+[CHECK_LINK_DOWN] = { "link.down", "links", CHECK_FOLDS_EAGERLY,
+	"A link that was up is down",
+	"if nobody unplugged it or switched a device off, " MEND_CABLE,
+	"The link was up in the baseline. That is an error during a soak. Since the last stored "
+	"scan it is a warning between switches, and only noted for a host, which may be switched "
+	"off. It is reported once: the next scan compares with this one." },
+[CHECK_LINK_STATE] = { "link.state", "links", CHECK_BLAMES_CABLE,
+	"A link is up but not Active",
+	"look for this port in the subnet manager's log; if it was not logged, make the subnet "
+	"manager sweep",
+	"A link in Init or Armed has trained, but the subnet manager has not activated it, so it "
+	"carries no data. That lasts a few seconds after a cable is plugged in. Routes that "
+	"still lead through it lose their packets, counter queries included." },
+[CHECK_LINK_WIDTH] = { "link.width", "links", CHECK_BLAMES_CABLE,
+	"A link runs on fewer lanes than expected",
+	MEND_CABLE,
+	"A link falls back to fewer lanes when some fail to train: a bent pin, a dirty fibre, a "
+	"half-seated connector. " EXPECTED_RATE },
+[CHECK_LINK_SPEED] = { "link.speed", "links", CHECK_BLAMES_CABLE,
+	"A link runs at a lower speed than expected",
+	"check that the cable is rated for the speed; " MEND_CABLE,
+	"A link falls back to a lower speed when the signal is poor or the cable is of an older "
+	"generation. " EXPECTED_RATE },
+[CHECK_LINK_LOSS] = { "link.loss", "links", CHECK_BLAMES_CABLE,
+	"A cable loses packets",
+	MEND_CABLE,
+	"Queries were lost on a route, and a burst of test queries then showed loss across this "
+	"cable but not up to it. Jobs lose their packets here too, and stall on retries. If "
+	"every cable of one device is named, suspect the device." },
+[CHECK_COUNTER_RISING] = { "counter.rising", "links", CHECK_BLAMES_CABLE,
+	"Errors are rising",
+	MEND_CABLE,
+	"A counter rose faster than its hourly limit in the rules, or by --threshold or more, "
+	"during a soak or since the last stored scan. An interval under a minute is given a "
+	"minute's allowance. Errors counted at one end come from the far transmitter, the cable "
+	"or that end's receiver; if a new cable does not help, move it to another port." },
+[CHECK_LINK_MISMATCH] = { "link.mismatch", "links", CHECK_BLAMES_CABLE,
+	"The ends of a link disagree",
+	"make the subnet manager sweep; if they still disagree, reset the port",
+	"Both ends must use the same MTU, virtual lanes, width and speed. Otherwise small packets "
+	"pass while large ones, or those of some service levels, vanish." },
+[CHECK_COUNTER_SATURATED] = { "counter.saturated", "links", CHECK_BLAMES_CABLE,
+	"An error counter is stuck at its maximum",
+	"run 'ibvet soak --clear' to see whether it still rises; if so, " MEND_CABLE,
+	"Counters stop at their maximum and do not wrap. The true count is unknown, and new "
+	"errors stay invisible until the counter is cleared." },
+[CHECK_COUNTER_THRESHOLD] = { "counter.threshold", "links", CHECK_BLAMES_CABLE,
+	"An error count is at or above its threshold",
+	"run 'ibvet soak' to see whether it still rises; if so, " MEND_CABLE,
+	"A standing count may be months old, so it is a warning, unless --threshold names the "
+	"counter. A soak or a later scan tells whether it still rises. After a repair, run "
+	"'ibvet clear' on the ports." },
+[CHECK_COUNTER_IMPLAUSIBLE] = { "counter.implausible", "links", CHECK_BLAMES_CABLE,
+	"A counter holds an impossible value",
+	"clear the port's counters; if it comes back, update the firmware",
+	"A 64-bit counter reads 2^63 or more, which no link can reach: the firmware has "
+	"subtracted past zero. The narrow copy of the counter is used instead, if there is one." },
+[CHECK_LINK_LOOPBACK] = { "link.loopback", "links", 0,
+	"A cable joins two ports of one device",
+	"remove the cable, or move one end to the device that it was meant for",
+	"Such a cable carries no traffic, and usually means that two intended links are missing." },
+[CHECK_SCAN_CHANGED] = { "scan.changed", "ports", CHECK_FOLDS_EAGERLY,
+	"The fabric changed during the scan",
+	"if nobody is working on the fabric, look at these ports; scan again when it is quiet",
+	"A link went down or came up, a cable moved, or a LID was reassigned while the fabric "
+	"was being read. The scan starts over when it notices, twice at most, so the rest of the "
+	"report shows the state after the change." },
+[CHECK_NO_LID] = { "id.no_lid", "ports", CHECK_FOLDS_EAGERLY,
+	"A port has no LID",
+	"look for this port in the subnet manager's log",
+	"A port without a unicast LID (1 to 49151) can neither carry traffic nor be asked for "
+	"its counters. The subnet manager has not configured it." },
+[CHECK_NODE_UNREADABLE] = { "node.unreadable", "ports", CHECK_FOLDS_EAGERLY,
+	"A device answered only some queries",
+	"scan again with a longer timeout (-t); if it persists, restart the device",
+	"The device was found, but its description or a port's state could not be read. It is "
+	"overloaded, or went away during the scan. Links on such a port may be missing." },
+[CHECK_COUNTER_UNREADABLE] = { "counter.unreadable", "ports", CHECK_FOLDS_EAGERLY,
+	"Counters could not be read",
+	"check the route to the port's LID (ibtracert) and that the driver is loaded; try a longer "
+	"timeout (-t)",
+	"Discovery uses directed routes, but counter queries travel by LID like job traffic. When "
+	"only they are lost, the route is broken, the two ports share no partition, or the "
+	"device's performance agent has hung. These ports may have errors that nobody sees." },
+[CHECK_SM_UNRESPONSIVE] = { "sm.unresponsive", "subnet managers", 0,
+	"A subnet manager does not answer",
+	"restart the subnet manager there, or stop it",
+	"The port announces a subnet manager, which does not answer. It cannot take over if the "
+	"master fails." },
+[CHECK_SM_PRIORITY] = { "sm.priority", "subnet managers", 0,
+	"A standby outranks the master",
+	"check that both have the same SM_Key, and the priorities that you meant",
+	"The master should have handed over to the standby with the higher priority. Until it "
+	"does, the fabric runs on a configuration that was meant as the fallback." },
+[CHECK_DUPLICATE_NAME] = { "id.duplicate_name", "descriptions", 0,
+	"Several nodes have one description",
+	"correct the host names, then restart rdma-ndd or rewrite node_desc",
+	"Reports and cabling plans find nodes by description. Duplicates come from cloned images "
+	"or a host name set after the driver loaded. Factory descriptions are not counted." },
+[CHECK_SCAN_INCOMPLETE] = { "scan.incomplete", "scans", 0,
+	"The scan did not read everything",
+	"scan again",
+	"The scan was stopped by --deadline or a signal, or a question that went unanswered is "
+	"waived. What was not read may be faulty, so such a scan is never called healthy." },
+[CHECK_SCAN_NOT_SAVED] = { "scan.not_saved", "scans", 0,
+	"The scan could not be saved",
+	"mend the output folder, or name another with -o",
+	"The verdict stands, but the history or the report files could not be read or written. "
+	"Earlier scans and reports are untouched. Without the history, counters that rose since "
+	"the last scan go unnoticed." },
+[CHECK_LINK_UNKNOWN_RATE] = { "link.unknown_rate", "links", 0,
+	"A link's speed or width has no known name",
+	"use a newer ibvet",
+	"The code that the device sent is shown raw, and the link's rate is not judged. It is a "
+	"warning if you gave a spec for the link. A raw speed 0xXEB holds LinkSpeedExtActive2, "
+	"LinkSpeedExtActive and LinkSpeedActive." },
+[CHECK_NO_GUID] = { "id.no_guid", "nodes", 0,
+	"A node's GUID is zero",
+	"assign a GUID",
+	"A GUID of zero is unassigned, as on a new virtual function. The subnet manager will not "
+	"bring the port up." },
+[CHECK_COUNTER_RESET] = { "counter.reset", "links", 0,
+	"Someone else reset the counters",
+	"stop the tool that clears counters, if you want exact rises",
+	"A counter fell while the link stayed up. Errors from before the reset are lost, so the "
+	"rise that is judged is a lower bound, and no bit error rate is claimed for the link." },
+[CHECK_COUNTER_REBOOT] = { "counter.reboot", "links", 0,
+	"Counts that reboots leave behind",
+	"nothing, unless these devices were not restarted",
+	"When a device restarts, its neighbour counts a link drop and discards the packets that "
+	"were under way, while the device's own counters start at zero. A failing cable shows "
+	"drops at both ends instead." },
+[CHECK_COUNTER_UNSUPPORTED] = { "counter.unsupported", "ports", 0,
+	"A device refuses counter queries",
+	"read these counters on the host, in /sys/class/infiniband",
+	"The device answered that it does not support the query, so its counters are not checked." },
+};
+/* clang-format on */

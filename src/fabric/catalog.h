@@ -1,0 +1,57 @@
+#pragma once
+
+/* Every check that can report a finding. */
+
+/* In order of precedence: among findings of one severity, the likelier root cause comes first. */
+enum check_id {
+	CHECK_SM_NONE,
+	CHECK_DUPLICATE_GUID,
+	CHECK_BAD_REPLY,
+	CHECK_UNREACHABLE,
+	CHECK_DUPLICATE_LID,
+	CHECK_SM_MULTIPLE,
+	CHECK_LINK_DOWN,
+	CHECK_LINK_STATE,
+	CHECK_LINK_WIDTH,
+	CHECK_LINK_SPEED,
+	CHECK_LINK_LOSS,
+	CHECK_COUNTER_RISING,
+	CHECK_LINK_MISMATCH,
+	CHECK_COUNTER_SATURATED,
+	CHECK_COUNTER_THRESHOLD,
+	CHECK_COUNTER_IMPLAUSIBLE,
+	CHECK_LINK_LOOPBACK,
+	CHECK_SCAN_CHANGED,
+	CHECK_NO_LID,
+	CHECK_NODE_UNREADABLE,
+	CHECK_COUNTER_UNREADABLE,
+	CHECK_SM_UNRESPONSIVE,
+	CHECK_SM_PRIORITY,
+	CHECK_DUPLICATE_NAME,
+	CHECK_SCAN_INCOMPLETE,
+	CHECK_SCAN_NOT_SAVED,
+	CHECK_LINK_UNKNOWN_RATE,
+	CHECK_NO_GUID,
+	CHECK_COUNTER_RESET,
+	CHECK_COUNTER_REBOOT,
+	CHECK_COUNTER_UNSUPPORTED,
+	CHECK_COUNT,
+};
+
+enum check_trait {
+	/* Findings on one cable are one fault. */
+	CHECK_BLAMES_CABLE = 1 << 0,
+	/* Even two alike findings probably share a cause, so they are folded. */
+	CHECK_FOLDS_EAGERLY = 1 << 1,
+};
+
+struct check {
+	const char *name;
+	const char *noun; /* what its findings count, in the plural */
+	unsigned traits;
+	const char *title;
+	const char *action; /* the usual next step */
+	const char *explanation;
+};
+
+extern const struct check checks[CHECK_COUNT];

@@ -1,0 +1,220 @@
+#include "fabric/fabric.h"
+
+#include "fabric/names.h"
+
+#include <string.h>
+
+struct fabric *fabric_new(void)
+{
+	struct fabric *fabric = g_new0(struct fabric, 1);
+
+	fabric->nodes = g_array_new(false, true, sizeof(struct node));
+	fabric->ports = g_array_new(false, true, sizeof(struct port));
+	fabric->counters = g_array_new(false, true, sizeof(struct counters));
+	fabric->managers = g_array_new(false, true, sizeof(struct manager));
+	fabric->incidents = g_array_new(false, true, sizeof(struct incident));
+	fabric->strings = g_string_chunk_new(1 << 16);
+	fabric->source = "";
+	fabric->origin = NONE;
+	return fabric;
+}
+
+void fabric_free(struct fabric *fabric)
+{
+	if (!fabric)
+		return;
+	g_array_unref(fabric->nodes);
+	g_array_unref(fabric->ports);
+	g_array_unref(fabric->counters);
+	g_array_unref(fabric->managers);
+	g_array_unref(fabric->incidents);
+	g_string_chunk_free(fabric->strings);
+	g_free(fabric);
+}
+
+uint32_t fabric_add_node(struct fabric *fabric, enum node_type type, uint64_t guid,
+			 unsigned port_count)
+{
+	uint32_t index = fabric->nodes->len;
+	struct node node = { .guid = guid,
+			     .description = "",
+			     .first_port = fabric->ports->len,
+			     .type = type,
+			     .port_count = port_count };
+
+	g_array_append_val(fabric->nodes, node);
+	g_array_set_size(fabric->ports, node.first_port + port_count + 1);
+	for (unsigned number = 0; number <= port_count; number++)
+		*port_at(fabric, node.first_port + number) = (struct port){
+			.node = index, .peer = NONE, .counters = NONE, .number = number
+		};
+	return index;
+}
+
+void fabric_link(struct fabric *fabric, uint32_t a, uint32_t b)
+{
+	port_at(fabric, a)->peer = b;
+	port_at(fabric, b)->peer = a;
+}
+
+void fabric_add_incident(struct fabric *fabric, struct incident incident)
+{
+	const char *detail = incident.detail ? incident.detail : "";
+
+	incident.detail = fabric_intern(fabric, detail, strlen(detail));
+	g_array_append_val(fabric->incidents, incident);
+}
+
+struct counters *fabric_counters_for(struct fabric *fabric, uint32_t port)
+{
+	uint32_t *slot = &port_at(fabric, port)->counters;
+
+	if (*slot == NONE) {
+		*slot = fabric->counters->len;
+		g_array_set_size(fabric->counters, *slot + 1);
+	}
+	return &g_array_index(fabric->counters, struct counters, *slot);
+}
+
+const struct counters *counters_of(const struct fabric *fabric, uint32_t port)
+{
+	static const struct counters not_asked;
+	uint32_t slot = port_at(fabric, port)->counters;
+
+	return slot == NONE ? &not_asked : &g_array_index(fabric->counters, struct counters, slot);
+}
+
+const char *fabric_intern(struct fabric *fabric, const char *bytes, size_t length)
+{
+	g_autofree char *text = printable_text(bytes, length);
+
+	return g_string_chunk_insert(fabric->strings, text);
+}
+
+uint32_t next_link(const struct fabric *fabric, uint32_t from)
+{
+	while (from < fabric->ports->len &&
+	       (peer_of(fabric, from) == NONE || peer_of(fabric, from) < from))
+		from++;
+	return from;
+}
+
+bool is_attached_end_port(const struct fabric *fabric, uint32_t port)
+{
+	if (on_switch(fabric, port))
+		return port_at(fabric, port)->number == 0;
+	return peer_of(fabric, port) != NONE || port == fabric->origin;
+}
+
+uint32_t node_main_port(const struct fabric *fabric, uint32_t node)
+{
+	if (node_at(fabric, node)->type == NODE_SWITCH)
+		return port_index(fabric, node, 0);
+	for_each_port_of(fabric, node, port)
+		if (is_attached_end_port(fabric, port))
+			return port;
+	return port_index(fabric, node, 1);
+}
+
+bool port_is_up(const struct port *port)
+{
+	return port->physical_state == PHYSICAL_LINK_UP && port->state != PORT_DOWN;
+}
+
+static unsigned lower_known(unsigned a, unsigned b)
+{
+	return a && b ? MIN(a, b) : MAX(a, b);
+}
+
+/* A port with no peer stands for both ends. */
+static const struct port *far_end(const struct fabric *fabric, uint32_t port)
+{
+	uint32_t peer = peer_of(fabric, port);
+
+	return port_at(fabric, peer == NONE ? port : peer);
+}
+
+struct rate link_rate(const struct fabric *fabric, uint32_t port)
+{
+	struct rate a = port_at(fabric, port)->rate, b = far_end(fabric, port)->rate;
+
+	return (struct rate){ .lanes = lower_known(a.lanes, b.lanes),
+			      .speed = lower_known(a.speed, b.speed),
+			      .raw_width = MAX(a.raw_width, b.raw_width),
+			      .raw_speed = MAX(a.raw_speed, b.raw_speed) };
+}
+
+enum port_state link_state(const struct fabric *fabric, uint32_t port)
+{
+	return lower_known(port_at(fabric, port)->state, far_end(fabric, port)->state);
+}
+
+unsigned link_mtu(const struct fabric *fabric, uint32_t port)
+{
+	return lower_known(port_at(fabric, port)->mtu, far_end(fabric, port)->mtu);
+}
+
+bool link_joins_switches(const struct fabric *fabric, uint32_t port)
+{
+	return on_switch(fabric, port) && on_switch(fabric, peer_of(fabric, port));
+}
+
+bool link_is_internal(const struct fabric *fabric, uint32_t port)
+{
+	const struct node *a = node_of(fabric, port), *b = node_of(fabric, peer_of(fabric, port));
+
+	if (a->type == NODE_AGGREGATION || b->type == NODE_AGGREGATION)
+		return true;
+	return a != b && link_joins_switches(fabric, port) && nodes_share_backplane(a, b);
+}
+
+static const char *name_in(const char *const *names, size_t count, unsigned code)
+{
+	return code < count && names[code] ? names[code] : "unknown";
+}
+
+#define NAME_IN(names, code) name_in(names, G_N_ELEMENTS(names), code)
+
+const char *node_type_name(enum node_type type)
+{
+	static const char *const names[] = { NULL, "adapter", "switch", "router",
+					     "aggregation_node" };
+
+	return NAME_IN(names, type);
+}
+
+const char *port_state_name(unsigned state)
+{
+	static const char *const names[] = {
+		NULL, "Down", "Init", "Armed", "Active", "ActiveDefer"
+	};
+
+	return NAME_IN(names, state);
+}
+
+const char *physical_state_name(unsigned state)
+{
+	static const char *const names[] = { NULL,	 "Sleep",  "Polling",		"Disabled",
+					     "Training", "LinkUp", "LinkErrorRecovery", "PhyTest" };
+
+	return NAME_IN(names, state);
+}
+
+const char *manager_state_name(const struct manager *manager)
+{
+	static const char *const names[] = { "not_active", "discovering", "standby", "master" };
+
+	if (manager->reading != READING_OK)
+		return reading_name(manager->reading);
+	return NAME_IN(names, manager->state);
+}
+
+const char *topic_name(enum topic topic)
+{
+	static const char *const names[] = {
+		"counters", "subnet_managers", "routing", "partitions",
+		"phy",	    "firmware",	       "cabling", "throughput"
+	};
+
+	return NAME_IN(names, topic);
+}

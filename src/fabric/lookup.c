@@ -1,0 +1,205 @@
+#include "fabric/lookup.h"
+
+#include "fabric/error.h"
+#include "fabric/names.h"
+
+#include <string.h>
+
+typedef bool node_test(const struct fabric *fabric, uint32_t node, const char *text);
+
+static bool has_name(const struct fabric *fabric, uint32_t node, const char *text)
+{
+	return !g_ascii_strcasecmp(node_at(fabric, node)->name, text) ||
+	       !g_ascii_strcasecmp(node_at(fabric, node)->description, text);
+}
+
+/* "node01" for "node01 mlx5_0", and "director" for "director/L08/U2". */
+static bool has_system_name(const struct fabric *fabric, uint32_t node, const char *text)
+{
+	const char *name = node_at(fabric, node)->name;
+	size_t length = strcspn(name, " /");
+
+	return strlen(text) == length && !g_ascii_strncasecmp(name, text, length);
+}
+
+static bool has_address(const struct fabric *fabric, uint32_t node, const char *text)
+{
+	enum {
+		GUID_DIGITS = 16
+	};
+	bool prefixed = !g_ascii_strncasecmp(text, "0x", 2);
+	unsigned base = prefixed || strlen(text) == GUID_DIGITS ? 16 : 10;
+	guint64 number;
+
+	if (!g_ascii_string_to_unsigned(text + (prefixed ? 2 : 0), base, 1, G_MAXUINT64, &number,
+					NULL))
+		return false;
+	for (unsigned i = 0; i <= node_at(fabric, node)->port_count; i++) {
+		const struct port *port = port_at(fabric, port_index(fabric, node, i));
+
+		if (port->guid == number || (is_unicast_lid(port->lid) && number >= port->lid &&
+					     number < port->lid + (1U << port->lmc)))
+			return true;
+	}
+	return node_at(fabric, node)->guid == number;
+}
+
+static bool select_nodes(const struct fabric *fabric, const char *text, GArray *selections)
+{
+	static node_test *const tests[] = { has_name, has_address, has_system_name };
+	guint before = selections->len;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(tests) && selections->len == before; i++)
+		for_each_node(fabric, node)
+			if (tests[i](fabric, node, text))
+				g_array_append_vals(selections, &(struct selection){ node, NONE },
+						    1);
+	return selections->len > before;
+}
+
+static bool select_port(const struct fabric *fabric, struct selection *selection, const char *text,
+			GError **error)
+{
+	const struct node *node = node_at(fabric, selection->node);
+
+	if (node->type == NODE_SWITCH && !strcmp(text, "0"))
+		return true;
+	for_each_port_of(fabric, selection->node, port)
+		if (!strcmp(text, label_printf("%u", port_at(fabric, port)->number).text) ||
+		    (*text && !strcmp(text, port_panel_label(fabric, port).text)))
+			selection->port = port;
+	if (selection->port == NONE)
+		return fail(error, "%s has no port '%s'; its ports are 1 to %u",
+			    node_label(node).text, text, node->port_count);
+	return true;
+}
+
+static bool no_such_node(const struct fabric *fabric, const char *text, GError **error)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+
+	for_each_node(fabric, node) {
+		const char *name = node_at(fabric, node)->name;
+
+		g_ptr_array_add(names, g_strdup(name));
+		g_ptr_array_add(names, g_strndup(name, strcspn(name, " ")));
+	}
+
+	g_autofree char *hint = suggestion(text, (const char *const *)names->pdata, names->len);
+
+	return fail(error, "no node has the name, GUID or LID '%s'%s", text, hint);
+}
+
+bool fabric_select(const struct fabric *fabric, const char *text, GArray *selections,
+		   GError **error)
+{
+	const char *colon = strrchr(text, ':');
+	guint first = selections->len;
+
+	/* Descriptions may hold colons, so the whole text is tried first. */
+	if (select_nodes(fabric, text, selections))
+		return true;
+
+	g_autofree char *node = g_strndup(text, colon ? (size_t)(colon - text) : strlen(text));
+
+	if (!colon || !select_nodes(fabric, node, selections))
+		return no_such_node(fabric, node, error);
+	for (guint i = first; i < selections->len; i++)
+		if (!select_port(fabric, &g_array_index(selections, struct selection, i), colon + 1,
+				 error))
+			return false;
+	return true;
+}
+
+static unsigned count_same_cables(const struct fabric *from, const struct node *a,
+				  const struct fabric *to, const struct node *b)
+{
+	unsigned same = 0;
+
+	for (unsigned number = 1; number <= MIN(a->port_count, b->port_count); number++) {
+		uint32_t x = peer_of(from, a->first_port + number);
+		uint32_t y = peer_of(to, b->first_port + number);
+
+		same += x != NONE && y != NONE && node_of(from, x)->guid == node_of(to, y)->guid &&
+			port_at(from, x)->number == port_at(to, y)->number;
+	}
+	return same;
+}
+
+/* Maps each GUID to a list of the nodes that have it. */
+static GHashTable *index_by_guid(const struct fabric *fabric)
+{
+	GHashTable *index = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
+						  (GDestroyNotify)g_slist_free);
+
+	for_each_node(fabric, i) {
+		struct node *node = node_at(fabric, i);
+		GSList *clones = g_hash_table_lookup(index, &node->guid);
+
+		if (clones)
+			clones->next = g_slist_prepend(clones->next, node);
+		else
+			g_hash_table_insert(index, &node->guid, g_slist_prepend(NULL, node));
+	}
+	return index;
+}
+
+uint32_t *fabric_match_ports(const struct fabric *from, const struct fabric *to)
+{
+	g_autoptr(GHashTable) sources = index_by_guid(from);
+	g_autoptr(GHashTable) targets = index_by_guid(to);
+	uint32_t *matches = g_new(uint32_t, from->ports->len + 1);
+
+	for_each_node(from, i) {
+		const struct node *node = node_at(from, i), *match = NULL;
+		GSList *namesakes = g_hash_table_lookup(sources, &node->guid);
+		GSList *candidates = g_hash_table_lookup(targets, &node->guid);
+		unsigned best = 0;
+
+		if (candidates && !candidates->next && !namesakes->next)
+			match = candidates->data;
+		else
+			for (; candidates; candidates = candidates->next) {
+				unsigned same = count_same_cables(from, node, to, candidates->data);
+
+				if (same > best) {
+					best = same;
+					match = candidates->data;
+				}
+			}
+		for (unsigned number = 0; number <= node->port_count; number++)
+			matches[node->first_port + number] = match && number <= match->port_count
+								     ? match->first_port + number
+								     : NONE;
+	}
+	return matches;
+}
+
+uint32_t *fabric_shared_lids(const struct fabric *fabric)
+{
+	g_autofree uint32_t *owners = g_new(uint32_t, MAX_UNICAST_LID + 1);
+	uint32_t *groups = g_new(uint32_t, fabric->ports->len + 1);
+
+	memset(owners, 0xff, (MAX_UNICAST_LID + 1) * sizeof(*owners));
+	memset(groups, 0xff, fabric->ports->len * sizeof(*groups));
+	for_each_port(fabric, index) {
+		const struct port *port = port_at(fabric, index);
+
+		if (!is_attached_end_port(fabric, index))
+			continue;
+		for (unsigned lid = port->lid;
+		     is_unicast_lid(lid) && lid < port->lid + (1U << port->lmc); lid++) {
+			uint32_t owner = owners[lid];
+
+			if (owner == NONE) {
+				owners[lid] = index;
+				continue;
+			}
+			if (groups[index] == NONE)
+				groups[index] = groups[owner] == NONE ? owner : groups[owner];
+			if (groups[owner] == NONE)
+				groups[owner] = groups[index];
+		}
+	}
+	return groups;
+}

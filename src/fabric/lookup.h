@@ -1,0 +1,26 @@
+#pragma once
+
+/* Finds what a user means by NODE[:PORT], and what is the same port in two snapshots. */
+
+#include "fabric/fabric.h"
+
+struct selection {
+	uint32_t node;
+	uint32_t port; /* NONE for the whole node */
+};
+
+/*
+ * Appends a struct selection for each node that `text` names: by name, description, host name,
+ * GUID or LID. A host with several adapters gives several.
+ */
+bool fabric_select(const struct fabric *fabric, const char *text, GArray *selections,
+		   GError **error);
+
+/* For each port of `from`, its index in `to`, or NONE. Clones are told apart by their cabling. */
+uint32_t *fabric_match_ports(const struct fabric *from, const struct fabric *to);
+
+/*
+ * For each port: NONE, or, if its LIDs overlap another port's, the first port of that group.
+ * Free the array.
+ */
+uint32_t *fabric_shared_lids(const struct fabric *fabric);

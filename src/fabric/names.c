@@ -1,0 +1,167 @@
+#include "fabric/names.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+	DEVICE_QUANTUM_2 = 0xd2f2,
+	QUANTUM_2_PORTS = 64
+};
+
+static bool is_printable(gunichar character)
+{
+	if (!g_unichar_validate(character))
+		return false;
+	switch (g_unichar_type(character)) {
+	case G_UNICODE_CONTROL:
+	case G_UNICODE_FORMAT: /* includes the marks that reverse a terminal's text */
+	case G_UNICODE_LINE_SEPARATOR:
+	case G_UNICODE_PARAGRAPH_SEPARATOR:
+		return false;
+	default:
+		return true;
+	}
+}
+
+char *printable_text(const char *bytes, size_t length)
+{
+	const char *end = bytes + strnlen(bytes, length);
+	GString *text = g_string_sized_new(end - bytes);
+
+	while (bytes < end && g_ascii_isspace(*bytes))
+		bytes++;
+	while (bytes < end && g_ascii_isspace(end[-1]))
+		end--;
+	while (bytes < end) {
+		gunichar character = g_utf8_get_char_validated(bytes, end - bytes);
+
+		if (is_printable(character)) {
+			g_string_append_unichar(text, character);
+			bytes = g_utf8_next_char(bytes);
+		} else {
+			g_string_append_printf(text, "\\x%02x", (unsigned char)*bytes++);
+		}
+	}
+	return g_string_free(text, false);
+}
+
+bool parse_switch_description(const char *description, struct switch_description *parts)
+{
+	return g_str_has_prefix(description, "MF0;") &&
+	       sscanf(description, "MF0;%64[^:]:%64[^/]/%64s", parts->system, parts->model,
+		      parts->board) == 3;
+}
+
+bool is_factory_description(const char *description)
+{
+	static const char *const makers[] = {
+		"Mellanox Technologies", "Nvidia Technologies", " Voltaire", "QLogic ", "Intel ",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(makers); i++)
+		if (strcasestr(description, makers[i]))
+			return true;
+	return !*description || g_str_has_prefix(description, "localhost ");
+}
+
+bool nodes_share_backplane(const struct node *a, const struct node *b)
+{
+	struct switch_description x, y;
+
+	if (!parse_switch_description(a->description, &x) ||
+	    !parse_switch_description(b->description, &y))
+		return false;
+	/* Leaf boards ("L08/U2") meet spine boards ("S01/U1") inside; two leaves meet by cable. */
+	return !strcmp(x.system, y.system) && (*x.board == 'S') != (*y.board == 'S');
+}
+
+static char *short_name(const struct node *node)
+{
+	struct switch_description parts;
+
+	if (!parse_switch_description(node->description, &parts))
+		return g_strdup(*node->description ? node->description
+						   : guid_label(node->guid).text);
+	if (!strcmp(parts.board, "U1"))
+		return g_strdup(parts.system);
+	return g_strconcat(parts.system, "/", parts.board, NULL);
+}
+
+void fabric_name_nodes(struct fabric *fabric, GHashTable *map)
+{
+	g_autoptr(GHashTable) first_with_name = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for_each_node(fabric, index) {
+		struct node *node = node_at(fabric, index), *namesake;
+		const char *mapped = map ? g_hash_table_lookup(map, &node->guid) : NULL;
+
+		if (mapped || !node->name) {
+			g_autofree char *name = mapped ? g_strdup(mapped) : short_name(node);
+
+			node->name = fabric_intern(fabric, name, strlen(name));
+		}
+		node->name_is_shared = *node->description && is_factory_description(node->name);
+		namesake = g_hash_table_lookup(first_with_name, node->name);
+		if (namesake)
+			node->name_is_shared = namesake->name_is_shared = true;
+		else
+			g_hash_table_insert(first_with_name, (char *)node->name, node);
+	}
+}
+
+struct label port_panel_label(const struct fabric *fabric, uint32_t port)
+{
+	const struct node *node = node_of(fabric, port);
+	unsigned number = port_at(fabric, port)->number;
+	/* In split mode each port becomes two; the aggregation node's port comes last. */
+	unsigned split = node->port_count >= 2 * QUANTUM_2_PORTS ? 2 : 1;
+
+	if (node->type != NODE_SWITCH || node->device_id != DEVICE_QUANTUM_2 ||
+	    node->port_count < QUANTUM_2_PORTS || !number || number > split * QUANTUM_2_PORTS)
+		return (struct label){ "" };
+
+	unsigned whole = (number - 1) / split;
+
+	if (split == 1)
+		return label_printf("%u/%u", whole / 2 + 1, whole % 2 + 1);
+	return label_printf("%u/%u/%u", whole / 2 + 1, whole % 2 + 1, (number - 1) % 2 + 1);
+}
+
+struct long_label node_label(const struct node *node)
+{
+	struct long_label label;
+
+	if (node->name_is_shared)
+		g_snprintf(label.text, sizeof(label.text), "%s (%s)", node->name,
+			   guid_label(node->guid).text);
+	else
+		g_strlcpy(label.text, node->name, sizeof(label.text));
+	return label;
+}
+
+struct long_label port_label(const struct fabric *fabric, uint32_t port)
+{
+	struct long_label label = node_label(node_of(fabric, port));
+	struct label panel = port_panel_label(fabric, port);
+	unsigned number = port_at(fabric, port)->number;
+
+	if (number)
+		g_strlcat(label.text, label_printf(" port %u", number).text, sizeof(label.text));
+	if (*panel.text)
+		g_strlcat(label.text, label_printf(" (cage %s)", panel.text).text,
+			  sizeof(label.text));
+	return label;
+}
+
+bool node_matches(const struct node *node, const char *pattern)
+{
+	g_autofree char *host = g_strndup(node->name, strcspn(node->name, " "));
+	struct label guid = guid_label(node->guid);
+	const char *const names[] = { node->name, node->description, host, guid.text };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		if (!fnmatch(pattern, names[i], FNM_CASEFOLD | FNM_NOESCAPE))
+			return true;
+	return false;
+}

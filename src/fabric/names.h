@@ -1,0 +1,43 @@
+#pragma once
+
+/* What nodes and ports are called. */
+
+#include "fabric/fabric.h"
+
+/*
+ * Valid UTF-8 with no control characters and no blanks at either end, from bytes that end at
+ * `length` or a NUL. Whatever is neither becomes "\xNN", so that different names stay different.
+ */
+char *printable_text(const char *bytes, size_t length);
+
+/* The parts of a managed switch's description, "MF0;system:model/board". */
+struct switch_description {
+	char system[65], model[65], board[65];
+};
+
+bool parse_switch_description(const char *description, struct switch_description *parts);
+/* What a device calls itself until someone names it. */
+bool is_factory_description(const char *description);
+/* Whether two switch chips sit in one chassis, on boards that a backplane joins. */
+bool nodes_share_backplane(const struct node *a, const struct node *b);
+
+/*
+ * Names each node: from `map` (GUID as gint64 key to name; may be NULL), else by the name that it
+ * has, else by its description, shortened for managed switches.
+ */
+void fabric_name_nodes(struct fabric *fabric, GHashTable *map);
+
+/* What is printed beside the port on the front panel, or "" if that is its number. */
+struct label port_panel_label(const struct fabric *fabric, uint32_t port);
+
+struct long_label {
+	char text[400];
+};
+
+/* "leaf0-1", with the GUID if the name alone is ambiguous. */
+struct long_label node_label(const struct node *node);
+/* "leaf0-1 port 33 (cage 17/1)"; the node alone for port 0. */
+struct long_label port_label(const struct fabric *fabric, uint32_t port);
+
+/* Whether a shell-style pattern, in any letter case, fits the node's name, description or GUID. */
+bool node_matches(const struct node *node, const char *pattern);

@@ -1,0 +1,67 @@
+#include "fabric/rules.h"
+
+#include "fabric/names.h"
+
+static void rate_rule_clear(void *element)
+{
+	struct rate_rule *rule = element;
+
+	g_free(rule->node);
+	g_free(rule->peer);
+}
+
+static void waiver_clear(void *element)
+{
+	struct waiver *waiver = element;
+
+	g_free(waiver->check);
+	g_free(waiver->node);
+	g_free(waiver->reason);
+}
+
+struct rules *rules_new(void)
+{
+	struct rules *rules = g_new0(struct rules, 1);
+
+	for_each_counter(counter, JUDGED_COUNTER_COUNT)
+		rules->standing[counter] = rules->per_hour[counter] = rules->threshold[counter] =
+			LIMIT_OFF;
+	rules->rates = g_array_new(false, true, sizeof(struct rate_rule));
+	g_array_set_clear_func(rules->rates, rate_rule_clear);
+	rules->waivers = g_array_new(false, true, sizeof(struct waiver));
+	g_array_set_clear_func(rules->waivers, waiver_clear);
+	return rules;
+}
+
+void rules_free(struct rules *rules)
+{
+	if (!rules)
+		return;
+	g_array_unref(rules->rates);
+	g_array_unref(rules->waivers);
+	g_free(rules);
+}
+
+static void overlay(struct rate *rate, struct rate over)
+{
+	if (over.lanes)
+		rate->lanes = over.lanes;
+	if (over.speed)
+		rate->speed = over.speed;
+}
+
+struct rate rules_rate_for(const struct rules *rules, const struct fabric *fabric, uint32_t port)
+{
+	const struct node *a = node_of(fabric, port), *b = node_of(fabric, peer_of(fabric, port));
+	struct rate rate = { 0 };
+
+	for (guint i = 0; i < rules->rates->len; i++) {
+		const struct rate_rule *rule = &g_array_index(rules->rates, struct rate_rule, i);
+
+		if ((node_matches(a, rule->node) && node_matches(b, rule->peer)) ||
+		    (node_matches(b, rule->node) && node_matches(a, rule->peer)))
+			overlay(&rate, rule->rate);
+	}
+	overlay(&rate, rules->spec);
+	return rate;
+}

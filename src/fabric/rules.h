@@ -1,0 +1,41 @@
+#pragma once
+
+/* What the user expects of a fabric. */
+
+#include "fabric/fabric.h"
+
+#include <math.h>
+
+#define LIMIT_OFF INFINITY
+
+/* A link with one end like `node` and the other like `peer` must run at least at `rate`. */
+struct rate_rule {
+	char *node, *peer;
+	struct rate rate; /* an unknown part is not demanded */
+};
+
+struct waiver {
+	char *check, *node; /* patterns */
+	int port; /* or -1 for any */
+	char *reason;
+	GDate expires; /* the last day on which it holds */
+};
+
+struct rules {
+	double standing[JUDGED_COUNTER_COUNT]; /* a count of this or more is a warning */
+	double per_hour[JUDGED_COUNTER_COUNT]; /* a faster rise is an error */
+	/* From the command line. It replaces both, and a count or rise of this or more is an error.
+	 */
+	double threshold[JUDGED_COUNTER_COUNT];
+	struct rate spec; /* from the command line; it wins over `rates` */
+	GArray *rates; /* the last that fits a link wins */
+	GArray *waivers;
+};
+
+struct rules *rules_new(void);
+void rules_free(struct rules *rules);
+typedef struct rules Rules;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rules, rules_free)
+
+/* What the user demands of this link. */
+struct rate rules_rate_for(const struct rules *rules, const struct fabric *fabric, uint32_t port);

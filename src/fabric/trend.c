@@ -1,0 +1,129 @@
+#include "fabric/trend.h"
+
+#include "fabric/lookup.h"
+
+struct trend {
+	struct fabric *baseline;
+	struct rise *rises; /* by the baseline's ports */
+	uint32_t *baseline_ports; /* by the last sample's ports */
+};
+
+struct trend *trend_new(struct fabric *baseline)
+{
+	struct trend *trend = g_new0(struct trend, 1);
+
+	trend->baseline = baseline;
+	trend->rises = g_new0(struct rise, baseline->ports->len);
+	return trend;
+}
+
+void trend_free(struct trend *trend)
+{
+	if (!trend)
+		return;
+	fabric_free(trend->baseline);
+	g_free(trend->rises);
+	g_free(trend->baseline_ports);
+	g_free(trend);
+}
+
+static void add_step(struct rise *rise, const struct counters *before, const struct counters *now)
+{
+	for_each_counter(counter, HISTORY_COUNTER_COUNT) {
+		uint32_t bit = COUNTER_BIT(counter);
+
+		if (!(before->known & now->known & bit))
+			continue;
+		if (now->value[counter] < before->value[counter]) {
+			/* A saturated count is only a floor, and may lie below a wider copy. */
+			if (now->saturated & bit)
+				continue;
+			rise->was_reset = true;
+			rise->value[counter] += now->value[counter];
+		} else if (!(before->saturated & bit)) {
+			rise->value[counter] += now->value[counter] - before->value[counter];
+		}
+	}
+	/* A clock that was set back still leaves the port watched. */
+	rise->seconds += MAX(now->time_us - before->time_us, 1) / (double)G_USEC_PER_SEC;
+}
+
+void trend_add(struct trend *trend, const struct fabric *sample)
+{
+	g_free(trend->baseline_ports);
+	trend->baseline_ports = fabric_match_ports(sample, trend->baseline);
+	for_each_port(sample, port) {
+		const struct counters *now = counters_of(sample, port);
+		uint32_t known_as = trend->baseline_ports[port];
+
+		if (known_as == NONE || now->reading != READING_OK)
+			continue;
+
+		struct counters *before = fabric_counters_for(trend->baseline, known_as);
+
+		if (before->reading == READING_OK)
+			add_step(&trend->rises[known_as], before, now);
+		*before = *now;
+	}
+}
+
+const struct fabric *trend_baseline(const struct trend *trend)
+{
+	return trend->baseline;
+}
+
+uint32_t trend_baseline_port(const struct trend *trend, uint32_t port)
+{
+	return trend ? trend->baseline_ports[port] : NONE;
+}
+
+const struct rise *trend_rise(const struct trend *trend, uint32_t port)
+{
+	static const struct rise unwatched;
+	uint32_t known_as = trend_baseline_port(trend, port);
+
+	return known_as == NONE ? &unwatched : &trend->rises[known_as];
+}
+
+/* Seconds for which this end is known to have seen no damage. */
+static double clean_seconds(const struct rise *rise, const struct counters *counters)
+{
+	if (rise->was_reset || counters->reading != READING_OK)
+		return 0;
+	for_each_counter(counter, ERROR_COUNTER_COUNT) {
+		enum counter_cause cause = counter_infos[counter].cause;
+
+		if ((cause == CAUSE_CABLE || cause == CAUSE_LINK_DROP) &&
+		    (rise->value[counter] || counters->saturated & COUNTER_BIT(counter)))
+			return 0;
+	}
+	return rise->seconds;
+}
+
+struct trend_totals trend_totals(const struct trend *trend, const struct fabric *last_sample)
+{
+	/* No event in N trials bounds their rate by 3/N, with 95% confidence. */
+	const double rule_of_three = 3;
+	struct trend_totals totals = { .seconds =
+					       (last_sample->time_us - trend->baseline->time_us) /
+					       (double)G_USEC_PER_SEC };
+
+	for_each_link(last_sample, port) {
+		uint32_t peer = peer_of(last_sample, port);
+		const struct rise *a = trend_rise(trend, port), *b = trend_rise(trend, peer);
+		double bits = rate_gbps(link_rate(last_sample, port)) * 1e9 *
+			      MIN(clean_seconds(a, counters_of(last_sample, port)),
+				  clean_seconds(b, counters_of(last_sample, peer)));
+		uint64_t errors = 0;
+
+		for_each_counter(counter, ERROR_COUNTER_COUNT)
+			errors += a->value[counter] + b->value[counter];
+		totals.errors += errors;
+		totals.links_with_errors += errors > 0;
+		if (bits > 0 && !link_is_internal(last_sample, port)) {
+			totals.clean_links++;
+			totals.ber_bound = MAX(totals.ber_bound, rule_of_three / bits);
+		}
+	}
+	return totals;
+}

@@ -1,0 +1,41 @@
+#pragma once
+
+/* How counters moved between a baseline and later snapshots of the same fabric. */
+
+#include "fabric/fabric.h"
+
+struct rise {
+	uint64_t value[HISTORY_COUNTER_COUNT];
+	double seconds; /* how long the port was watched; 0 if it was not read twice */
+	bool was_reset; /* a counter fell, so `value` is a lower bound */
+};
+
+struct trend;
+
+/* Takes ownership of the baseline. */
+struct trend *trend_new(struct fabric *baseline);
+void trend_free(struct trend *trend);
+typedef struct trend Trend;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trend, trend_free)
+
+/* Adds a later snapshot. The functions below speak of the ports of the last one added. */
+void trend_add(struct trend *trend, const struct fabric *sample);
+
+/* The baseline's nodes and links. Its counters have moved on to the latest sample. */
+const struct fabric *trend_baseline(const struct trend *trend);
+/* These two take NULL for "no trend". */
+const struct rise *trend_rise(const struct trend *trend, uint32_t port);
+/* The same port in the baseline, or NONE. */
+uint32_t trend_baseline_port(const struct trend *trend, uint32_t port);
+
+struct trend_totals {
+	double seconds; /* from the baseline to the last sample */
+	uint64_t errors; /* what all error counters gained */
+	unsigned links_with_errors;
+	/* Cables whose both ends were watched throughout and showed no sign of damage. */
+	unsigned clean_links;
+	/* With 95% confidence, the bit error rate of each of them is below this. */
+	double ber_bound;
+};
+
+struct trend_totals trend_totals(const struct trend *trend, const struct fabric *last_sample);

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* An empty map of the kind that fabric_name_nodes() takes. */
+GHashTable *name_map_new(void);
+/* Adds the lines of an infiniband-diags node-name map: 0xGUID "name". */
+bool name_map_parse(GHashTable *map, const char *text, GError **error);

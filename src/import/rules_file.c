@@ -1,0 +1,322 @@
+#include "import/rules_file.h"
+
+#include "embedded.h"
+#include "fabric/catalog.h"
+#include "fabric/error.h"
+#include "fabric/names.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+const char *shipped_rules(const char *name)
+{
+	g_autofree char *path = g_strdup_printf("rules/%s.rules", name);
+
+	return embedded_file(path);
+}
+
+bool parse_speed(const char *text, struct rate *rate, GError **error)
+{
+	if (g_ascii_isdigit(*text))
+		return fail(
+			error,
+			"the speed '%s' could be a lane's or the link's: name it (such as NDR), or "
+			"give a lane rate instead",
+			text);
+	rate->speed = speed_from_name(text);
+	return rate->speed ||
+	       fail(error, "'%s' is not SDR, DDR, QDR, FDR10, FDR, EDR, HDR, NDR or XDR", text);
+}
+
+bool parse_lane_rate(const char *text, struct rate *rate, GError **error)
+{
+	rate->speed = speed_from_lane_name(text);
+	return rate->speed ||
+	       fail(error, "'%s' is not a lane rate: 2.5, 5, 10, FDR10, 14, 25, 50, 100 or 200",
+		    text);
+}
+
+bool parse_width(const char *text, struct rate *rate, GError **error)
+{
+	rate->lanes = lanes_from_name(text);
+	return rate->lanes || fail(error, "'%s' is not a width: 1x, 2x, 4x, 8x or 12x", text);
+}
+
+static bool unknown_key(const char *key, const char *const *known, size_t count, GError **error)
+{
+	g_autofree char *hint = suggestion(key, known, count);
+
+	return fail(error, "unknown key '%s'%s", key, hint);
+}
+
+/* "all" is every error counter, but neither congestion nor traffic. */
+static bool set_limit(double *limits, const char *name, double limit, GError **error)
+{
+	enum counter named = counter_from_name(name);
+	const char *names[JUDGED_COUNTER_COUNT];
+
+	if (!g_ascii_strcasecmp(name, "all")) {
+		for_each_counter(counter, ERROR_COUNTER_COUNT)
+			limits[counter] = limit;
+		return true;
+	}
+	if (named < JUDGED_COUNTER_COUNT) {
+		limits[named] = limit;
+		return true;
+	}
+	if (named < COUNTER_COUNT)
+		return fail(error, "'%s' counts traffic, which has no limit", name);
+	for_each_counter(counter, JUDGED_COUNTER_COUNT)
+		names[counter] = counter_infos[counter].name;
+
+	g_autofree char *hint = suggestion(name, names, JUDGED_COUNTER_COUNT);
+
+	return fail(error, "unknown counter '%s'%s", name, hint);
+}
+
+static bool parse_limit(double *limits, const char *name, const char *text, double lowest,
+			GError **error)
+{
+	char *end;
+	double limit = g_ascii_strtod(text, &end);
+
+	if (!g_ascii_strcasecmp(text, "off"))
+		return set_limit(limits, name, LIMIT_OFF, error);
+	if (*end || !g_ascii_isdigit(*text) || !isfinite(limit) || limit < lowest)
+		return fail(error, "%s: '%s' is not 'off' or a plain number of %g or more", name,
+			    text, lowest);
+	return set_limit(limits, name, limit, error);
+}
+
+bool rules_parse_thresholds(struct rules *rules, const char *text, GError **error)
+{
+	g_auto(GStrv) items = g_strsplit(text, ",", -1);
+
+	for (char **item = items; *item || item == items; item++) {
+		char *equals = *item ? strchr(*item, '=') : NULL;
+
+		if (!equals)
+			return fail(error, "'%s' is not of the form COUNTER=N", text);
+		*equals = '\0';
+		if (!parse_limit(rules->threshold, g_strstrip(*item), g_strstrip(equals + 1), 1,
+				 error))
+			return false;
+	}
+	return true;
+}
+
+static void replace(char **field, const char *text)
+{
+	g_free(*field);
+	*field = printable_text(text, strlen(text));
+}
+
+static bool set_standing(struct rules *rules, const char *key, const char *value, GError **error)
+{
+	return parse_limit(rules->standing, key, value, 1, error);
+}
+
+static bool set_per_hour(struct rules *rules, const char *key, const char *value, GError **error)
+{
+	return parse_limit(rules->per_hour, key, value, 0, error);
+}
+
+static struct rate_rule *last_rate(const struct rules *rules)
+{
+	return &g_array_index(rules->rates, struct rate_rule, rules->rates->len - 1);
+}
+
+static void begin_rate(struct rules *rules)
+{
+	struct rate_rule rule = { .node = g_strdup("*"), .peer = g_strdup("*") };
+
+	g_array_append_val(rules->rates, rule);
+}
+
+static bool set_rate(struct rules *rules, const char *key, const char *value, GError **error)
+{
+	static const char *const keys[] = { "node", "peer", "speed", "lane_rate", "width" };
+	struct rate_rule *rule = last_rate(rules);
+
+	if (!strcmp(key, "speed"))
+		return parse_speed(value, &rule->rate, error);
+	if (!strcmp(key, "lane_rate"))
+		return parse_lane_rate(value, &rule->rate, error);
+	if (!strcmp(key, "width"))
+		return parse_width(value, &rule->rate, error);
+	if (!strcmp(key, "node"))
+		replace(&rule->node, value);
+	else if (!strcmp(key, "peer"))
+		replace(&rule->peer, value);
+	else
+		return unknown_key(key, keys, G_N_ELEMENTS(keys), error);
+	return true;
+}
+
+static bool end_rate(const struct rules *rules, GError **error)
+{
+	return last_rate(rules)->rate.speed || last_rate(rules)->rate.lanes ||
+	       fail(error, "needs a speed or a width");
+}
+
+static struct waiver *last_waiver(const struct rules *rules)
+{
+	return &g_array_index(rules->waivers, struct waiver, rules->waivers->len - 1);
+}
+
+static void begin_waiver(struct rules *rules)
+{
+	struct waiver waiver = { .node = g_strdup("*"), .port = -1 };
+
+	g_array_append_val(rules->waivers, waiver);
+}
+
+static bool parse_date(const char *text, GDate *date, GError **error)
+{
+	g_autofree char *midnight = g_strconcat(text, "T00:00:00Z", NULL);
+	g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(midnight, NULL);
+
+	if (!time)
+		return fail(error, "expires: '%s' is not a date of the form 2027-01-31", text);
+	g_date_set_dmy(date, g_date_time_get_day_of_month(time), g_date_time_get_month(time),
+		       g_date_time_get_year(time));
+	return true;
+}
+
+static bool parse_check_pattern(const char *pattern, char **field, GError **error)
+{
+	const char *names[CHECK_COUNT];
+
+	replace(field, pattern);
+	for (size_t i = 0; i < CHECK_COUNT; i++) {
+		if (!fnmatch(pattern, checks[i].name, FNM_CASEFOLD))
+			return true;
+		names[i] = checks[i].name;
+	}
+
+	g_autofree char *hint = suggestion(pattern, names, CHECK_COUNT);
+
+	return fail(error, "check: no check is called '%s'%s", pattern, hint);
+}
+
+static bool set_waiver(struct rules *rules, const char *key, const char *value, GError **error)
+{
+	static const char *const keys[] = { "check", "node", "port", "reason", "expires" };
+	struct waiver *waiver = last_waiver(rules);
+	guint64 port;
+
+	if (!strcmp(key, "check"))
+		return parse_check_pattern(value, &waiver->check, error);
+	if (!strcmp(key, "expires"))
+		return parse_date(value, &waiver->expires, error);
+	if (!strcmp(key, "node")) {
+		replace(&waiver->node, value);
+	} else if (!strcmp(key, "reason")) {
+		replace(&waiver->reason, value);
+	} else if (!strcmp(key, "port")) {
+		if (!g_ascii_string_to_unsigned(value, 10, 0, MAX_PORT_NUMBER, &port, NULL))
+			return fail(error, "port: '%s' is not a port number", value);
+		waiver->port = (int)port;
+	} else {
+		return unknown_key(key, keys, G_N_ELEMENTS(keys), error);
+	}
+	return true;
+}
+
+static bool end_waiver(const struct rules *rules, GError **error)
+{
+	const struct waiver *waiver = last_waiver(rules);
+
+	if (!waiver->check)
+		return fail(error, "needs the key 'check'");
+	if (!waiver->reason || !*waiver->reason)
+		return fail(error, "needs the key 'reason'");
+	return g_date_valid(&waiver->expires) || fail(error, "needs the key 'expires'");
+}
+
+static const struct section {
+	const char *name;
+	void (*begin)(struct rules *rules);
+	bool (*set)(struct rules *rules, const char *key, const char *value, GError **error);
+	bool (*end)(const struct rules *rules, GError **error);
+} sections[] = {
+	{ "standing", NULL, set_standing, NULL },
+	{ "per_hour", NULL, set_per_hour, NULL },
+	{ "rate", begin_rate, set_rate, end_rate },
+	{ "waiver", begin_waiver, set_waiver, end_waiver },
+};
+
+/* Drops a comment after the value, and quotes around it. A reason may well hold a '#'. */
+static char *bare_value(const char *key, char *value)
+{
+	for (char *hash = value; strcmp(key, "reason") != 0 && (hash = strchr(hash, '#')); hash++)
+		if (hash > value && g_ascii_isspace(hash[-1])) {
+			*hash = '\0';
+			break;
+		}
+
+	size_t length = strlen(g_strstrip(value));
+
+	if (length < 2 || *value != '"' || value[length - 1] != '"')
+		return value;
+	value[length - 1] = '\0';
+	return value + 1;
+}
+
+static bool parse_section(struct rules *rules, GKeyFile *file, const char *group, GError **error)
+{
+	g_autofree char *kind = g_strstrip(g_ascii_strdown(group, -1));
+	g_auto(GStrv) keys = g_key_file_get_keys(file, group, NULL, NULL);
+	const struct section *section = NULL;
+
+	kind[strcspn(kind, " \t")] = '\0';
+	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+		if (!strcmp(kind, sections[i].name))
+			section = &sections[i];
+	if (!section)
+		return fail(error, "is not [standing], [per_hour], [rate NAME] or [waiver NAME]");
+	if (section->begin)
+		section->begin(rules);
+	for (char **spelled = keys; *spelled; spelled++) {
+		g_autofree char *key = g_ascii_strdown(*spelled, -1);
+		g_autofree char *value = g_key_file_get_value(file, group, *spelled, NULL);
+
+		if (g_strv_contains((const char *const *)spelled + 1, *spelled))
+			return fail(error, "has the key '%s' twice", *spelled);
+		if (!section->set(rules, key, bare_value(key, value), error))
+			return false;
+	}
+	return !section->end || section->end(rules, error);
+}
+
+/* GKeyFile would merge two sections of one name, and so lose a waiver without a word. */
+static bool check_sections_differ(const char *text, GError **error)
+{
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (unsigned i = 0; lines[i]; i++)
+		if (*g_strstrip(lines[i]) == '[' && !g_hash_table_add(seen, lines[i]))
+			return fail(error, "line %u: there is already a section %s", i + 1,
+				    lines[i]);
+	return true;
+}
+
+bool rules_parse(struct rules *rules, const char *text, GError **error)
+{
+	g_autoptr(GKeyFile) file = g_key_file_new();
+
+	if (!check_sections_differ(text, error) ||
+	    !g_key_file_load_from_data(file, text, -1, G_KEY_FILE_KEEP_TRANSLATIONS, error))
+		return false;
+
+	g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
+
+	for (char **group = groups; *group; group++)
+		if (!parse_section(rules, file, *group, error)) {
+			g_prefix_error(error, "[%s] ", *group);
+			return false;
+		}
+	return true;
+}

@@ -1,0 +1,157 @@
+#include "mad/kernel_transport.h"
+
+#include "fabric/error.h"
+
+#include <errno.h>
+#include <infiniband/mad.h>
+#include <infiniband/umad.h>
+#include <poll.h>
+#include <string.h>
+
+enum {
+	SMI,
+	CLASS_BYTE = 1,
+	CLASS_VERSION = 1,
+	PERMISSIVE_LID = 0xffff,
+	HEADER_SIZE = 24
+};
+
+struct kernel_transport {
+	struct transport base;
+	struct pollfd devices[2];
+	unsigned device_count;
+	int smp_agent, performance_agent;
+	unsigned pkey_index;
+	void *buffer;
+};
+
+static struct kernel_transport *from_base(struct transport *base)
+{
+	return (struct kernel_transport *)base;
+}
+
+static int gsi_descriptor(const struct kernel_transport *self)
+{
+	return self->devices[self->device_count - 1].fd;
+}
+
+/* The kernel is not asked to retry: the engine does, perhaps by another route. */
+static int send_packet(struct transport *base, const uint8_t *packet, uint16_t lid,
+		       unsigned timeout_ms)
+{
+	struct kernel_transport *self = from_base(base);
+	bool smp = packet[CLASS_BYTE] == IB_SMI_DIRECT_CLASS;
+
+	memset(self->buffer, 0, umad_size());
+	memcpy(umad_get_mad(self->buffer), packet, PACKET_SIZE);
+	if (smp) {
+		umad_set_addr(self->buffer, PERMISSIVE_LID, 0, 0, 0);
+	} else {
+		umad_set_addr(self->buffer, lid, 1, 0, (int)IB_DEFAULT_QP1_QKEY);
+		umad_set_pkey(self->buffer, self->pkey_index);
+	}
+	if (umad_send(smp ? self->devices[SMI].fd : gsi_descriptor(self),
+		      smp ? self->smp_agent : self->performance_agent, self->buffer, PACKET_SIZE,
+		      timeout_ms, 0) < 0)
+		return -errno;
+	return 0;
+}
+
+static int read_waiting(struct kernel_transport *self, struct arrival *arrival)
+{
+	for (unsigned i = 0; i < self->device_count; i++) {
+		int length = PACKET_SIZE;
+		int result = umad_recv(self->devices[i].fd, self->buffer, &length, 0);
+
+		if (result == -EAGAIN || result == -EINTR || (result >= 0 && length < HEADER_SIZE))
+			continue;
+		if (result < 0)
+			return result;
+		memcpy(arrival->packet, umad_get_mad(self->buffer), PACKET_SIZE);
+		arrival->length = length;
+		arrival->timed_out = umad_status(self->buffer) != 0;
+		return 1;
+	}
+	return 0;
+}
+
+static int receive_packet(struct transport *base, struct arrival *arrival, int64_t wait_us)
+{
+	struct kernel_transport *self = from_base(base);
+	int result = read_waiting(self, arrival);
+
+	if (result || !wait_us)
+		return result;
+	/* A failed poll shows again in the read, unless a signal caused it. */
+	if (poll(self->devices, self->device_count, (wait_us + 999) / 1000) == 0)
+		return 0;
+	return read_waiting(self, arrival);
+}
+
+static int64_t monotonic_us(struct transport *base)
+{
+	return g_get_monotonic_time();
+}
+
+static void close_transport(struct transport *base)
+{
+	struct kernel_transport *self = from_base(base);
+
+	for (unsigned i = 0; i < self->device_count; i++)
+		umad_close_port(self->devices[i].fd);
+	g_free(self->buffer);
+	g_free(self);
+}
+
+static bool open_device(struct kernel_transport *self, const struct local_port *port,
+			GError **error)
+{
+	int descriptor = umad_open_port(port->device, port->number);
+	int cause = errno;
+
+	if (descriptor >= 0) {
+		self->devices[self->device_count++] = (struct pollfd){ descriptor, POLLIN, 0 };
+		return true;
+	}
+	if (descriptor == -EOPNOTSUPP)
+		return fail(error, "the ib_umad module is not loaded: run 'modprobe ib_umad'");
+	if (descriptor != -EIO)
+		return fail(error, "it has no management device in /sys/class/infiniband_mad");
+	if (cause == EACCES || cause == EPERM)
+		return fail(error, "no permission to open /dev/infiniband/umad*: run as root");
+	return fail(error, "cannot open /dev/infiniband/umad*: %s", g_strerror(cause));
+}
+
+static bool register_agent(int descriptor, int management_class, int *agent, GError **error)
+{
+	*agent = umad_register(descriptor, management_class, CLASS_VERSION, 0, NULL);
+	if (*agent < 0)
+		return fail(error, "the driver refuses management class 0x%02x: %s",
+			    management_class, g_strerror(errno));
+	return true;
+}
+
+struct transport *kernel_transport_open(const struct local_port *smi, const struct local_port *gsi,
+					GError **error)
+{
+	struct kernel_transport *self = g_new0(struct kernel_transport, 1);
+	bool split = strcmp(smi->device, gsi->device) != 0;
+
+	self->base = (struct transport){ .send = send_packet,
+					 .receive = receive_packet,
+					 .now_us = monotonic_us,
+					 .close = close_transport,
+					 .port_guid = smi->guid };
+	g_snprintf(self->base.name, sizeof(self->base.name), "%s/%d", gsi->device, gsi->number);
+	self->pkey_index = gsi->pkey_index;
+	if (!open_device(self, smi, error) || (split && !open_device(self, gsi, error)) ||
+	    !register_agent(self->devices[SMI].fd, IB_SMI_DIRECT_CLASS, &self->smp_agent, error) ||
+	    !register_agent(gsi_descriptor(self), IB_PERFORMANCE_CLASS, &self->performance_agent,
+			    error)) {
+		close_transport(&self->base);
+		return NULL;
+	}
+	/* umad_size() is final only once a port is open. */
+	self->buffer = g_malloc0(umad_size() + PACKET_SIZE);
+	return &self->base;
+}

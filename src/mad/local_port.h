@@ -1,0 +1,24 @@
+#pragma once
+
+/* This machine's ports. libibumad's own choice can fall on an Ethernet port, so we choose. */
+
+#include "mad/transport.h"
+
+#include <glib.h>
+
+struct local_port {
+	char device[32];
+	int number;
+	const char *unreadable; /* why the rest is unknown, or NULL */
+	char link_layer[32], firmware[32], model[48];
+	uint64_t node_guid, system_guid, guid;
+	unsigned state, physical_state, gbps, lid, lmc, sm_lid;
+	uint32_t capabilities;
+	unsigned pkey_index; /* of the default partition, which management uses */
+};
+
+/* All of them, as struct local_port, by name. `device` may be NULL and `number` -1, for any. */
+GArray *local_ports(const char *device, int number);
+
+/* Opens the best port among those. The error lists every port with the reason against it. */
+struct transport *local_port_open(const char *device, int number, GError **error);

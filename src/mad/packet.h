@@ -1,0 +1,23 @@
+#pragma once
+
+/* The headers of requests and replies. */
+
+#include "mad/engine.h"
+
+bool question_is_smp(const struct question *question);
+
+/* Fills the header around the payload that `packet` already holds. */
+void packet_encode(uint8_t *packet, const struct question *question, const struct address *address,
+		   uint32_t transaction);
+/* The half of the transaction ID that the kernel leaves to us. */
+uint32_t packet_transaction(const uint8_t *packet);
+
+enum packet_verdict {
+	PACKET_GOOD,
+	PACKET_BUSY,
+	PACKET_REFUSED,
+	PACKET_MALFORMED
+};
+
+enum packet_verdict packet_judge(struct arrival *arrival, const struct question *question,
+				 const struct address *address, uint8_t selected_port);

@@ -1,0 +1,34 @@
+#pragma once
+
+/*
+ * Performance management attributes. PortCounters holds "narrow" counters, which stop at 4 to 32
+ * bits; PortCountersExtended holds "wide" ones of 64.
+ */
+
+#include "fabric/counters.h"
+
+enum {
+	ALL_PORTS = 0xff
+};
+
+/* Which counters a device keeps where: a COUNTER_BIT for each. */
+struct counter_support {
+	uint32_t narrow, wide;
+	bool sums_ports; /* it answers for ALL_PORTS */
+};
+
+/* What every device has, whether or not it answers ClassPortInfo. */
+extern const struct counter_support basic_counter_support;
+
+struct counter_support decode_counter_support(uint8_t *class_port_info);
+
+/*
+ * These add the `wanted` counters to `counters`, in either order. The two copies of a counter can
+ * disagree (real NDR ports leave the wide symbol error count at 0), so the larger one wins.
+ */
+void decode_narrow_counters(uint8_t *payload, uint32_t wanted, struct counters *counters);
+void decode_wide_counters(uint8_t *payload, uint32_t wanted, struct counters *counters);
+
+/* These fill a zeroed payload. `clear` selects the counters that a Set zeroes. */
+void encode_narrow_counters(uint8_t *payload, unsigned port, uint32_t clear);
+void encode_wide_counters(uint8_t *payload, unsigned port, uint32_t clear);

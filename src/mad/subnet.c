@@ -1,0 +1,189 @@
+#include "mad/subnet.h"
+
+#include <infiniband/mad.h>
+
+enum {
+	CAPABILITY_EXTENDED_SPEEDS = 0x4000,
+	CAPABILITY_HAS_MASK2 = 0x8000,
+	CAPABILITY2_EXTENDED_SPEEDS2 = 0x800,
+	EXTENDED_SPEEDS_OFF = 30,
+	EXTENDED_SPEEDS2_BYTE = 56, /* libibmad knows these fields only from v49 */
+	VENDOR_BULL = 0x00119f,
+};
+
+/* What each bit of a field stands for, lowest first. */
+static const uint8_t width_bits[] = { 1, 4, 8, 12, 2, 0 };
+static const uint8_t base_speed_bits[] = { SPEED_SDR, SPEED_DDR, SPEED_QDR, 0 };
+static const uint8_t extended_speed_bits[] = { SPEED_FDR, SPEED_EDR, SPEED_HDR, SPEED_NDR, 0 };
+static const uint8_t extended2_speed_bits[] = { SPEED_XDR, 0 };
+
+static uint16_t decode_set(unsigned field, const uint8_t *bits)
+{
+	uint16_t set = 0;
+
+	for (unsigned bit = 0; bits[bit]; bit++)
+		if (field >> bit & 1)
+			set |= 1U << bits[bit];
+	return set;
+}
+
+/* 0 unless exactly one known bit is set. */
+static uint8_t decode_choice(unsigned field, const uint8_t *bits)
+{
+	for (unsigned bit = 0; bits[bit]; bit++)
+		if (field == 1U << bit)
+			return bits[bit];
+	return 0;
+}
+
+static uint32_t field(uint8_t *payload, enum MAD_FIELDS name)
+{
+	return mad_get_field(payload, 0, name);
+}
+
+struct node_info decode_node_info(uint8_t *payload)
+{
+	return (struct node_info){
+		.guid = mad_get_field64(payload, 0, IB_NODE_GUID_F),
+		.port_guid = mad_get_field64(payload, 0, IB_NODE_PORT_GUID_F),
+		.system_guid = mad_get_field64(payload, 0, IB_NODE_SYSTEM_GUID_F),
+		.vendor_id = field(payload, IB_NODE_VENDORID_F),
+		.revision = field(payload, IB_NODE_REVISION_F),
+		.device_id = field(payload, IB_NODE_DEVID_F),
+		.type = field(payload, IB_NODE_TYPE_F),
+		.port_count = field(payload, IB_NODE_NPORTS_F),
+		.local_port = field(payload, IB_NODE_LOCAL_PORT_F),
+	};
+}
+
+const char *node_info_flaw(const struct node_info *info, bool is_local)
+{
+	if (info->type < NODE_ADAPTER || info->type > NODE_ROUTER)
+		return "its node type is unknown";
+	if (!info->port_count || info->port_count > MAX_PORT_NUMBER)
+		return "its port count is not 1 to 254";
+	if (info->local_port > info->port_count ||
+	    (!info->local_port && !(is_local && info->type == NODE_SWITCH)))
+		return "it names a port that it does not have";
+	return NULL;
+}
+
+static void decode_width(uint8_t *payload, struct port *port)
+{
+	unsigned active = field(payload, IB_PORT_LINK_WIDTH_ACTIVE_F);
+
+	port->rate.lanes = decode_choice(active, width_bits);
+	port->rate.raw_width = port->rate.lanes ? 0 : active;
+	port->supported.widths =
+		decode_set(field(payload, IB_PORT_LINK_WIDTH_SUPPORTED_F), width_bits);
+	port->enabled.widths = port->supported.widths &
+			       decode_set(field(payload, IB_PORT_LINK_WIDTH_ENABLED_F), width_bits);
+}
+
+static void decode_speed(uint8_t *payload, struct port *port, const struct port *end_port)
+{
+	unsigned base = field(payload, IB_PORT_LINK_SPEED_ACTIVE_F), extended = 0, extended2 = 0;
+	uint16_t supported =
+		decode_set(field(payload, IB_PORT_LINK_SPEED_SUPPORTED_F), base_speed_bits);
+	uint16_t enabled =
+		decode_set(field(payload, IB_PORT_LINK_SPEED_ENABLED_F), base_speed_bits);
+
+	if (end_port->capabilities & CAPABILITY_EXTENDED_SPEEDS) {
+		unsigned wanted = field(payload, IB_PORT_LINK_SPEED_EXT_ENABLED_F);
+
+		extended = field(payload, IB_PORT_LINK_SPEED_EXT_ACTIVE_F);
+		supported |= decode_set(field(payload, IB_PORT_LINK_SPEED_EXT_SUPPORTED_F),
+					extended_speed_bits);
+		if (wanted != EXTENDED_SPEEDS_OFF)
+			enabled |= decode_set(wanted, extended_speed_bits);
+	}
+	if (end_port->capabilities2 & CAPABILITY2_EXTENDED_SPEEDS2) {
+		unsigned byte = payload[EXTENDED_SPEEDS2_BYTE];
+
+		extended2 = byte >> 5 & 3;
+		supported |= decode_set(byte >> 3 & 3, extended2_speed_bits);
+		enabled |= decode_set(byte & 7, extended2_speed_bits);
+	}
+
+	/* The newest field that is set wins: the older ones mean nothing on a faster link. */
+	if (extended2)
+		port->rate.speed = decode_choice(extended2, extended2_speed_bits);
+	else if (extended)
+		port->rate.speed = decode_choice(extended, extended_speed_bits);
+	else
+		port->rate.speed = decode_choice(base, base_speed_bits);
+	port->rate.raw_speed = port->rate.speed ? 0 : extended2 << 8 | extended << 4 | base;
+	port->supported.speeds = supported;
+	port->enabled.speeds = enabled & supported;
+}
+
+void decode_port_info(uint8_t *payload, struct port *port, const struct port *end_port)
+{
+	static const uint8_t data_vls[] = { 0, 1, 2, 4, 8, 15 };
+	unsigned mtu = field(payload, IB_PORT_NEIGHBOR_MTU_F);
+	unsigned vls = field(payload, IB_PORT_OPER_VLS_F);
+
+	if (!end_port) {
+		end_port = port;
+		port->lid = field(payload, IB_PORT_LID_F);
+		port->lmc = field(payload, IB_PORT_LMC_F);
+		port->sm_lid = field(payload, IB_PORT_SMLID_F);
+		port->capabilities = field(payload, IB_PORT_CAPMASK_F);
+		port->capabilities2 = port->capabilities & CAPABILITY_HAS_MASK2
+					      ? field(payload, IB_PORT_CAPMASK2_F)
+					      : 0;
+	}
+	port->state = field(payload, IB_PORT_STATE_F);
+	port->physical_state = field(payload, IB_PORT_PHYS_STATE_F);
+	decode_width(payload, port);
+	decode_speed(payload, port, end_port);
+	port->mtu = mtu >= 1 && mtu <= 5 ? 128U << mtu : 0;
+	port->vls = vls < G_N_ELEMENTS(data_vls) ? data_vls[vls] : 0;
+	if (!port->number || !port_is_up(port)) {
+		/* Without a link these fields hold leftovers. */
+		port->rate = (struct rate){ 0 };
+		port->mtu = port->vls = 0;
+	}
+}
+
+unsigned port_info_local_port(uint8_t *payload)
+{
+	return field(payload, IB_PORT_LOCAL_PORT_F);
+}
+
+bool may_be_fdr10(const struct node *node, const struct port *port)
+{
+	/* Chips before ConnectX-3 and SwitchX have no FDR10, and some mishandle the attribute. */
+	unsigned id = node->device_id;
+	bool recent_mellanox = (id >= 0x1003 && id <= 0x10ff) || (id >= 0xa2d0 && id <= 0xa2ff) ||
+			       (id >= 0xc738 && id <= 0xd2ff);
+
+	return port->rate.speed == SPEED_QDR &&
+	       ((node->vendor_id == VENDOR_MELLANOX && recent_mellanox) ||
+		node->vendor_id == VENDOR_BULL);
+}
+
+void decode_mellanox_port_info(uint8_t *payload, struct port *port)
+{
+	port->supported.speeds |= (field(payload, IB_MLNX_EXT_PORT_LINK_SPEED_SUPPORTED_F) & 1)
+				  << SPEED_FDR10;
+	port->enabled.speeds |= (field(payload, IB_MLNX_EXT_PORT_LINK_SPEED_ENABLED_F) & 1)
+				<< SPEED_FDR10;
+	if (field(payload, IB_MLNX_EXT_PORT_LINK_SPEED_ACTIVE_F) & 1)
+		port->rate.speed = SPEED_FDR10;
+}
+
+struct switch_info decode_switch_info(uint8_t *payload)
+{
+	return (struct switch_info){
+		.enhanced_port0 = field(payload, IB_SW_ENHANCED_PORT0_F),
+		.port_state_changed = field(payload, IB_SW_STATE_CHANGE_F),
+	};
+}
+
+void decode_sm_info(uint8_t *payload, struct manager *manager)
+{
+	manager->activity = field(payload, IB_SMINFO_ACT_F);
+	manager->priority = field(payload, IB_SMINFO_PRIO_F);
+	manager->state = field(payload, IB_SMINFO_STATE_F);
+}

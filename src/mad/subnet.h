@@ -1,0 +1,34 @@
+#pragma once
+
+/* Subnet management attributes, decoded. No key that they carry is ever copied out. */
+
+#include "fabric/fabric.h"
+
+struct node_info {
+	uint64_t guid, port_guid, system_guid;
+	uint32_t vendor_id, revision;
+	uint16_t device_id;
+	uint8_t type, port_count;
+	uint8_t local_port; /* where the query came in */
+};
+
+struct node_info decode_node_info(uint8_t *payload);
+/* Why no device can have this NodeInfo, or NULL. */
+const char *node_info_flaw(const struct node_info *info, bool is_local);
+
+/* `end_port` gives the capabilities: a switch's port 0, or NULL for an end port itself. */
+void decode_port_info(uint8_t *payload, struct port *port, const struct port *end_port);
+/* The port through which the query came in. */
+unsigned port_info_local_port(uint8_t *payload);
+
+/* FDR10 reads as QDR in PortInfo; only Mellanox's ExtendedPortInfo tells them apart. */
+bool may_be_fdr10(const struct node *node, const struct port *port);
+void decode_mellanox_port_info(uint8_t *payload, struct port *port);
+
+struct switch_info {
+	bool enhanced_port0;
+	bool port_state_changed; /* and the subnet manager has not swept since */
+};
+
+struct switch_info decode_switch_info(uint8_t *payload);
+void decode_sm_info(uint8_t *payload, struct manager *manager);

@@ -1,0 +1,32 @@
+#pragma once
+
+/* How MADs reach the wire. Owning the clock too lets tests run timeouts instantly. */
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	PACKET_SIZE = 256,
+	PAYLOAD_OFFSET = 64, /* of the attribute, in SMPs and performance MADs */
+	PAYLOAD_SIZE = PACKET_SIZE - PAYLOAD_OFFSET,
+};
+
+struct arrival {
+	uint8_t packet[PACKET_SIZE];
+	size_t length;
+	bool timed_out; /* `packet` is the header of a request that got no reply */
+};
+
+struct transport {
+	/* `lid` is unused for directed routes. Returns 0 or -errno. */
+	int (*send)(struct transport *self, const uint8_t *packet, uint16_t lid,
+		    unsigned timeout_ms);
+	/* Returns 1 with an arrival, 0 after `wait_us` or a signal, or -errno. */
+	int (*receive)(struct transport *self, struct arrival *arrival, int64_t wait_us);
+	int64_t (*now_us)(struct transport *self);
+	void (*close)(struct transport *self);
+
+	char name[64]; /* "mlx5_0/1" */
+	uint64_t port_guid;
+};

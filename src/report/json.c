@@ -1,0 +1,252 @@
+/*
+ * JSON, by json-c. A table or a list of ends can have 100,000 entries, so each entry becomes an
+ * object only for as long as it takes to print it.
+ */
+#include "report/table.h"
+
+#include "fabric/names.h"
+#include "fabric/summary.h"
+
+#include <json-c/json.h>
+#include <json-c/printbuf.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+	ONE_LINE = JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE
+};
+
+static void set_text(json_object *object, const char *key, const char *text)
+{
+	json_object_object_add(object, key, text ? json_object_new_string(text) : NULL);
+}
+
+static json_object *new_number(double number)
+{
+	if (number == floor(number) && fabs(number) < 0x1p63)
+		return json_object_new_int64((int64_t)number);
+	return json_object_new_double_s(number, label_printf("%.9g", number).text);
+}
+
+static void set_number(json_object *object, const char *key, double number)
+{
+	json_object_object_add(object, key, new_number(number));
+}
+
+static void set_boolean(json_object *object, const char *key, bool value)
+{
+	json_object_object_add(object, key, json_object_new_boolean(value));
+}
+
+static json_object *set_child(json_object *object, const char *key, json_object *child)
+{
+	json_object_object_add(object, key, child);
+	return child;
+}
+
+/* An array that is filled while it is printed, one entry to a line. */
+struct lazy_array {
+	struct row row; /* first, so that a table's rows lead here */
+	const struct report *report;
+	char **columns;
+	struct printbuf *buffer;
+	int level;
+	bool has_entries;
+};
+
+static void print_entry(struct lazy_array *array, json_object *entry)
+{
+	const char *text = json_object_to_json_string_ext(entry, ONE_LINE);
+
+	sprintbuf(array->buffer, "%s\n%*s", array->has_entries ? "," : "", 2 * (array->level + 1),
+		  "");
+	printbuf_memappend(array->buffer, text, (int)strlen(text));
+	array->has_entries = true;
+	json_object_put(entry);
+}
+
+static void print_row(struct row *row)
+{
+	struct lazy_array *array = (struct lazy_array *)row;
+	json_object *entry = json_object_new_object();
+
+	for (unsigned i = 0; i < row->count; i++) {
+		const struct cell *cell = &row->cells[i];
+
+		if (cell->type == CELL_INTEGER)
+			json_object_object_add(entry, array->columns[i],
+					       json_object_new_int64(cell->integer));
+		else if (cell->type == CELL_REAL)
+			set_number(entry, array->columns[i], cell->real);
+		else
+			set_text(entry, array->columns[i],
+				 cell->type == CELL_TEXT ? cell->text : NULL);
+	}
+	print_entry(array, entry);
+}
+
+static void print_end(struct lazy_array *array, uint32_t port)
+{
+	const struct fabric *fabric = array->report->fabric;
+	const struct node *node = node_of(fabric, port);
+	struct label cage = port_panel_label(fabric, port);
+	json_object *entry = json_object_new_object();
+
+	set_number(entry, "node", port_at(fabric, port)->node);
+	set_text(entry, "guid", guid_label(node->guid).text);
+	set_text(entry, "description", node->description);
+	set_text(entry, "name", node->name);
+	set_number(entry, "port", port_at(fabric, port)->number);
+	if (*cage.text)
+		set_text(entry, "cage", cage.text);
+	print_entry(array, entry);
+}
+
+struct lazy_source {
+	const struct report *report;
+	const struct table *table; /* either this one's rows */
+	const struct finding *finding; /* or this one's ends */
+};
+
+static int print_lazy_array(json_object *object, struct printbuf *buffer, int level, int flags)
+{
+	const struct lazy_source *source = json_object_get_userdata(object);
+	g_auto(GStrv) columns = source->table ? g_strsplit(source->table->columns, ",", -1) : NULL;
+	struct lazy_array array = { .row.emit = print_row,
+				    .report = source->report,
+				    .columns = columns,
+				    .buffer = buffer,
+				    .level = level };
+
+	printbuf_strappend(buffer, "[");
+	if (source->table)
+		source->table->rows(source->report, &array.row);
+	for (guint i = 0; source->finding && i < source->finding->ends->len; i++)
+		print_end(&array, finding_end(source->finding, i));
+	if (array.has_entries)
+		sprintbuf(buffer, "\n%*s", 2 * level, "");
+	return printbuf_strappend(buffer, "]");
+}
+
+static void free_source(json_object *object, void *source)
+{
+	g_free(source);
+}
+
+static void set_lazy_array(json_object *object, const char *key, struct lazy_source source)
+{
+	json_object_set_serializer(set_child(object, key, json_object_new_array()),
+				   print_lazy_array, g_memdup2(&source, sizeof(source)),
+				   free_source);
+}
+
+static void set_table(json_object *object, const struct table *table, const struct report *report)
+{
+	set_lazy_array(object, table->name, (struct lazy_source){ report, table, NULL });
+}
+
+static json_object *new_findings(const struct report *report, const GPtrArray *findings)
+{
+	json_object *array = json_object_new_array();
+
+	for (guint i = 0; i < findings->len; i++) {
+		const struct finding *finding = findings->pdata[i];
+		json_object *object = json_object_new_object();
+
+		set_text(object, "id", finding_id_label(finding).text);
+		set_text(object, "check", finding->check->name);
+		set_text(object, "severity", severity_name(finding->severity));
+		set_text(object, "message", finding->message);
+		set_text(object, "action", finding->action);
+		if (finding->waiver)
+			set_text(object, "waiver", finding->waiver);
+
+		json_object *evidence = set_child(object, "evidence", json_object_new_object());
+
+		for (guint e = 0; e < finding->evidence->len; e++) {
+			const struct evidence *item = finding_evidence(finding, e);
+
+			if (item->text)
+				set_text(evidence, item->key, item->text);
+			else
+				set_number(evidence, item->key, item->number);
+		}
+		set_lazy_array(object, "ends", (struct lazy_source){ report, NULL, finding });
+		set_child(object, "related", new_findings(report, finding->related));
+		json_object_array_add(array, object);
+	}
+	return array;
+}
+
+static void set_summary(json_object *root, const struct report *report)
+{
+	const struct fabric *fabric = report->fabric;
+	struct summary summary = fabric_summary(fabric);
+
+	set_text(root, "verdict", verdict_name(findings_verdict(report->findings)));
+
+	json_object *scan = set_child(root, "scan", json_object_new_object());
+
+	set_text(scan, "source", fabric->source);
+	set_text(scan, "time", time_label(fabric->time_us).text);
+	set_number(scan, "seconds", round((double)fabric->duration_us / 1000) / 1000);
+	set_text(scan, "compared_with",
+		 report->baseline_us ? time_label(report->baseline_us).text : NULL);
+
+	json_object *counts = set_child(root, "fabric", json_object_new_object());
+
+	set_number(counts, "switches", summary.nodes[NODE_SWITCH]);
+	set_number(counts, "adapters", summary.nodes[NODE_ADAPTER]);
+	set_number(counts, "aggregation_nodes", summary.nodes[NODE_AGGREGATION]);
+	set_number(counts, "routers", summary.nodes[NODE_ROUTER]);
+	set_number(counts, "links", summary.links);
+
+	json_object *coverage = set_child(root, "coverage", json_object_new_object());
+
+	set_boolean(coverage, "complete", summary.complete);
+
+	json_object *topics = set_child(coverage, "not_checked", json_object_new_array());
+
+	for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
+		if (summary.not_checked & 1U << topic)
+			json_object_array_add(topics, json_object_new_string(topic_name(topic)));
+	set_number(coverage, "ports_with_counters", summary.counter_readings[READING_OK]);
+}
+
+static void set_soak(json_object *root, const struct soak_result *result)
+{
+	json_object *soak = set_child(root, "soak", json_object_new_object());
+
+	set_number(soak, "seconds", round(result->totals.seconds * 10) / 10);
+	set_number(soak, "planned_seconds", result->planned_seconds);
+	set_boolean(soak, "cleared", result->cleared);
+	set_boolean(soak, "interrupted", result->interrupted);
+	set_number(soak, "errors", (double)result->totals.errors);
+	set_number(soak, "links_with_errors", result->totals.links_with_errors);
+	set_number(soak, "clean_links", result->totals.clean_links);
+	set_child(soak, "ber_bound",
+		  result->totals.clean_links ? new_number(result->totals.ber_bound) : NULL);
+}
+
+void tables_write_json(FILE *out, const struct table *const *tables, const struct report *report)
+{
+	json_object *root = json_object_new_object();
+
+	set_number(root, "format", JSON_FORMAT_VERSION);
+	if (report->findings)
+		set_summary(root, report);
+	if (report->soak)
+		set_soak(root, report->soak);
+	for (; *tables; tables++)
+		set_table(root, *tables, report);
+	if (report->findings)
+		set_child(root, "findings", new_findings(report, report->findings));
+	fputs(json_object_to_json_string_ext(root, ONE_LINE | JSON_C_TO_STRING_PRETTY), out);
+	fputc('\n', out);
+	json_object_put(root);
+}
+
+void write_report_json(FILE *out, const struct report *report)
+{
+	tables_write_json(out, (const struct table *[]){ &managers_table, NULL }, report);
+}

@@ -1,0 +1,46 @@
+#pragma once
+
+/* Everything that ibvet writes about a snapshot. */
+
+#include "fabric/finding.h"
+#include "fabric/trend.h"
+
+#include <stdio.h>
+
+enum {
+	JSON_FORMAT_VERSION = 1
+};
+
+struct soak_result {
+	struct trend_totals totals;
+	double planned_seconds;
+	bool cleared, interrupted;
+};
+
+struct report {
+	const struct fabric *fabric;
+	const GPtrArray *findings; /* triaged */
+	int64_t baseline_us; /* when the scan that it is compared with was made, or 0 */
+	const struct soak_result *soak; /* or NULL */
+	/* For the tables of `ibvet show`: indices of nodes and of ports. */
+	const GArray *shown_nodes, *shown_ports;
+	const void *records; /* for a table of anything else */
+};
+
+struct text_style {
+	unsigned width;
+	unsigned height; /* lines to fit into; 0 lists everything */
+	bool colour;
+	const char *folder; /* where the reports are, or NULL */
+};
+
+void write_verdict(FILE *out, const struct report *report, struct text_style style);
+/* The findings alone. */
+void write_findings(FILE *out, const struct report *report, struct text_style style);
+void write_report_json(FILE *out, const struct report *report);
+/* ibdiagnet's topology file. */
+void write_topology_top(FILE *out, const struct report *report);
+void write_ibnetdiscover(FILE *out, const struct report *report);
+
+/* Replaces the report files in this folder, each atomically. Only one process may at a time. */
+bool write_report_files(const char *folder, const struct report *report, GError **error);

@@ -1,0 +1,31 @@
+#pragma once
+
+/* Tables, and the writers that any of them can go to. */
+
+#include "fabric/row.h"
+#include "report/report.h"
+
+struct table {
+	const char *name;
+	const char *columns; /* separated by commas */
+	void (*rows)(const struct report *report, struct row *row);
+};
+
+/* These have the columns of the SQL views of their names. */
+extern const struct table nodes_table, links_table, counters_table, violations_table;
+extern const struct table managers_table;
+/* The report's shown nodes and ports; a port's row has its settings, peer and counters. */
+extern const struct table shown_nodes_table, shown_ports_table;
+
+/* node, guid, name, port; all empty for NONE. */
+void put_end(struct row *row, const struct fabric *fabric, uint32_t port);
+
+void table_write_csv(FILE *out, const struct table *table, const struct report *report);
+/* One line for each row, with only these columns. */
+void table_write_lines(FILE *out, const struct table *table, const struct report *report,
+		       const char *columns);
+/* One line for each column but these, with the rows side by side. Empty lines are left out. */
+void table_write_sideways(FILE *out, const struct table *table, const struct report *report,
+			  const char *hidden_columns);
+/* An object with the format's version and these tables; the list ends with NULL. */
+void tables_write_json(FILE *out, const struct table *const *tables, const struct report *report);

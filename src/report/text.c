@@ -1,0 +1,324 @@
+/* The verdict as people read it. */
+#include "report/report.h"
+
+#include "fabric/names.h"
+#include "fabric/summary.h"
+#include "report/wrap.h"
+
+#include <string.h>
+
+enum {
+	INDENT = 4,
+	PLACES_ON_SCREEN = 3,
+	SYMPTOMS_ON_SCREEN = 2,
+	LINES_FOR_THE_REST = 2
+};
+
+struct page {
+	const struct report *report;
+	struct text_style style;
+	GString *text;
+};
+
+static void add_line(struct page *page, unsigned indent, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+
+static void add_line(struct page *page, unsigned indent, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *line = g_strdup_vprintf(format, args);
+	va_end(args);
+	g_string_append_printf(page->text, "%*s", indent, "");
+	append_wrapped(page->text, line, indent, indent + 2, page->style.width);
+}
+
+/* A line that starts with a word in the colour of a severity. */
+static void add_headline(struct page *page, const char *colour, const char *word, const char *rest)
+{
+	if (page->style.colour)
+		g_string_append_printf(page->text, "\033[1;%sm%s\033[0m", colour, word);
+	else
+		g_string_append(page->text, word);
+	append_wrapped(page->text, rest, strlen(word), INDENT, page->style.width);
+}
+
+static void append_count(GString *text, unsigned count, const char *one, const char *many)
+{
+	if (count)
+		g_string_append_printf(text, "%s%s %s", text->len ? ", " : "",
+				       count_label(count).text, count == 1 ? one : many);
+}
+
+static void add_summary(struct page *page)
+{
+	static const char *const colours[] = { "32", "33", "31" };
+	const struct report *report = page->report;
+	struct summary summary = fabric_summary(report->fabric);
+	enum severity verdict = findings_verdict(report->findings);
+	g_autofree char *word = g_ascii_strup(verdict_name(verdict), -1);
+	g_autoptr(GString) alarms = g_string_new(NULL);
+	g_autoptr(GString) parts = g_string_new(NULL);
+	unsigned counts[SEVERITY_ERROR + 1] = { 0 };
+
+	for (guint i = 0; i < report->findings->len; i++)
+		counts[((struct finding *)report->findings->pdata[i])->severity]++;
+	append_count(alarms, counts[SEVERITY_ERROR], "error", "errors");
+	append_count(alarms, counts[SEVERITY_WARNING], "warning", "warnings");
+	append_count(parts, summary.nodes[NODE_SWITCH], "switch", "switches");
+	append_count(parts, summary.nodes[NODE_ADAPTER], "adapter", "adapters");
+	append_count(parts, summary.nodes[NODE_AGGREGATION], "aggregation node",
+		     "aggregation nodes");
+	append_count(parts, summary.nodes[NODE_ROUTER], "router", "routers");
+	append_count(parts, summary.links, "link", "links");
+
+	g_autofree char *rest =
+		g_strdup_printf(": %s in %s%s", alarms->len ? alarms->str : "no faults", parts->str,
+				summary.complete ? "" : " (incomplete)");
+
+	add_headline(page, colours[verdict], word, rest);
+}
+
+static void add_master(struct page *page)
+{
+	const struct fabric *fabric = page->report->fabric;
+	g_autoptr(GString) line = g_string_new(NULL);
+	unsigned standbys = 0;
+
+	if (!(fabric->topics & 1U << TOPIC_SUBNET_MANAGERS))
+		return;
+	for (uint32_t i = 0; i < fabric->managers->len; i++) {
+		const struct manager *manager = manager_at(fabric, i);
+		uint32_t peer = peer_of(fabric, manager->port);
+
+		standbys += manager->reading == READING_OK && manager->state == SM_STANDBY;
+		if (manager->reading != READING_OK || manager->state != SM_MASTER)
+			continue;
+		g_string_append_printf(line, "%s%s%s (LID %u, priority %u)",
+				       line->len ? " and " : "",
+				       on_switch(fabric, manager->port) ? "switch " : "",
+				       port_label(fabric, manager->port).text,
+				       lid_of(fabric, manager->port), manager->priority);
+		if (peer != NONE)
+			g_string_append_printf(line, " on %s", port_label(fabric, peer).text);
+	}
+	if (!line->len)
+		g_string_append(line, "none found");
+	append_count(line, standbys, "standby", "standbys");
+	add_line(page, 0, "Master SM: %s", line->str);
+}
+
+static void add_soak(struct page *page, const struct soak_result *soak)
+{
+	const struct trend_totals *totals = &soak->totals;
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	g_string_printf(line, "%s", duration_label(totals->seconds).text);
+	if (soak->interrupted)
+		g_string_append_printf(line, " of %s (interrupted)",
+				       duration_label(soak->planned_seconds).text);
+	g_string_append_printf(line, "%s: ", soak->cleared ? " after a clear" : "");
+	if (totals->errors)
+		g_string_append_printf(
+			line, "%s new error%s on %s link%s", count_label(totals->errors).text,
+			totals->errors > 1 ? "s" : "", count_label(totals->links_with_errors).text,
+			totals->links_with_errors > 1 ? "s" : "");
+	else
+		g_string_append(line, "no new errors");
+	if (totals->clean_links)
+		g_string_append_printf(
+			line,
+			". Bit error rate (BER) below %.1e on %s clean link%s, at 95%% confidence",
+			totals->ber_bound, count_label(totals->clean_links).text,
+			totals->clean_links > 1 ? "s" : "");
+	add_line(page, 0, "Watched for %s.", line->str);
+}
+
+static void append_place(GString *text, const struct fabric *fabric, struct place place)
+{
+	g_string_append(text, port_label(fabric, place.port).text);
+	if (place.peer != NONE)
+		g_string_append_printf(text, " <-> %s", port_label(fabric, place.peer).text);
+}
+
+static unsigned count_places(const struct finding *finding, const struct fabric *fabric)
+{
+	struct place place;
+	unsigned count = 0;
+
+	for (guint cursor = 0; finding_next_place(finding, fabric, &cursor, &place);)
+		count++;
+	return count;
+}
+
+static void add_places(struct page *page, const struct finding *finding, unsigned indent)
+{
+	const struct fabric *fabric = page->report->fabric;
+	unsigned count = count_places(finding, fabric);
+	unsigned shown =
+		page->style.height && count > PLACES_ON_SCREEN + 1 ? PLACES_ON_SCREEN : count;
+	g_autoptr(GString) line = g_string_new(NULL);
+	struct place place;
+	guint cursor = 0;
+
+	for (unsigned i = 0; i < shown && finding_next_place(finding, fabric, &cursor, &place);
+	     i++) {
+		g_string_truncate(line, 0);
+		append_place(line, fabric, place);
+		add_line(page, indent, "- %s", line->str);
+	}
+	if (shown < count)
+		add_line(page, indent, "- and %s more", count_label(count - shown).text);
+}
+
+static void add_symptoms(struct page *page, const struct finding *finding)
+{
+	const GPtrArray *related = finding->related;
+	guint shown = page->style.height ? MIN(related->len, SYMPTOMS_ON_SCREEN) : related->len;
+
+	for (guint i = 0; i < shown; i++) {
+		const struct finding *symptom = related->pdata[i];
+		bool is_of_a_port = symptom->ends->len == 1;
+
+		add_line(page, INDENT, "Also: %s%s%s (%s)",
+			 is_of_a_port
+				 ? port_label(page->report->fabric, finding_end(symptom, 0)).text
+				 : "",
+			 is_of_a_port ? " " : "", symptom->message, symptom->check->name);
+		if (!page->style.height && symptom->folded)
+			add_places(page, symptom, INDENT + 2);
+	}
+	if (shown < related->len)
+		add_line(page, INDENT, "Also: %u more", related->len - shown);
+}
+
+static void add_finding(struct page *page, const struct finding *finding)
+{
+	static const char *const colours[] = { "36", "33", "31" };
+	const struct fabric *fabric = page->report->fabric;
+	bool has_one_place = count_places(finding, fabric) == 1;
+	bool is_brief = page->style.height && finding->severity == SEVERITY_INFO;
+	g_autoptr(GString) head = g_string_new(NULL);
+	struct place place;
+
+	g_string_printf(head, " %s: ", finding->check->name);
+	if (has_one_place && finding_next_place(finding, fabric, &(guint){ 0 }, &place))
+		append_place(head, fabric, place);
+	if (!has_one_place || is_brief)
+		g_string_append_printf(head, "%s%s", has_one_place ? " " : "", finding->message);
+	if (is_brief && finding->waiver)
+		g_string_append_printf(head, " (%s)", finding->waiver);
+	add_headline(page, colours[finding->severity], severity_name(finding->severity), head->str);
+	if (is_brief)
+		return;
+	if (has_one_place)
+		add_line(page, INDENT, "%s", finding->message);
+	else
+		add_places(page, finding, INDENT);
+	add_symptoms(page, finding);
+	if (finding->waiver)
+		add_line(page, INDENT, "Note: %s", finding->waiver);
+	add_line(page, INDENT, "Do: %s", finding->action);
+}
+
+static unsigned count_lines(const GString *text)
+{
+	unsigned lines = 0;
+
+	for (const char *end = text->str; (end = strchr(end, '\n')); end++)
+		lines++;
+	return lines;
+}
+
+static void add_the_rest(struct page *page, guint first)
+{
+	const GPtrArray *findings = page->report->findings;
+	g_autoptr(GString) list = g_string_new(NULL);
+	unsigned counts[CHECK_COUNT] = { 0 };
+
+	for (guint i = first; i < findings->len; i++)
+		counts[((struct finding *)findings->pdata[i])->check - checks]++;
+	for (size_t check = 0; check < CHECK_COUNT; check++)
+		append_count(list, counts[check], checks[check].name, checks[check].name);
+	add_line(page, 0, "And %s more (--all lists them): %s",
+		 count_label(findings->len - first).text, list->str);
+}
+
+/* As many findings as leave `reserved` lines of the screen free, and at least the first. */
+static void add_findings(struct page *page, unsigned reserved)
+{
+	const GPtrArray *findings = page->report->findings;
+
+	for (guint i = 0; i < findings->len; i++) {
+		gsize before = page->text->len;
+		unsigned needed = reserved + (i + 1 < findings->len ? LINES_FOR_THE_REST : 0);
+
+		if (!page->style.height && i)
+			g_string_append_c(page->text, '\n');
+		add_finding(page, findings->pdata[i]);
+		if (page->style.height && i &&
+		    count_lines(page->text) + needed > page->style.height) {
+			g_string_truncate(page->text, before);
+			add_the_rest(page, i);
+			return;
+		}
+	}
+}
+
+static void add_footer(struct page *page)
+{
+	const struct report *report = page->report;
+	const struct fabric *fabric = report->fabric;
+	struct summary summary = fabric_summary(fabric);
+	unsigned read = summary.counter_readings[READING_OK];
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
+		if (!(summary.not_checked & 1U << topic))
+			continue;
+		g_string_append_printf(line, "%s%s", line->len ? ", " : "", topic_name(topic));
+		if (topic == TOPIC_COUNTERS && read)
+			g_string_append_printf(line, " of %s of %s ports",
+					       count_label(2 * summary.links - read).text,
+					       count_label(2 * summary.links).text);
+	}
+	if (line->len)
+		add_line(page, 0, "Not checked: %s.", line->str);
+	g_string_printf(line, "Read from %s at %s in %s", fabric->source,
+			time_label(fabric->time_us).text,
+			duration_label(fabric->duration_us / 1e6).text);
+	if (report->baseline_us && !report->soak)
+		g_string_append_printf(
+			line, ", and compared with the scan of %s earlier",
+			duration_label((fabric->time_us - report->baseline_us) / 1e6).text);
+	if (page->style.folder)
+		g_string_append_printf(line, ". Reports: %s", page->style.folder);
+	add_line(page, 0, "%s", line->str);
+}
+
+void write_verdict(FILE *out, const struct report *report, struct text_style style)
+{
+	g_autoptr(GString) body = g_string_new(NULL);
+	g_autoptr(GString) footer = g_string_new("\n");
+	struct page page = { report, style, body };
+
+	add_footer(&(struct page){ report, style, footer });
+	add_summary(&page);
+	add_master(&page);
+	if (report->soak)
+		add_soak(&page, report->soak);
+	if (report->findings->len)
+		g_string_append_c(body, '\n');
+	add_findings(&page, count_lines(footer));
+	fputs(body->str, out);
+	fputs(footer->str, out);
+}
+
+void write_findings(FILE *out, const struct report *report, struct text_style style)
+{
+	g_autoptr(GString) body = g_string_new(NULL);
+
+	add_findings(&(struct page){ report, style, body }, 0);
+	fputs(body->str, out);
+}

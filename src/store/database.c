@@ -1,0 +1,222 @@
+#include "store/database.h"
+
+#include "embedded.h"
+#include "fabric/error.h"
+
+#include <string.h>
+
+enum {
+	APPLICATION_ID = 0x69627674, /* "ibvt" */
+	BUSY_TIMEOUT_MS = 60000, /* for another scan that is being stored */
+};
+
+void store_fail(struct store *store, const char *failure)
+{
+	if (!store->failure)
+		store->failure = g_strdup(failure);
+}
+
+static bool succeeded(struct store *store, int result)
+{
+	if (result != SQLITE_OK && result != SQLITE_ROW && result != SQLITE_DONE)
+		store_fail(store, sqlite3_errmsg(store->handle));
+	return !store->failure;
+}
+
+bool store_check(struct store *store, GError **error)
+{
+	if (!sqlite3_get_autocommit(store->handle))
+		store_execute(store, "COMMIT");
+	if (!store->failure)
+		return true;
+	if (!sqlite3_get_autocommit(store->handle))
+		sqlite3_exec(store->handle, "ROLLBACK", NULL, NULL, NULL);
+	fail(error, "%s: %s", store->path, store->failure);
+	g_clear_pointer(&store->failure, g_free);
+	return false;
+}
+
+void store_execute(struct store *store, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	char *sql = sqlite3_vmprintf(format, args);
+	va_end(args);
+	if (!store->failure)
+		succeeded(store, sqlite3_exec(store->handle, sql, NULL, NULL, NULL));
+	sqlite3_free(sql);
+}
+
+static sqlite3_stmt *prepare(struct store *store, const char *format, va_list args)
+{
+	char *sql = sqlite3_vmprintf(format, args);
+	sqlite3_stmt *statement = NULL;
+
+	if (!store->failure)
+		succeeded(store, sqlite3_prepare_v2(store->handle, sql, -1, &statement, NULL));
+	sqlite3_free(sql);
+	return statement;
+}
+
+sqlite3_stmt *store_prepare(struct store *store, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	sqlite3_stmt *statement = prepare(store, format, args);
+	va_end(args);
+	return statement;
+}
+
+bool store_step(struct store *store, sqlite3_stmt *statement)
+{
+	if (store->failure)
+		return false;
+
+	int result = sqlite3_step(statement);
+
+	return succeeded(store, result) && result == SQLITE_ROW;
+}
+
+int64_t store_integer(struct store *store, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autoptr(sqlite3_stmt) statement = prepare(store, format, args);
+	va_end(args);
+	return store_step(store, statement) ? sqlite3_column_int64(statement, 0) : 0;
+}
+
+static void bind_cell(sqlite3_stmt *statement, int parameter, const struct cell *cell)
+{
+	switch (cell->type) {
+	case CELL_INTEGER:
+		sqlite3_bind_int64(statement, parameter, cell->integer);
+		break;
+	case CELL_REAL:
+		sqlite3_bind_double(statement, parameter, cell->real);
+		break;
+	case CELL_TEXT:
+		sqlite3_bind_text(statement, parameter, cell->text, -1, SQLITE_STATIC);
+		break;
+	default:
+		sqlite3_bind_null(statement, parameter);
+	}
+}
+
+static void insert(struct row *row)
+{
+	struct inserter *inserter = (struct inserter *)row;
+
+	if (!inserter->statement) {
+		g_autoptr(GString) parameters = g_string_new(NULL);
+
+		for (unsigned i = 0; i < row->count; i++)
+			g_string_append(parameters, ", ?");
+		inserter->statement =
+			store_prepare(inserter->store, "INSERT INTO %s VALUES (%lld%s)",
+				      inserter->table, inserter->key, parameters->str);
+	}
+	if (inserter->store->failure)
+		return;
+	for (unsigned i = 0; i < row->count; i++)
+		bind_cell(inserter->statement, (int)i + 1, &row->cells[i]);
+	store_step(inserter->store, inserter->statement);
+	sqlite3_reset(inserter->statement);
+}
+
+void inserter_begin(struct inserter *inserter, struct store *store, const char *table, int64_t key)
+{
+	*inserter =
+		(struct inserter){ .row.emit = insert, .store = store, .table = table, .key = key };
+}
+
+void inserter_end(struct inserter *inserter)
+{
+	sqlite3_finalize(inserter->statement);
+}
+
+/* Migration N, counted from 1, is the Nth numbered file in db/. */
+static const char *migration(int64_t number)
+{
+	for (const struct embedded_file *file = embedded_files; file->path; file++)
+		if (g_str_has_prefix(file->path, "db/0") && !--number)
+			return file->text;
+	return NULL;
+}
+
+/* The number of migrations that the file has had. Fails for a file that is not ours to use. */
+static int64_t read_version(struct store *store)
+{
+	int64_t version = store_integer(store, "PRAGMA user_version");
+	bool is_empty = !version && !store_integer(store, "SELECT count(*) FROM sqlite_master");
+
+	if (!is_empty && store_integer(store, "PRAGMA application_id") != APPLICATION_ID)
+		store_fail(store, "this is not an ibvet database");
+	else if (!is_empty && !migration(version))
+		store_fail(store,
+			   "a newer ibvet wrote this database; upgrade, or use another folder");
+	return version;
+}
+
+static void migrate(struct store *store)
+{
+	if (!migration(read_version(store) + 1))
+		return;
+	store_execute(store, "BEGIN IMMEDIATE");
+
+	int64_t version = read_version(store); /* another process may have been quicker */
+	g_auto(GStrv) views = g_strsplit(embedded_file("db/views.sql"), "CREATE VIEW ", -1);
+
+	/* Only our own: a site may keep views here too. */
+	for (char **view = views + 1; *view; view++)
+		store_execute(store, "DROP VIEW IF EXISTS %.*s", (int)strcspn(*view, " "), *view);
+	for (; migration(version + 1); version++)
+		store_execute(store, "%s", migration(version + 1));
+	store_execute(store, "%s; PRAGMA application_id = %d; PRAGMA user_version = %lld",
+		      embedded_file("db/views.sql"), APPLICATION_ID, version);
+}
+
+static struct store *open_file(const char *path, int flags)
+{
+	struct store *store = g_new0(struct store, 1);
+	/* An absolute path is never taken for a URI or for ":memory:". */
+	g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+
+	store->path = g_strdup(path);
+	if (succeeded(store,
+		      sqlite3_open_v2(absolute, &store->handle, flags | SQLITE_OPEN_NOMUTEX, NULL)))
+		sqlite3_busy_timeout(store->handle, BUSY_TIMEOUT_MS);
+	return store;
+}
+
+struct store *store_open(const char *path, GError **error)
+{
+	g_autoptr(Store) store = open_file(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+
+	migrate(store);
+	return store_check(store, error) ? g_steal_pointer(&store) : NULL;
+}
+
+struct store *store_open_to_read(const char *path, GError **error)
+{
+	/* Where it may, SQLite must be able to roll back what a killed writer left. */
+	g_autoptr(Store) store = open_file(path, SQLITE_OPEN_READWRITE);
+
+	store_execute(store, "PRAGMA query_only = ON; PRAGMA trusted_schema = OFF");
+	if (!read_version(store))
+		store_fail(store, "it holds no scan");
+	return store_check(store, error) ? g_steal_pointer(&store) : NULL;
+}
+
+void store_close(struct store *store)
+{
+	if (!store)
+		return;
+	sqlite3_close(store->handle);
+	g_free(store->path);
+	g_free(store->failure);
+	g_free(store);
+}

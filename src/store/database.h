@@ -1,0 +1,46 @@
+#pragma once
+
+/*
+ * SQLite with sticky errors: after the first failure every call does nothing, and store_check()
+ * reports it. Private to this folder.
+ */
+
+#include "fabric/row.h"
+#include "store/store.h"
+
+#include <sqlite3.h>
+
+struct store {
+	sqlite3 *handle;
+	char *path;
+	char *failure;
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+
+void store_fail(struct store *store, const char *failure);
+/* Ends any transaction: commits it if nothing has failed. Forgets the failure. */
+bool store_check(struct store *store, GError **error);
+
+/* `format` is sqlite3_mprintf()'s, with %Q for text. */
+void store_execute(struct store *store, const char *format, ...);
+sqlite3_stmt *store_prepare(struct store *store, const char *format, ...);
+/* Whether there is another row. */
+bool store_step(struct store *store, sqlite3_stmt *statement);
+/* The first value that a query gives, or 0. */
+int64_t store_integer(struct store *store, const char *format, ...);
+
+/* Inserts each row that it is given, after `key` as the first column. */
+struct inserter {
+	struct row row;
+	struct store *store;
+	const char *table;
+	int64_t key;
+	sqlite3_stmt *statement;
+};
+
+void inserter_begin(struct inserter *inserter, struct store *store, const char *table, int64_t key);
+void inserter_end(struct inserter *inserter);
+
+/* The stored fabric that shares most of its switches with this one, or 0. */
+int64_t store_find_fabric(struct store *store, const struct fabric *fabric);

@@ -1,0 +1,253 @@
+/* Reads a snapshot back. The file may be damaged, so whatever becomes an index is checked. */
+#include "store/database.h"
+
+#include "fabric/names.h"
+
+#include <string.h>
+
+/* Reads the columns of one row from left to right. */
+struct cursor {
+	struct store *store;
+	struct fabric *fabric;
+	sqlite3_stmt *statement;
+	int column;
+};
+
+static int64_t next_integer(struct cursor *cursor)
+{
+	return sqlite3_column_int64(cursor->statement, cursor->column++);
+}
+
+static bool next_is_null(const struct cursor *cursor)
+{
+	return sqlite3_column_type(cursor->statement, cursor->column) == SQLITE_NULL;
+}
+
+static int64_t checked(struct cursor *cursor, int64_t value, int64_t lowest, int64_t highest)
+{
+	if (value >= lowest && value <= highest)
+		return value;
+	store_fail(cursor->store, "the stored scan is damaged");
+	return lowest;
+}
+
+static int64_t next_between(struct cursor *cursor, int64_t lowest, int64_t highest)
+{
+	return checked(cursor, next_integer(cursor), lowest, highest);
+}
+
+static const char *next_text(struct cursor *cursor)
+{
+	const char *text = (const char *)sqlite3_column_text(cursor->statement, cursor->column++);
+
+	return fabric_intern(cursor->fabric, text ? text : "", text ? strlen(text) : 0);
+}
+
+/* There is at least one node by now, so this is a valid index even after a failure. */
+static uint32_t next_port(struct cursor *cursor)
+{
+	uint32_t node = next_between(cursor, 0, cursor->fabric->nodes->len - 1);
+
+	return port_index(cursor->fabric, node,
+			  next_between(cursor, 0, node_at(cursor->fabric, node)->port_count));
+}
+
+static void read_node(struct cursor *cursor)
+{
+	struct fabric *fabric = cursor->fabric;
+	uint32_t index = next_between(cursor, fabric->nodes->len, fabric->nodes->len);
+	uint64_t guid = next_integer(cursor), system_guid = next_integer(cursor);
+	enum node_type type = next_between(cursor, NODE_ADAPTER, NODE_AGGREGATION);
+	const char *description = next_text(cursor), *name = next_text(cursor);
+
+	fabric_add_node(fabric, type, guid, next_between(cursor, 1, MAX_PORT_NUMBER));
+
+	struct node *node = node_at(fabric, index);
+
+	node->system_guid = system_guid;
+	node->description = description;
+	node->name = name;
+	node->vendor_id = next_integer(cursor);
+	node->device_id = next_integer(cursor);
+	node->revision = next_integer(cursor);
+	node->enhanced_port0 = next_integer(cursor);
+}
+
+static struct rate_set next_set(struct cursor *cursor)
+{
+	int64_t packed = next_between(cursor, 0, (1 << (16 + SPEED_COUNT)) - 1);
+
+	return (struct rate_set){ .widths = packed & 0x1fff, .speeds = packed >> 16 };
+}
+
+static void read_port(struct cursor *cursor)
+{
+	struct port *port = port_at(cursor->fabric, next_port(cursor));
+	int64_t packed;
+
+	port->guid = next_integer(cursor);
+	port->lid = next_integer(cursor);
+	port->lmc = next_between(cursor, 0, 7);
+	port->sm_lid = next_integer(cursor);
+	packed = next_integer(cursor);
+	port->capabilities = packed;
+	port->capabilities2 = packed >> 32;
+	port->state = next_integer(cursor);
+	port->physical_state = next_integer(cursor);
+	packed = next_integer(cursor);
+	port->rate =
+		(struct rate){ .lanes = checked(cursor, packed & 0xff, 0, 12),
+			       .speed = checked(cursor, packed >> 8 & 0xff, 0, SPEED_COUNT - 1),
+			       .raw_width = packed >> 16,
+			       .raw_speed = packed >> 24 };
+	port->enabled = next_set(cursor);
+	port->supported = next_set(cursor);
+	port->mtu = next_integer(cursor);
+	port->vls = next_integer(cursor);
+}
+
+static void read_link(struct cursor *cursor)
+{
+	uint32_t a = next_port(cursor), b = next_port(cursor);
+
+	checked(cursor, peer_of(cursor->fabric, a) & peer_of(cursor->fabric, b), NONE, NONE);
+	fabric_link(cursor->fabric, a, b);
+}
+
+static void next_counters(struct cursor *cursor, struct counters *counters, enum counter first,
+			  enum counter end)
+{
+	for (enum counter counter = first; counter < end; counter++) {
+		if (!next_is_null(cursor))
+			counters->known |= COUNTER_BIT(counter);
+		counters->value[counter] = next_between(cursor, 0, INT64_MAX);
+	}
+}
+
+static void read_counters(struct cursor *cursor)
+{
+	struct counters *counters = fabric_counters_for(cursor->fabric, next_port(cursor));
+
+	cursor->column++; /* linked */
+	counters->reading = next_between(cursor, 0, READING_COUNT - 1);
+	counters->time_us =
+		cursor->fabric->time_us + 1000 * next_between(cursor, INT32_MIN, INT32_MAX);
+	counters->saturated = next_between(cursor, 0, COUNTERS_BELOW(COUNTER_COUNT));
+	counters->implausible = next_between(cursor, 0, COUNTERS_BELOW(COUNTER_COUNT));
+	next_counters(cursor, counters, 0, HISTORY_COUNTER_COUNT);
+}
+
+static void read_packet_counters(struct cursor *cursor)
+{
+	next_counters(cursor, fabric_counters_for(cursor->fabric, next_port(cursor)),
+		      HISTORY_COUNTER_COUNT, COUNTER_COUNT);
+}
+
+static void read_manager(struct cursor *cursor)
+{
+	struct manager manager = { .port = next_port(cursor) };
+
+	manager.reading = next_between(cursor, 0, READING_COUNT - 1);
+	manager.state = next_integer(cursor);
+	manager.priority = next_integer(cursor);
+	manager.activity = next_integer(cursor);
+	g_array_append_val(cursor->fabric->managers, manager);
+}
+
+static void read_incident(struct cursor *cursor)
+{
+	struct incident incident;
+
+	cursor->column++; /* position */
+	incident.port = next_port(cursor);
+	incident.kind = next_between(cursor, 0, INCIDENT_KIND_COUNT - 1);
+	incident.lost = next_integer(cursor);
+	incident.sent = next_integer(cursor);
+	incident.detail = next_text(cursor);
+	g_array_append_val(cursor->fabric->incidents, incident);
+}
+
+static void read_scan(struct cursor *cursor)
+{
+	struct fabric *fabric = cursor->fabric;
+
+	cursor->column += 2; /* topology, kind */
+	fabric->source = next_text(cursor);
+	fabric->time_us = next_between(cursor, 0, INT64_MAX / 2);
+	fabric->duration_us = next_integer(cursor);
+	if (next_is_null(cursor))
+		cursor->column += 2;
+	else
+		fabric->origin = next_port(cursor);
+	fabric->topics = next_integer(cursor);
+	fabric->cut_short = next_integer(cursor);
+}
+
+/* Rows come in the order of the primary key, whose first column is `key`. */
+static void read_table(struct store *store, struct fabric *fabric, const char *table,
+		       const char *key, int64_t value, void (*read_row)(struct cursor *))
+{
+	g_autoptr(sqlite3_stmt) statement =
+		store_prepare(store, "SELECT * FROM %s WHERE %s = %lld", table, key, value);
+
+	while (store_step(store, statement))
+		read_row(&(struct cursor){ store, fabric, statement, 1 });
+}
+
+static struct fabric *load(struct store *store, int64_t scan, bool with_packets)
+{
+	struct fabric *fabric = fabric_new();
+	int64_t topology =
+		store_integer(store, "SELECT topology FROM stored_scans WHERE id = %lld", scan);
+
+	read_table(store, fabric, "stored_nodes", "topology", topology, read_node);
+	if (!fabric->nodes->len)
+		store_fail(store, scan ? label_printf("it has no scan %lld", (long long)scan).text
+				       : "it holds no scan");
+	read_table(store, fabric, "stored_scans", "id", scan, read_scan);
+	read_table(store, fabric, "stored_ports", "topology", topology, read_port);
+	read_table(store, fabric, "stored_links", "topology", topology, read_link);
+	read_table(store, fabric, "stored_counters", "scan", scan, read_counters);
+	if (with_packets)
+		read_table(store, fabric, "stored_packet_counters", "scan", scan,
+			   read_packet_counters);
+	read_table(store, fabric, "stored_managers", "scan", scan, read_manager);
+	read_table(store, fabric, "stored_incidents", "scan", scan, read_incident);
+	fabric_sort_records(fabric);
+	fabric_name_nodes(fabric, NULL);
+	return fabric;
+}
+
+struct fabric *store_load(struct store *store, int64_t *scan, GError **error)
+{
+	store_execute(store, "BEGIN");
+	if (*scan == NEWEST_SCAN)
+		*scan = store_integer(store, "SELECT max(id) FROM stored_scans");
+
+	g_autoptr(Fabric) fabric = load(store, *scan, true);
+
+	return store_check(store, error) ? g_steal_pointer(&fabric) : NULL;
+}
+
+bool store_load_baseline(struct store *store, const struct fabric *fabric, int64_t before,
+			 struct fabric **baseline, GError **error)
+{
+	store_execute(store, "BEGIN");
+
+	/* A scan that was cut short knows too little, and one that overlapped ours is not earlier.
+	 */
+	int64_t scan = store_integer(
+		store,
+		"SELECT max(s.id) FROM stored_scans s JOIN stored_topologies t ON t.id = "
+		"s.topology "
+		"WHERE t.fabric = %lld AND s.kind <> %Q AND NOT s.cut_short AND s.id < %lld "
+		"AND s.time_us + s.duration_us <= %lld",
+		store_find_fabric(store, fabric), SCAN_KIND_IMPORT,
+		before == NEWEST_SCAN ? INT64_MAX : before, fabric->time_us);
+
+	*baseline = scan ? load(store, scan, false) : NULL;
+	if (store_check(store, error))
+		return true;
+	g_clear_pointer(baseline, fabric_free);
+	return false;
+}

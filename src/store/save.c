@@ -1,0 +1,327 @@
+#include "store/database.h"
+
+#include "fabric/summary.h"
+
+#include <string.h>
+
+typedef void row_source(const struct fabric *fabric, struct row *row);
+
+static void put_port(struct row *row, const struct fabric *fabric, uint32_t port)
+{
+	put_integer_if(row, port != NONE, port == NONE ? 0 : port_at(fabric, port)->node);
+	put_integer_if(row, port != NONE, port == NONE ? 0 : port_at(fabric, port)->number);
+}
+
+static void node_rows(const struct fabric *fabric, struct row *row)
+{
+	for_each_node(fabric, index) {
+		const struct node *node = node_at(fabric, index);
+
+		put_integer(row, index);
+		put_integer(row, (int64_t)node->guid);
+		put_integer(row, (int64_t)node->system_guid);
+		put_integer(row, node->type);
+		put_text(row, node->description);
+		put_text(row, node->name);
+		put_integer(row, node->port_count);
+		put_integer(row, node->vendor_id);
+		put_integer(row, node->device_id);
+		put_integer(row, node->revision);
+		put_integer(row, node->enhanced_port0);
+		put_lid(row, fabric, node_main_port(fabric, index));
+		put_link_count(row, fabric, index);
+		row_end(row);
+	}
+}
+
+static int64_t packed_set(struct rate_set set)
+{
+	return (int64_t)set.speeds << 16 | set.widths;
+}
+
+static void port_rows(const struct fabric *fabric, struct row *row)
+{
+	for_each_port(fabric, index) {
+		const struct port *port = port_at(fabric, index);
+		struct rate rate = port->rate;
+
+		if (!port->state && port->peer == NONE && !is_attached_end_port(fabric, index))
+			continue;
+		put_port(row, fabric, index);
+		put_integer(row, (int64_t)port->guid);
+		put_integer(row, port->lid);
+		put_integer(row, port->lmc);
+		put_integer(row, port->sm_lid);
+		put_integer(row, (int64_t)port->capabilities2 << 32 | port->capabilities);
+		put_integer(row, port->state);
+		put_integer(row, port->physical_state);
+		put_integer(row, (int64_t)rate.raw_speed << 24 | rate.raw_width << 16 |
+					 rate.speed << 8 | rate.lanes);
+		put_integer(row, packed_set(port->enabled));
+		put_integer(row, packed_set(port->supported));
+		put_integer(row, port->mtu);
+		put_integer(row, port->vls);
+		row_end(row);
+	}
+}
+
+static void link_rows(const struct fabric *fabric, struct row *row)
+{
+	for_each_link(fabric, port) {
+		put_port(row, fabric, port);
+		put_port(row, fabric, peer_of(fabric, port));
+		put_lid(row, fabric, port);
+		put_lid(row, fabric, peer_of(fabric, port));
+		put_link(row, fabric, port);
+		row_end(row);
+	}
+}
+
+static void counter_rows(const struct fabric *fabric, struct row *row)
+{
+	for_each_port(fabric, port) {
+		const struct counters *counters = counters_of(fabric, port);
+		bool linked = peer_of(fabric, port) != NONE;
+
+		if (!linked && counters->reading == READING_NOT_ASKED)
+			continue;
+		put_port(row, fabric, port);
+		put_integer(row, linked);
+		put_integer(row, counters->reading);
+		put_integer(row,
+			    counters->time_us ? (counters->time_us - fabric->time_us) / 1000 : 0);
+		put_integer(row, counters->saturated);
+		put_integer(row, counters->implausible);
+		put_counters(row, counters, 0, HISTORY_COUNTER_COUNT);
+		row_end(row);
+	}
+}
+
+static void packet_counter_rows(const struct fabric *fabric, struct row *row)
+{
+	for_each_port(fabric, port) {
+		const struct counters *counters = counters_of(fabric, port);
+
+		if (!(counters->known >> HISTORY_COUNTER_COUNT))
+			continue;
+		put_port(row, fabric, port);
+		put_counters(row, counters, HISTORY_COUNTER_COUNT, COUNTER_COUNT);
+		row_end(row);
+	}
+}
+
+static void manager_rows(const struct fabric *fabric, struct row *row)
+{
+	for (uint32_t i = 0; i < fabric->managers->len; i++) {
+		const struct manager *manager = manager_at(fabric, i);
+
+		put_port(row, fabric, manager->port);
+		put_integer(row, manager->reading);
+		put_integer(row, manager->state);
+		put_integer(row, manager->priority);
+		put_integer(row, manager->activity);
+		row_end(row);
+	}
+}
+
+static void incident_rows(const struct fabric *fabric, struct row *row)
+{
+	for (uint32_t i = 0; i < fabric->incidents->len; i++) {
+		const struct incident *incident = incident_at(fabric, i);
+
+		put_integer(row, i);
+		put_port(row, fabric, incident->port);
+		put_integer(row, incident->kind);
+		put_integer(row, incident->lost);
+		put_integer(row, incident->sent);
+		put_text(row, incident->detail);
+		row_end(row);
+	}
+}
+
+struct table_source {
+	const char *table;
+	row_source *rows;
+};
+
+static const struct table_source topology_tables[] = {
+	{ "stored_nodes", node_rows },
+	{ "stored_ports", port_rows },
+	{ "stored_links", link_rows },
+	{ 0 },
+};
+
+static const struct table_source scan_tables[] = {
+	{ "stored_counters", counter_rows },
+	{ "stored_packet_counters", packet_counter_rows },
+	{ "stored_managers", manager_rows },
+	{ "stored_incidents", incident_rows },
+	{ 0 },
+};
+
+static void insert_tables(struct store *store, const struct table_source *tables, int64_t key,
+			  const struct fabric *fabric)
+{
+	for (; tables->table; tables++) {
+		struct inserter inserter;
+
+		inserter_begin(&inserter, store, tables->table, key);
+		tables->rows(fabric, &inserter.row);
+		inserter_end(&inserter);
+	}
+}
+
+struct digester {
+	struct row row;
+	GChecksum *checksum;
+};
+
+static void digest_row(struct row *row)
+{
+	GChecksum *checksum = ((struct digester *)row)->checksum;
+	/* Seven bits to a byte, as most values are small. */
+	uint8_t bytes[MAX_COLUMNS * 10], *next = bytes;
+
+	for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+		uint64_t value = cell->type == CELL_INTEGER ? (uint64_t)cell->integer : cell->type;
+
+		if (cell->type == CELL_TEXT)
+			g_checksum_update(checksum, (const uint8_t *)cell->text,
+					  (gssize)strlen(cell->text) + 1);
+		for (; value > 0x7f; value >>= 7)
+			*next++ = 0x80 | (value & 0x7f);
+		*next++ = value;
+	}
+	g_checksum_update(checksum, bytes, next - bytes);
+}
+
+static int64_t save_topology(struct store *store, int64_t fabric_id, const struct fabric *fabric)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+	struct digester digester = { .row.emit = digest_row, .checksum = checksum };
+
+	for (const struct table_source *table = topology_tables; table->table; table++)
+		table->rows(fabric, &digester.row);
+
+	const char *digest = g_checksum_get_string(checksum);
+	int64_t id = store_integer(
+		store, "SELECT id FROM stored_topologies WHERE fabric = %lld AND digest = %Q",
+		fabric_id, digest);
+
+	if (!id) {
+		store_execute(store, "INSERT INTO stored_topologies VALUES (NULL, %lld, %Q)",
+			      fabric_id, digest);
+		id = sqlite3_last_insert_rowid(store->handle);
+		insert_tables(store, topology_tables, id, fabric);
+	}
+	return id;
+}
+
+struct finding_writer {
+	const struct fabric *fabric;
+	struct inserter findings, evidence, places;
+	int64_t count;
+};
+
+static void save_details(struct finding_writer *writer, const struct finding *finding,
+			 int64_t position)
+{
+	struct row *row = &writer->evidence.row;
+	struct place place;
+
+	for (guint i = 0; i < finding->evidence->len; i++) {
+		const struct evidence *evidence = finding_evidence(finding, i);
+
+		put_integer(row, position);
+		put_text(row, evidence->key);
+		put_cell(row, evidence->text ? CELL_NULL : CELL_REAL)->real = evidence->number;
+		put_text(row, evidence->text);
+		row_end(row);
+	}
+	row = &writer->places.row;
+	for (guint cursor = 0; finding_next_place(finding, writer->fabric, &cursor, &place);) {
+		put_integer(row, position);
+		put_integer(row, cursor);
+		put_port(row, writer->fabric, place.port);
+		put_port(row, writer->fabric, place.peer);
+		row_end(row);
+	}
+}
+
+static void save_findings(struct finding_writer *writer, const GPtrArray *findings, int64_t cause)
+{
+	struct row *row = &writer->findings.row;
+
+	for (guint i = 0; i < findings->len; i++) {
+		const struct finding *finding = findings->pdata[i];
+		int64_t position = ++writer->count;
+
+		put_integer(row, position);
+		put_integer_if(row, cause, cause);
+		put_label(row, finding_id_label(finding));
+		put_text(row, finding->check->name);
+		put_text(row, severity_name(finding->severity));
+		put_text(row, finding->message);
+		put_text(row, finding->action);
+		put_text(row, finding->waiver);
+		row_end(row);
+		save_details(writer, finding, position);
+		save_findings(writer, finding->related, position);
+	}
+}
+
+static int64_t save_scan(struct store *store, int64_t topology, const char *kind,
+			 const struct fabric *fabric, const GPtrArray *findings)
+{
+	struct inserter inserter;
+	struct row *row = &inserter.row;
+	int64_t scan = 1 + store_integer(store, "SELECT seq FROM sqlite_sequence WHERE name = %Q",
+					 "stored_scans");
+
+	inserter_begin(&inserter, store, "stored_scans", scan);
+	put_integer(row, topology);
+	put_text(row, kind);
+	put_text(row, fabric->source);
+	put_integer(row, fabric->time_us);
+	put_integer(row, fabric->duration_us);
+	put_port(row, fabric, fabric->origin);
+	put_integer(row, fabric->topics);
+	put_integer(row, fabric->cut_short);
+	put_integer(row, fabric_summary(fabric).complete);
+	put_text(row, verdict_name(findings_verdict(findings)));
+	put_text(row, IBVET_VERSION);
+	row_end(row);
+	inserter_end(&inserter);
+	return scan;
+}
+
+bool store_save(struct store *store, const char *kind, const struct fabric *fabric,
+		const GPtrArray *findings, GError **error)
+{
+	store_execute(store, "BEGIN IMMEDIATE");
+
+	int64_t fabric_id = store_find_fabric(store, fabric);
+
+	if (!fabric_id) {
+		store_execute(store, "INSERT INTO stored_fabrics VALUES (NULL)");
+		fabric_id = sqlite3_last_insert_rowid(store->handle);
+	}
+	store_execute(store,
+		      "DELETE FROM stored_packet_counters WHERE scan = "
+		      "(SELECT max(scan) FROM scans WHERE fabric = %lld)",
+		      fabric_id);
+
+	int64_t scan =
+		save_scan(store, save_topology(store, fabric_id, fabric), kind, fabric, findings);
+	struct finding_writer writer = { .fabric = fabric };
+
+	insert_tables(store, scan_tables, scan, fabric);
+	inserter_begin(&writer.findings, store, "stored_findings", scan);
+	inserter_begin(&writer.evidence, store, "stored_evidence", scan);
+	inserter_begin(&writer.places, store, "stored_places", scan);
+	save_findings(&writer, findings, 0);
+	inserter_end(&writer.findings);
+	inserter_end(&writer.evidence);
+	inserter_end(&writer.places);
+	return store_check(store, error);
+}

@@ -1,0 +1,39 @@
+#pragma once
+
+/* The history of scans, in SQLite. db/ has the schema. */
+
+#include "fabric/finding.h"
+
+/* What a stored scan was. */
+#define SCAN_KIND_SCAN "scan"
+#define SCAN_KIND_SOAK "soak"
+#define SCAN_KIND_CLEAR "clear"
+#define SCAN_KIND_IMPORT "import"
+
+struct store;
+
+/* Creates or migrates the database. One from a newer version is refused untouched. */
+struct store *store_open(const char *path, GError **error);
+/* Never changes the file. */
+struct store *store_open_to_read(const char *path, GError **error);
+void store_close(struct store *store);
+typedef struct store Store;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+/* All or nothing, in one transaction. */
+bool store_save(struct store *store, const char *kind, const struct fabric *fabric,
+		const GPtrArray *findings, GError **error);
+
+enum {
+	NEWEST_SCAN = 0
+};
+
+/* Sets `*scan` to the number of the one that it loaded. */
+struct fabric *store_load(struct store *store, int64_t *scan, GError **error);
+
+/*
+ * The last live scan of the same fabric, from before the scan numbered `before` (or NEWEST_SCAN).
+ * `*baseline` is NULL if there is none.
+ */
+bool store_load_baseline(struct store *store, const struct fabric *fabric, int64_t before,
+			 struct fabric **baseline, GError **error);

@@ -1,0 +1,119 @@
+#include "triage/steps.h"
+
+#include "fabric/summary.h"
+
+#include <string.h>
+
+int compare_findings(const void *left, const void *right)
+{
+	const struct finding *a = *(struct finding *const *)left;
+	const struct finding *b = *(struct finding *const *)right;
+	int order = COMPARE(b->severity, a->severity);
+
+	if (!order)
+		order = COMPARE(a->waived, b->waived);
+	if (!order)
+		order = COMPARE(a->check, b->check);
+	if (!order)
+		order = COMPARE(b->weight, a->weight);
+	if (!order && a->ends->len && b->ends->len)
+		order = COMPARE(finding_end(a, 0), finding_end(b, 0));
+	return order;
+}
+
+void close_gaps(GPtrArray *findings)
+{
+	guint kept = 0;
+
+	for (guint i = 0; i < findings->len; i++) {
+		void *finding = g_steal_pointer(&findings->pdata[i]);
+
+		if (finding)
+			findings->pdata[kept++] = finding;
+	}
+	g_ptr_array_set_size(findings, (gint)kept);
+}
+
+static uint32_t digest(const char *text)
+{
+	g_autofree char *hex = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+
+	hex[8] = '\0';
+	return g_ascii_strtoull(hex, NULL, 16);
+}
+
+/* The id depends on the check and the place, never on a count or on the order of the ends. */
+static uint32_t identify(const struct finding *finding, const struct fabric *fabric)
+{
+	g_autoptr(GString) group = g_string_new(finding->check->name);
+	uint32_t places = 0;
+
+	if (finding->folded) {
+		/* Members come and go, so a group goes by what they have in common, less figures.
+		 */
+		g_string_append(group, finding->plural);
+		g_string_truncate(group, strcspn(group->str, ";"));
+		return digest(group->str);
+	}
+	for (guint i = 0; i < finding->ends->len; i++) {
+		uint32_t port = finding_end(finding, i);
+
+		places += digest(label_printf("%s:%u", guid_label(node_of(fabric, port)->guid).text,
+					      port_at(fabric, port)->number)
+					 .text);
+	}
+	g_string_append_printf(group, "%08x", places);
+	return digest(group->str);
+}
+
+static void rank(GPtrArray *findings, const struct fabric *fabric, GHashTable *ids)
+{
+	g_ptr_array_sort(findings, compare_findings);
+	for (guint i = 0; i < findings->len; i++) {
+		struct finding *finding = findings->pdata[i];
+
+		finding->id = identify(finding, fabric);
+		while (!g_hash_table_add(ids, GUINT_TO_POINTER(finding->id)))
+			finding->id++;
+		rank(finding->related, fabric, ids);
+	}
+}
+
+void triage_rank(GPtrArray *findings, const struct fabric *fabric)
+{
+	g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+
+	rank(findings, fabric, ids);
+}
+
+static void keep_incomplete_from_passing(GPtrArray *findings, const struct fabric *fabric)
+{
+	struct summary summary = fabric_summary(fabric);
+
+	if (fabric->cut_short)
+		finding_set_action(
+			finding_add(findings, CHECK_SCAN_INCOMPLETE, SEVERITY_WARNING,
+				    "the scan was stopped after %s, before it had read everything",
+				    duration_label(fabric->duration_us / 1e6).text),
+			"scan again, and allow more time");
+	else if (!summary.complete && findings_verdict(findings) == SEVERITY_INFO)
+		finding_set_action(finding_add(findings, CHECK_SCAN_INCOMPLETE, SEVERITY_WARNING,
+					       "some questions went unanswered"),
+				   "see 'ibvet scan --all' for which");
+}
+
+void triage(GPtrArray *findings, const struct fabric *fabric, const struct rules *rules,
+	    const GDate *today)
+{
+	waive(findings, fabric, rules, today);
+	g_ptr_array_sort(findings, compare_findings);
+	absorb_consequences(findings, fabric);
+	/* Before the merge, so that a damaged cable does not vanish among 500 that are below spec.
+	 */
+	fold(findings, false);
+	merge_by_cable(findings, fabric);
+	for (guint i = 0; i < findings->len; i++)
+		fold(((struct finding *)findings->pdata[i])->related, true);
+	keep_incomplete_from_passing(findings, fabric);
+	triage_rank(findings, fabric);
+}
