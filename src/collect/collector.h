@@ -18,6 +18,7 @@ enum port_flag {
 	RECHECKED = 1 << 8,
 	LOSS_TESTED = 1 << 9,
 	LOSSY = 1 << 10,
+	BLAMED = 1 << 11, /* of port 0: the switch, not its cables, loses MADs */
 };
 
 struct port_progress {

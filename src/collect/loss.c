@@ -158,14 +158,26 @@ static void mark_link(struct collector *collector, uint32_t port, enum port_flag
 	}
 }
 
-static void blame(struct collector *collector, uint32_t port, const struct test *test,
-		  enum target target)
+static void blame(struct collector *collector, uint32_t port, const struct test *test)
 {
 	collector->lossy_links++;
 	fabric_add_incident(collector->fabric, (struct incident){ .kind = INCIDENT_LOSS,
 								  .port = port,
-								  .lost = test->lost[target],
-								  .sent = test->sent[target] });
+								  .lost = test->lost[ACROSS],
+								  .sent = test->sent[ACROSS] });
+}
+
+/* A switch that loses MADs by a second way too, or on several cables and with no other way in. */
+static bool device_is_at_fault(const struct collector *collector, const struct test *test)
+{
+	const struct fabric *fabric = collector->fabric;
+	uint32_t far = peer_of(fabric, test->port);
+	unsigned lossy_cables = 0;
+
+	for_each_port_of(fabric, port_at(fabric, far)->node, port)
+		lossy_cables += has_flag(collector, port, LOSSY);
+	return on_switch(fabric, far) && (test->lost[FAR_DEVICE] >= LOSSES_TO_CONFIRM ||
+					  (!test->sent[FAR_DEVICE] && lossy_cables > 1));
 }
 
 static void judge(struct collector *collector, const struct test *test)
@@ -177,11 +189,12 @@ static void judge(struct collector *collector, const struct test *test)
 		return;
 	if (test->lost[NEAR_DEVICE] >= LOSSES_TO_CONFIRM) {
 		mark_link(collector, test->port, LOSSY, false);
-	} else if (test->lost[FAR_DEVICE] < LOSSES_TO_CONFIRM) {
-		blame(collector, test->port, test, ACROSS);
-	} else if (!has_flag(collector, far_device, LOSS_TESTED)) {
-		set_flag(collector, far_device, LOSS_TESTED);
-		blame(collector, far_device, test, FAR_DEVICE);
+	} else if (!device_is_at_fault(collector, test) &&
+		   !has_flag(collector, far_device, BLAMED)) {
+		blame(collector, test->port, test);
+	} else if (!has_flag(collector, far_device, BLAMED)) {
+		set_flag(collector, far_device, BLAMED);
+		blame(collector, far_device, test);
 	}
 }
 

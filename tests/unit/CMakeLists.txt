@@ -1,0 +1,10 @@
+add_library(test_support STATIC model.c model_wire.c scanning.c)
+target_link_libraries(test_support PUBLIC ibvet_core)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS test_*.c)
+foreach(source ${unit_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
