@@ -3,6 +3,8 @@
 import csv
 import json
 import re
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +13,8 @@ from built import IBVET
 # AddressSanitizer, LeakSanitizer, UndefinedBehaviorSanitizer, and GLib's failed preconditions.
 DEFECT = re.compile(r"\w+Sanitizer|runtime error:|CRITICAL \*\*")
 TIMEOUT = 120
+# Options for a scan that meets silence.
+IMPATIENT = ("-t", "100", "--retries", "1")
 
 
 @dataclass
@@ -25,6 +29,17 @@ class Result:
     def alarms(self):
         """Warnings and errors, in ibvet's order."""
         return [finding for finding in self.report["findings"] if finding["severity"] != "info"]
+
+    @property
+    def checks(self):
+        """The check and severity of each alarm."""
+        return [(finding["check"], finding["severity"]) for finding in self.alarms]
+
+    def finding(self, check):
+        """The only finding of this check, of any severity."""
+        found = [finding for finding in self.report["findings"] if finding["check"] == check]
+        assert len(found) == 1, self.report["findings"]
+        return found[0]
 
     def csv(self, name):
         with open(self.folder / f"{name}.csv", newline="", encoding="utf-8") as file:
@@ -60,3 +75,28 @@ def ibvet(fabric, *args, timeout=TIMEOUT, **options):
 
 def ends_of(finding):
     return {(end["description"], end["port"]) for end in finding["ends"]}
+
+
+def json_of(fabric, *args, status=0, **options):
+    """For commands whose JSON is not a scan's report."""
+    run = run_ibvet(fabric, *args, "--format", "json", **options)
+    assert run.status == status, run.err
+    return json.loads(run.out)
+
+
+def refusal(fabric, *args, **options):
+    """What ibvet says when it cannot run."""
+    run = run_ibvet(fabric, *args, **options)
+    assert (run.status, run.out, run.wire["sets"]) == (3, "", 0), run.err
+    assert run.err.startswith("ibvet: ")
+    return run.err
+
+
+def sql(fabric, query, *parameters):
+    """The rows that a query gives in the history that ibvet() writes."""
+    with closing(sqlite3.connect(f"file:{fabric.dir}/out/ibvet.db?mode=ro", uri=True)) as history:
+        return history.execute(query, parameters).fetchall()
+
+
+def unwrapped(text):
+    return " ".join(text.split())
