@@ -1,0 +1,194 @@
+"""Which of this machine's ports ibvet takes, and what it says when none fits."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from built import IBVET
+from harness import TIMEOUT, checked
+from ibvet_sim.command import PRELOAD_LINK
+
+DOWN = {"state": "1: DOWN", "phys_state": "2: Polling"}
+INIT = {"state": "2: INIT"}
+ETHERNET = {"link_layer": "Ethernet"}
+NO_SMI = {"cap_mask": "0x2651ec48"}  # IsSMDisabled is 0x400
+SMP, PERFORMANCE = 0x81, 0x04
+
+
+class Host:
+    """A machine's /sys and /dev, as libibumad reads them through fake_host.c."""
+
+    def __init__(self, fabric, preload):
+        self.fabric, self.preload, self.root = fabric, preload, fabric.dir / "host"
+        self.devices = {}
+
+    def write(self, folder, files):
+        for name, text in files.items():
+            path = self.root / folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"{text}\n")
+
+    def add(self, device, port=1, guid=None, mode=0o600, **changes):
+        guid = f"0002:c903:0000:{guid or len(self.devices) + 1:04x}"
+        umad = f"umad{len(self.devices)}"
+        adapter = {"node_type": "1: CA", "node_guid": guid, "sys_image_guid": guid}
+        files = {
+            "link_layer": "InfiniBand",
+            "state": "4: ACTIVE",
+            "phys_state": "5: LinkUp",
+            "rate": "200 Gb/sec (4X HDR)",
+            "cap_mask": "0x2651e848",
+            "lid": "0x1",
+            "lid_mask_count": 0,
+            "sm_lid": "0x1",
+            "sm_sl": 0,
+            "gids/0": f"fe80:0000:0000:0000:{guid}",
+            "pkeys/0": "0xffff",
+        }
+        self.write(f"sys/class/infiniband/{device}", adapter)
+        self.write(f"sys/class/infiniband/{device}/ports/{port}", {**files, **changes})
+        self.write(
+            "sys/class/infiniband_mad",
+            {"abi_version": 5, f"{umad}/ibdev": device, f"{umad}/port": port},
+        )
+        path = self.devices[f"{device}/{port}"] = self.root / "dev/infiniband" / umad
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(mode)
+
+    def run(self, *args):
+        preloads = f"LD_PRELOAD={self.preload}:{self.fabric.dir / PRELOAD_LINK}"
+        argv = ("env", preloads, f"FAKE_HOST={self.root}", IBVET, *args, "-o", "out")
+        return checked(self.fabric.run(*argv, timeout=TIMEOUT))
+
+    def classes_sent(self, *options):
+        """Scans, and returns the management classes that went through each port."""
+        run = self.run("scan", *options)
+        assert run.status == 0, run.err
+        sent = {name: set(path.read_bytes()) for name, path in self.devices.items()}
+        return {name: classes for name, classes in sent.items() if classes}
+
+    def refusal(self, *options):
+        """The lines of the message, less the pointer to what works without a port."""
+        run = self.run("scan", *options)
+        assert (run.status, run.out, run.wire["mads"]) == (3, "", 0)
+        # libibumad has a warning of its own for a missing ib_umad.
+        *lines, pointer = (line for line in run.err.splitlines() if not line.startswith("ibwarn"))
+        assert lines[0].startswith("ibvet: no usable InfiniBand port"), run.err
+        assert "--from" in pointer and "ibvet-sim" in pointer
+        return lines
+
+
+def only(port):
+    return {port: {SMP, PERFORMANCE}}
+
+
+@pytest.fixture(scope="module")
+def preload(tmp_path_factory):
+    library = tmp_path_factory.mktemp("preload") / "fake_host.so"
+    source = Path(__file__).with_name("fake_host.c")
+    flags = ("-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-shared", "-fPIC")
+    subprocess.run(["cc", *flags, source, "-ldl", "-o", library], check=True)
+    return library
+
+
+@pytest.fixture
+def host(fabric, preload):
+    return Host(fabric, preload)
+
+
+@pytest.mark.parametrize(
+    "unfit",
+    [ETHERNET, DOWN, NO_SMI, {"mode": 0o400}, INIT],
+    ids=["Ethernet", "down", "SMI disabled", "no permission", "Init"],
+)
+def test_passes_over_a_worse_port(host, unfit):
+    host.add("mlx5_0", **unfit)
+    host.add("mlx5_1")
+    assert host.classes_sent() == only("mlx5_1/1")
+
+
+def test_takes_init_rather_than_active_ethernet(host):
+    host.add("mlx5_0", **ETHERNET)
+    host.add("mlx5_1", **INIT)
+    assert host.classes_sent() == only("mlx5_1/1")
+
+
+def test_takes_the_second_port_of_an_adapter(host):
+    host.add("mlx4_0", 1, **ETHERNET)
+    host.add("mlx4_0", 2)
+    assert host.classes_sent() == only("mlx4_0/2")
+
+
+@pytest.mark.parametrize(
+    "options, port",
+    [("", "mlx5_2/1"), ("-C mlx5_10", "mlx5_10/1"), ("-P 2", "mlx5_2/2")]
+    + [("-C mlx5_10 -P 2", "mlx5_10/2")],
+)
+def test_takes_the_first_port_that_the_options_allow(host, options, port):
+    for device in ("mlx5_10", "mlx5_2"):
+        host.add(device, 1)
+        host.add(device, 2)
+    assert host.classes_sent(*options.split()) == only(port)
+
+
+@pytest.mark.parametrize("options", ["", "-C mlx5_0", "-C smi0"])
+def test_split_devices_each_get_their_own_class(host, options):
+    host.add("mlx5_0", guid=7, **NO_SMI)
+    host.add("smi0", guid=7)
+    assert host.classes_sent(*options.split()) == {"mlx5_0/1": {PERFORMANCE}, "smi0/1": {SMP}}
+
+
+def test_each_port_has_its_reason(host):
+    reasons = {
+        "Ethernet": ETHERNET,
+        "down (Polling)": DOWN,
+        "(SMI) is disabled": NO_SMI,
+        "no permission": {"mode": 0o400},
+    }
+    for number, unfit in enumerate(reasons.values()):
+        host.add(f"mlx5_{number}", **unfit)
+    lines = sorted(host.refusal()[1:])
+    assert len(lines) == len(reasons)
+    for number, (line, reason) in enumerate(zip(lines, reasons)):
+        assert line.startswith(f"  mlx5_{number} port 1: ") and reason in line
+
+
+def test_ib_umad_is_not_loaded(host):
+    host.add("mlx5_0")
+    shutil.rmtree(host.root / "sys/class/infiniband_mad")
+    [_, reason] = host.refusal()
+    assert reason.startswith("  mlx5_0 port 1: ") and "modprobe ib_umad" in reason
+
+
+def test_container_without_the_device_files(host):
+    host.add("mlx5_0")
+    shutil.rmtree(host.root / "dev")
+    assert "/dev/infiniband/umad*: No such file" in host.refusal()[1]
+
+
+def test_no_device(host):
+    [line] = host.refusal()
+    assert "no RDMA device" in line
+
+
+def test_named_port_is_never_swapped_for_another(host):
+    host.add("mlx5_0", **DOWN)
+    host.add("mlx5_1")
+    assert host.refusal("-C", "mlx5_0")[1:] == ["  mlx5_0 port 1: it is down (Polling)"]
+    for options in (("-C", "mlx5_9"), ("-P", "2")):
+        assert [line.split()[0] for line in host.refusal(*options)[1:]] == ["mlx5_0", "mlx5_1"]
+
+
+def test_show_lists_unusable_ports_without_privilege(host):
+    for number, changes in enumerate((ETHERNET, DOWN, {})):
+        host.add(f"mlx5_{number}", mode=0o400, **changes)
+    run = host.run("show", "--format", "json")
+    ports = json.loads(run.out)["local_ports"]
+    assert run.status == 0
+    assert [(port["device"], port["link_layer"], port["state"]) for port in ports] == [
+        ("mlx5_0", "Ethernet", "Active"),
+        ("mlx5_1", "InfiniBand", "Down"),
+        ("mlx5_2", "InfiniBand", "Active"),
+    ]
