@@ -48,7 +48,7 @@ enum counter {
 #define COUNTER_BIT(counter) (UINT32_C(1) << (counter))
 #define COUNTERS_BELOW(count) (COUNTER_BIT(count) - 1)
 #define for_each_counter(counter, count) \
-	for (enum counter counter = 0; (int)counter < (int)(count); counter++)
+	for (enum counter counter = 0; (int)(counter) < (int)(count); (counter)++)
 
 /* What a count points to, the most telling first. */
 enum counter_cause {

@@ -211,16 +211,16 @@ static inline bool is_unicast_lid(unsigned lid)
 /* Never NULL: a port that was not asked has counters with nothing known. */
 const struct counters *counters_of(const struct fabric *fabric, uint32_t port);
 
-#define for_each_node(fabric, node) for (uint32_t node = 0; node < (fabric)->nodes->len; node++)
-#define for_each_port(fabric, port) for (uint32_t port = 0; port < (fabric)->ports->len; port++)
+#define for_each_node(fabric, node) for (uint32_t node = 0; (node) < (fabric)->nodes->len; (node)++)
+#define for_each_port(fabric, port) for (uint32_t port = 0; (port) < (fabric)->ports->len; (port)++)
 /* Ports 1 and up of one node. */
 #define for_each_port_of(fabric, node, port)              \
 	for (uint32_t port = port_index(fabric, node, 1); \
-	     port <= port_index(fabric, node, node_at(fabric, node)->port_count); port++)
+	     (port) <= port_index(fabric, node, node_at(fabric, node)->port_count); (port)++)
 /* Each link once, by the end with the lower index. */
-#define for_each_link(fabric, port)                                             \
-	for (uint32_t port = next_link(fabric, 0); port < (fabric)->ports->len; \
-	     port = next_link(fabric, port + 1))
+#define for_each_link(fabric, port)                                               \
+	for (uint32_t port = next_link(fabric, 0); (port) < (fabric)->ports->len; \
+	     (port) = next_link(fabric, (port) + 1))
 
 uint32_t next_link(const struct fabric *fabric, uint32_t from);
 

@@ -1,0 +1,121 @@
+"""Times ibvet and infiniband-diags in turns on the same simulated fabric. Run it by tools/bench."""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ibvet_sim import Fabric, Run, fat_tree
+
+ROUND_TRIP_US = 200
+SMP_WINDOW = 8
+DEAD_LEAVES = ("leaf1-3", "leaf2-7", "leaf4-11")
+FABRICS = ("medium", "large", "huge")
+
+
+@dataclass
+class Entry:
+    name: str
+    argv: Sequence[object]
+    statuses: tuple[int, ...] = (0,)
+    keeps_history: bool = False
+    runs: list[Run] = field(default_factory=list)
+
+    def run(self, fabric: Fabric) -> None:
+        if not self.keeps_history:
+            shutil.rmtree(fabric.dir / "out", ignore_errors=True)
+        run = fabric.run(*self.argv)
+        if run.status not in self.statuses:
+            raise SystemExit(f"{self.name} ended with status {run.status}: {run.err[-500:]}")
+        self.runs.append(run)
+
+    @property
+    def seconds(self) -> float:
+        return statistics.median(run.seconds for run in self.runs)
+
+    @property
+    def megabytes(self) -> float:
+        return max(run.peak_kb for run in self.runs) * 1024 / 1e6
+
+    def line(self, peer: Entry | None = None) -> str:
+        wire = self.runs[-1].wire
+        floor = wire["smp"] * ROUND_TRIP_US / 1e6 / SMP_WINDOW
+        ratio = f"{peer.seconds / self.seconds:.1f}x" if peer else ""
+        return (
+            f"  {self.name:<36}{self.seconds:8.2f}{ratio:>8}{wire['smp']:>10,}{wire['perf']:>10,}"
+            f"{wire['peak_smp']:>8}{floor:8.2f}{self.megabytes:7.0f}"
+        )
+
+
+def compare(fabric: Fabric, rounds: int, peer: Entry, *ours: Entry) -> None:
+    for _ in range(rounds):
+        for entry in (peer, *ours):
+            entry.run(fabric)
+    print(peer.line(), *(entry.line(peer) for entry in ours), sep="\n", flush=True)
+
+
+def time_dead_leaves(fabric: Fabric, rounds: int, healthy: Entry) -> None:
+    for leaf in DEAD_LEAVES:
+        fabric.kill_node(leaf)
+    sick = Entry("ibvet scan, 3 dead leaves", healthy.argv, statuses=(2,))
+    for _ in range(rounds):
+        sick.run(fabric)
+    print(sick.line(), f"  three dead leaves add {sick.seconds - healthy.seconds:.2f} s", sep="\n")
+
+
+def bench(size: str, ibvet: Path, rounds: int) -> tuple[float, float] | None:
+    """Returns the seconds and megabytes of a whole scan for each port, if there was one."""
+    topology = fat_tree(size)
+    ports = 2 * topology.link_count
+    has_sm = size != "huge"  # it has more nodes than OpenSM can route in a reasonable time
+    print(f"\n{size}: {len(topology.nodes):,} nodes, {ports:,} linked ports")
+    print(f"  {'':<36}{'seconds':>8}{'ratio':>8}{'SMPs':>10}{'counters':>10}", end="")
+    print(f"{'window':>8}{'floor':>8}{'MB':>7}", flush=True)
+    with Fabric(topology, "live" if has_sm else "none", rtt_us=ROUND_TRIP_US) as fabric:
+        compare(
+            fabric,
+            rounds,
+            Entry("ibnetdiscover -o 8", ("ibnetdiscover", "-o", SMP_WINDOW)),
+            Entry("ibvet topology", (ibvet, "topology")),
+        )
+        if not has_sm:
+            return None
+        scan = Entry("ibvet scan", (ibvet, "scan", "-o", "out"))
+        again = Entry("ibvet scan, with a history", scan.argv, keeps_history=True)
+        peer = ("ibqueryerrors", "--skip-sl", "--counters")
+        compare(fabric, rounds, Entry(" ".join(peer), peer), scan, again)
+        if size == "medium":
+            time_dead_leaves(fabric, rounds, scan)
+    return scan.seconds / ports, scan.megabytes / ports
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
+    parser.add_argument("fabrics", nargs="*", help=f"of {', '.join(FABRICS)}; by default all")
+    parser.add_argument("--rounds", type=int, default=3, help="turns for each program (3)")
+    parser.add_argument("--ibvet", type=Path, required=True, help="the program to time")
+    args = parser.parse_args()
+    if not set(args.fabrics) <= set(FABRICS) or args.rounds < 1:
+        parser.error(f"fabrics are {', '.join(FABRICS)}, and rounds are 1 or more")
+
+    print(f"Round trip {ROUND_TRIP_US} us; median of {args.rounds}; ratio = peer's time / ours.")
+    print(f"The floor is SMPs x round trip / {SMP_WINDOW}; window is the most SMPs in flight.")
+    costs = {
+        size: bench(size, args.ibvet.absolute(), args.rounds) for size in args.fabrics or FABRICS
+    }
+    medium, large = costs.get("medium"), costs.get("large")
+    if medium and large:
+        time, memory = (big / small for big, small in zip(large, medium))
+        print(
+            f"\nFor each port, large takes {time:.2f}x the time of medium, and {memory:.2f}x",
+            end="",
+        )
+        print(" the memory.")
+
+
+if __name__ == "__main__":
+    main()
