@@ -49,6 +49,7 @@ CREATE TABLE stored_ports (
 	supported INTEGER NOT NULL,
 	mtu INTEGER NOT NULL,
 	vls INTEGER NOT NULL,
+	m_key_settings INTEGER NOT NULL, -- lease period << 2 | protect bits
 	PRIMARY KEY (topology, node, port)
 ) WITHOUT ROWID;
 
@@ -72,7 +73,7 @@ CREATE TABLE stored_links (
 CREATE TABLE stored_scans (
 	id INTEGER PRIMARY KEY AUTOINCREMENT,
 	topology INTEGER NOT NULL REFERENCES stored_topologies,
-	kind TEXT NOT NULL, -- scan, soak, clear or import
+	kind TEXT NOT NULL, -- scan, baseline, soak, clear or import
 	source TEXT NOT NULL,
 	time_us INTEGER NOT NULL,
 	duration_us INTEGER NOT NULL,
@@ -136,6 +137,8 @@ CREATE TABLE stored_managers (
 	state INTEGER NOT NULL,
 	priority INTEGER NOT NULL,
 	activity INTEGER NOT NULL,
+	peer_node INTEGER,
+	peer_port INTEGER,
 	PRIMARY KEY (scan, node, port)
 ) WITHOUT ROWID;
 
@@ -148,6 +151,9 @@ CREATE TABLE stored_incidents (
 	lost INTEGER NOT NULL,
 	sent INTEGER NOT NULL,
 	detail TEXT NOT NULL,
+	far_node INTEGER NOT NULL,
+	far_port INTEGER NOT NULL,
+	time_us INTEGER NOT NULL,
 	PRIMARY KEY (scan, position)
 ) WITHOUT ROWID;
 

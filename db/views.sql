@@ -58,16 +58,19 @@ FROM stored_scans s JOIN stored_counters c ON c.scan = s.id AND c.linked
 	LEFT JOIN stored_packet_counters p ON p.scan = s.id AND p.node = c.node AND p.port = c.port;
 
 CREATE VIEW scan_subnet_managers AS
-SELECT s.id AS scan, m.node, printf('0x%016x', n.guid) AS guid, n.name, n.description, m.port,
+SELECT s.id AS scan, m.node, n.guid, n.name, m.port, n.description, n.type,
 	printf('0x%016x', p.guid) AS port_guid, nullif(p.lid, 0) AS lid,
 	CASE WHEN m.reading = 2 THEN 'unsupported' WHEN m.reading = 3 THEN 'unanswered'
 		WHEN m.state = 3 THEN 'master' WHEN m.state = 2 THEN 'standby'
 		WHEN m.state = 1 THEN 'discovering' WHEN m.state = 0 THEN 'not_active'
 		ELSE 'unknown' END AS state,
-	iif(m.reading = 1, m.priority, NULL) AS priority
+	iif(m.reading = 1, m.priority, NULL) AS priority,
+	iif(m.reading = 1, m.activity, NULL) AS activity,
+	m.peer_node, b.guid AS peer_guid, b.name AS peer_name, m.peer_port
 FROM stored_scans s JOIN stored_managers m ON m.scan = s.id
-	JOIN stored_nodes n ON n.topology = s.topology AND n.node = m.node
-	JOIN stored_ports p ON p.topology = s.topology AND p.node = m.node AND p.port = m.port;
+	JOIN scan_nodes n ON n.scan = s.id AND n.node = m.node
+	JOIN stored_ports p ON p.topology = s.topology AND p.node = m.node AND p.port = m.port
+	LEFT JOIN scan_nodes b ON b.scan = s.id AND b.node = m.peer_node;
 
 -- Every finding, with the symptoms that were merged into another (`cause` is that one's id).
 CREATE VIEW scan_findings AS
@@ -116,7 +119,8 @@ FROM scan_counters WHERE scan = (SELECT max(id) FROM stored_scans);
 
 CREATE VIEW subnet_managers AS
 SELECT
-	node, guid, name, description, port, port_guid, lid, state, priority
+	node, guid, name, port, description, type, port_guid, lid, state, priority, activity,
+	peer_node, peer_guid, peer_name, peer_port
 FROM scan_subnet_managers WHERE scan = (SELECT max(id) FROM stored_scans);
 
 CREATE VIEW findings AS

@@ -7,6 +7,10 @@
 enum {
 	SHORTEST_INTERVAL_S = 60
 };
+/* Power-on, firmware and driver may each take the link down. */
+enum {
+	DROPS_OF_ONE_REBOOT = 3
+};
 
 /* A link's two ends, or one end with a silent peer. */
 struct cable {
@@ -43,13 +47,18 @@ static struct cable cable_at(const struct check_input *input, uint32_t port)
 }
 
 /* One end counted a drop, and the other started afresh or, being a host's, missed it. */
-static bool saw_reboot(const struct fabric *fabric, const struct cable *cable)
+static bool saw_reboot(const struct check_input *input, const struct cable *cable)
 {
-	for (unsigned end = 0; end < 2; end++) {
-		const struct rise *witness = cable->rises[end], *other = cable->rises[!end];
+	double per_hour = input->rules->reboot_drops_per_hour;
 
-		if (witness->value[COUNTER_LINK_DOWNED] && !witness->was_reset &&
-		    (other->was_reset || (!on_switch(fabric, cable->ports[!end]) &&
+	for (unsigned end = 0; end < 2 && per_hour > 0; end++) {
+		const struct rise *witness = cable->rises[end], *other = cable->rises[!end];
+		double drops = (double)witness->value[COUNTER_LINK_DOWNED];
+
+		if (drops > 0 &&
+		    drops <= MAX(DROPS_OF_ONE_REBOOT, per_hour * witness->seconds / 3600) &&
+		    !witness->was_reset &&
+		    (other->was_reset || (!on_switch(input->fabric, cable->ports[!end]) &&
 					  !other->value[COUNTER_LINK_DOWNED])))
 			return true;
 	}
@@ -164,6 +173,21 @@ static bool is_explicit(const struct rules *rules, enum counter counter)
 	return rules->threshold[counter] != LIMIT_OFF;
 }
 
+/* The usual advice is to soak, which is no help after a soak. */
+static void advise_if_still(const struct check_input *input, const struct offences *offences,
+			    struct finding *finding)
+{
+	const struct offence *worst = worst_of(offences);
+	const struct rise *rise = trend_rise(input->trend, worst->port);
+
+	if (input->is_soak && rise->seconds > 0 && !rise->value[worst->counter])
+		finding_set_action(
+			finding,
+			"it did not rise in %s; if the link was under load, the count is "
+			"old, and 'ibvet clear NODE:PORT' removes it",
+			duration_label(rise->seconds).text);
+}
+
 /* Returns whether the drops on this cable were among what it reported. */
 static bool check_standing(const struct check_input *input, const struct cable *cable,
 			   GPtrArray *findings)
@@ -183,7 +207,8 @@ static bool check_standing(const struct check_input *input, const struct cable *
 
 			if (!counters->value[counter] || limit == LIMIT_OFF ||
 			    (!saturated && (double)counters->value[counter] < limit) ||
-			    (!by_user && reboots_explain_count(cable, counter, limit)))
+			    (!by_user && !saturated && rules->reboot_drops_per_hour > 0 &&
+			     reboots_explain_count(cable, counter, limit)))
 				continue;
 
 			struct offences *list = saturated ? &stuck : &high;
@@ -197,7 +222,9 @@ static bool check_standing(const struct check_input *input, const struct cable *
 		report(input->fabric, &stuck, CHECK_COUNTER_SATURATED, "is stuck at",
 		       ", the most that it can count", findings);
 	if (high.count)
-		report(input->fabric, &high, CHECK_COUNTER_THRESHOLD, "counts", "", findings);
+		advise_if_still(input, &high,
+				report(input->fabric, &high, CHECK_COUNTER_THRESHOLD, "counts", "",
+				       findings));
 	return reported_drops;
 }
 
@@ -205,7 +232,7 @@ static void check_rising(const struct check_input *input, const struct cable *ca
 			 bool any_reboot, GPtrArray *findings)
 {
 	const struct rules *rules = input->rules;
-	bool rebooted = saw_reboot(input->fabric, cable);
+	bool rebooted = saw_reboot(input, cable);
 	struct offences rising;
 	double seconds = 0;
 
@@ -218,11 +245,11 @@ static void check_rising(const struct check_input *input, const struct cable *ca
 			bool by_user = is_explicit(rules, counter);
 			double limit =
 				by_user ? rules->threshold[counter] : rules->per_hour[counter];
-			/* Packets for a host that is down are dropped all over the fabric. */
-			bool explained = counter == COUNTER_LINK_DOWNED
-						 ? rebooted
-						 : any_reboot && counter_infos[counter].cause ==
-									 CAUSE_DISCARD;
+			/* Packets for a host that is down find no route all over the fabric. */
+			bool explained = counter == COUNTER_RCV_SWITCH_RELAY_ERRORS
+						 ? any_reboot
+						 : rebooted && (counter == COUNTER_LINK_DOWNED ||
+								counter == COUNTER_XMIT_DISCARDS);
 
 			if (!rise->value[counter] ||
 			    (by_user ? count < limit : explained || count <= limit * hours))
@@ -289,7 +316,7 @@ static void check_cable(const struct check_input *input, const struct cable *cab
 
 	if (input->trend)
 		check_rising(input, cable, any_reboot, findings);
-	if (saw_reboot(fabric, cable))
+	if (saw_reboot(input, cable))
 		note(fabric, cable->ports[0], CHECK_COUNTER_REBOOT,
 		     "dropped since the baseline, as a restart of one end makes it",
 		     "dropped since the baseline, as restarts make them", findings);
@@ -313,7 +340,7 @@ void check_counters(const struct check_input *input, GPtrArray *findings)
 		for_each_link(fabric, port) {
 			struct cable cable = cable_at(input, port);
 
-			any_reboot |= saw_reboot(fabric, &cable);
+			any_reboot |= saw_reboot(input, &cable);
 		}
 	for_each_port(fabric, port) {
 		check_reading(fabric, port, findings);

@@ -1,9 +1,6 @@
 /* The state of each link, and whether its ends agree. */
 #include "check/check.h"
 
-#include "fabric/lookup.h"
-#include "fabric/names.h"
-
 static void check_state(const struct fabric *fabric, uint32_t port, GPtrArray *findings)
 {
 	enum port_state state = link_state(fabric, port);
@@ -80,51 +77,33 @@ static void check_loopback(const struct fabric *fabric, uint32_t port, GPtrArray
 	finding_add_link(finding, fabric, port);
 }
 
-static bool is_known_down(const struct fabric *fabric, uint32_t port)
+static void report_down(const struct check_input *input, const struct incident *incident,
+			GPtrArray *findings)
 {
-	return port != NONE && port_at(fabric, port)->state == PORT_DOWN;
-}
-
-/* `here` and `there` are today's ports; `there` is NONE if its node is gone. */
-static void report_down(const struct check_input *input, uint32_t here, uint32_t there,
-			uint32_t was_there, GPtrArray *findings)
-{
-	const struct fabric *fabric = input->fabric, *baseline = trend_baseline(input->trend);
-	bool trunk = link_joins_switches(baseline, was_there);
-	enum severity severity = input->is_soak ? SEVERITY_ERROR
-				 : trunk	? SEVERITY_WARNING
-						: SEVERITY_INFO;
-	const char *physical = physical_state_name(port_at(fabric, here)->physical_state);
-	struct finding *finding = finding_add(
-		findings, CHECK_LINK_DOWN, severity, "is down (%s); at %s it led to %s", physical,
-		time_label(baseline->time_us).text, port_label(baseline, was_there).text);
+	const struct fabric *fabric = input->fabric;
+	bool trunk = incident->kind == INCIDENT_LOST_TRUNK;
+	bool in_soak = input->is_soak && incident->time_us >= trend_baseline(input->trend)->time_us;
+	const char *physical = physical_state_name(port_at(fabric, incident->port)->physical_state);
+	struct finding *finding =
+		finding_add(findings, CHECK_LINK_DOWN,
+			    in_soak ? SEVERITY_ERROR
+			    : trunk ? SEVERITY_WARNING
+				    : SEVERITY_INFO,
+			    "the link to %s is down (%s); it was up at %s", incident->detail,
+			    physical, time_label(incident->time_us).text);
+	const char *port_part = g_strrstr(incident->detail, " port ");
 
 	if (!trunk)
-		finding_set_plural(finding, "to hosts have gone down");
-	else if (there == NONE)
-		finding_set_plural(finding, "to %s have gone down, and it is out of reach",
-				   node_label(node_of(baseline, was_there)).text);
+		finding_set_plural(finding, "to hosts are down");
+	else if (incident->far_port == incident->port && port_part)
+		finding_set_plural(finding, "to %.*s are down, and it is out of reach",
+				   (int)(port_part - incident->detail), incident->detail);
 	finding_add_text(finding, "physical_state", physical);
-	finding_add_text(finding, "last_seen", node_of(baseline, was_there)->description);
-	finding_add_end(finding, here);
-	if (there != NONE && on_switch(fabric, there))
-		finding_add_end(finding, there);
+	finding_add_text(finding, "last_seen", incident->detail);
+	finding_add_end(finding, incident->port);
+	if (incident->far_port != incident->port)
+		finding_add_end(finding, incident->far_port);
 	finding->cuts_routes = trunk;
-}
-
-static void check_lost_links(const struct check_input *input, GPtrArray *findings)
-{
-	const struct fabric *fabric = input->fabric, *baseline = trend_baseline(input->trend);
-	g_autofree uint32_t *today = fabric_match_ports(baseline, fabric);
-
-	for_each_link(baseline, port) {
-		uint32_t peer = peer_of(baseline, port);
-
-		if (is_known_down(fabric, today[port]))
-			report_down(input, today[port], today[peer], peer, findings);
-		else if (is_known_down(fabric, today[peer]))
-			report_down(input, today[peer], today[port], port, findings);
-	}
 }
 
 void check_links(const struct check_input *input, GPtrArray *findings)
@@ -137,6 +116,8 @@ void check_links(const struct check_input *input, GPtrArray *findings)
 		if (node_of(fabric, peer_of(fabric, port))->type != NODE_AGGREGATION)
 			check_agreement(fabric, port, findings);
 	}
-	if (input->trend)
-		check_lost_links(input, findings);
+	for (uint32_t i = 0; i < fabric->incidents->len; i++)
+		if (incident_at(fabric, i)->kind == INCIDENT_LOST_TRUNK ||
+		    incident_at(fabric, i)->kind == INCIDENT_LOST_HOST)
+			report_down(input, incident_at(fabric, i), findings);
 }

@@ -160,10 +160,26 @@ static void check_known(const struct fabric *fabric, uint32_t port, struct rate 
 	finding_add_link(finding, fabric, port);
 }
 
+static void check_rule_is_used(const struct fabric *fabric, const struct rate_rule *rule,
+			       GPtrArray *findings)
+{
+	for_each_link(fabric, port)
+		if (rate_rule_fits(rule, fabric, port))
+			return;
+	finding_add_text(finding_add(findings, CHECK_RULE_UNUSED, SEVERITY_WARNING,
+				     "[%s] fits no link, so its rate was not checked",
+				     rule->section),
+			 "section", rule->section);
+}
+
 void check_rates(const struct check_input *input, GPtrArray *findings)
 {
 	const struct fabric *fabric = input->fabric;
 	g_autoptr(GHashTable) kinds = survey_kinds(fabric);
+
+	for (guint i = 0; i < input->rules->rates->len; i++)
+		check_rule_is_used(fabric, &g_array_index(input->rules->rates, struct rate_rule, i),
+				   findings);
 
 	for_each_link(fabric, port) {
 		if (!is_judged(fabric, port))

@@ -107,7 +107,8 @@ void check_reach(const struct check_input *input, GPtrArray *findings)
 						"did not give its ", findings);
 			finding_set_plural(finding, "or nodes left queries unanswered");
 			break;
-		default:
+		case INCIDENT_LID_CHANGED:
+		case INCIDENT_LINK_CHANGED:
 			finding = report_detail(incident, CHECK_SCAN_CHANGED, SEVERITY_WARNING,
 						"changed during the scan: ", findings);
 			finding_set_plural(finding, "changed during the scan: %s",
@@ -115,6 +116,9 @@ void check_reach(const struct check_input *input, GPtrArray *findings)
 						   ? "LIDs were reassigned"
 						   : "links went down, came up or moved");
 			finding->cuts_routes = true;
+			break;
+		default:
+			break;
 		}
 	}
 }

@@ -16,33 +16,24 @@ enum {
 	FAILURES_LISTED = 10
 };
 
-static bool record(const struct options *options, const char *kind, const struct fabric *fabric,
-		   const struct trend *trend, GError **error)
-{
-	struct check_input input = { .fabric = fabric, .rules = options->rules, .trend = trend };
-	g_autoptr(GPtrArray) findings = judge(check_everything, &input);
-	struct report report = { .fabric = fabric, .findings = findings };
-
-	return save(options, kind, &report, error);
-}
-
 bool clear_and_record(const struct options *options, struct wire *wire, struct fabric *fabric,
 		      const bool *selected, GError **error)
 {
-	g_autoptr(Trend) trend = trend_from_history(options, fabric);
 	g_autofree bool *everything = selected ? NULL : g_new(bool, fabric->ports->len);
 
 	if (fabric->cut_short)
 		return fail(error, "nothing was cleared: the scan before it was stopped");
-	if (!record(options, SCAN_KIND_SCAN, fabric, trend, error)) {
+	if (!record(options, SCAN_KIND_SCAN, fabric, error)) {
 		g_prefix_error(error,
 			       "nothing was cleared, since the counts could not be stored first: ");
 		return false;
 	}
+	if (interrupt_count())
+		return fail(error, "nothing was cleared: interrupted");
 	if (everything)
 		memset(everything, true, fabric->ports->len);
 
-	int64_t started_us = g_get_real_time();
+	int64_t started_us = snapshot_time_us();
 
 	if (!wire_read_counters(
 		    wire, fabric, selected ? selected : everything,
@@ -50,39 +41,49 @@ bool clear_and_record(const struct options *options, struct wire *wire, struct f
 		    error))
 		return false;
 	fabric->time_us = started_us;
-	fabric->duration_us = g_get_real_time() - started_us;
-	if (record(options, SCAN_KIND_CLEAR, fabric, NULL, error))
+	fabric->duration_us = snapshot_time_us() - started_us;
+	if (record(options, SCAN_KIND_CLEAR, fabric, error))
 		return true;
 	g_prefix_error(error, "the counters were cleared, but that could not be recorded: ");
 	return false;
 }
 
-/* The ports that the operands name, with their peers; every port that has a link if none. */
+/* Marks the ports that have a link, and their peers. Returns whether there were any. */
+static bool mark_ports(const struct fabric *fabric, struct selection selection, bool *selected)
+{
+	bool any = false;
+
+	for_each_port_of(fabric, selection.node, port) {
+		if ((selection.port != NONE && selection.port != port) ||
+		    !port_is_up(port_at(fabric, port)))
+			continue;
+		any = selected[port] = true;
+		if (peer_of(fabric, port) != NONE)
+			selected[peer_of(fabric, port)] = true;
+	}
+	return any;
+}
+
 static bool select_ports(const struct options *options, const struct fabric *fabric, bool *selected,
 			 GError **error)
 {
-	g_autoptr(GArray) selections = g_array_new(false, false, sizeof(struct selection));
-
-	for (guint i = 0; i < options->operands->len; i++)
-		if (!fabric_select(fabric, options->operands->pdata[i], selections, error))
-			return false;
 	if (!options->operands->len)
 		for_each_node(fabric, node)
-			g_array_append_vals(selections, &(struct selection){ node, NONE }, 1);
-	for (guint i = 0; i < selections->len; i++) {
-		struct selection selection = g_array_index(selections, struct selection, i);
+			mark_ports(fabric, (struct selection){ node, NONE }, selected);
+	for (guint i = 0; i < options->operands->len; i++) {
+		g_autoptr(GArray) selections = g_array_new(false, false, sizeof(struct selection));
+		const char *operand = options->operands->pdata[i];
+		bool any = false;
 
-		for_each_port_of(fabric, selection.node, port) {
-			if ((selection.port != NONE && selection.port != port) ||
-			    !port_is_up(port_at(fabric, port)))
-				continue;
-			selected[port] = true;
-			if (peer_of(fabric, port) != NONE)
-				selected[peer_of(fabric, port)] = true;
-		}
+		if (!fabric_select(fabric, operand, selections, error))
+			return false;
+		for (guint j = 0; j < selections->len; j++)
+			any |= mark_ports(fabric, g_array_index(selections, struct selection, j),
+					  selected);
+		if (!any)
+			return fail(error, "nothing was cleared: there is no link on %s", operand);
 	}
-	return memchr(selected, true, fabric->ports->len) ||
-	       fail(error, "nothing was cleared: there is no link on what you named");
+	return true;
 }
 
 static void outcome_rows(const struct report *report, struct row *row)
@@ -106,7 +107,7 @@ static void print_outcome(const struct options *options, const struct fabric *fa
 
 	printf("Cleared the %scounters of %s port%s; %s/ibvet.db has what they held.\n",
 	       options->errors_only ? "error " : "", count_label(ports->len - failures).text,
-	       ports->len - failures == 1 ? "" : "s", options->folder);
+	       plural_s(ports->len - failures), options->folder);
 	if (failures)
 		printf("Could not clear %s:\n", count_label(failures).text);
 	for (guint i = 0; i < ports->len && listed < FAILURES_LISTED; i++) {

@@ -5,6 +5,7 @@
 #include "import/rules_file.h"
 #include "import/text_file.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum {
@@ -159,6 +160,11 @@ SETTER(set_rules)
 {
 	if (shipped_rules(value) && !g_file_test(value, G_FILE_TEST_IS_REGULAR))
 		return rules_parse(options->rules, shipped_rules(value), error);
+	if (!g_file_test(value, G_FILE_TEST_EXISTS)) {
+		g_autofree char *hint = suggestion(value, (const char *[]){ "acceptance" }, 1);
+
+		return fail(error, "cannot read %s: %s%s", value, g_strerror(ENOENT), hint);
+	}
 	return parse_file(value, add_rules, options->rules, error);
 }
 
@@ -166,7 +172,7 @@ const struct option_info option_table[] = {
 	{ "duration", 0, "TIME", OPTIONS_SOAK, set_duration, "how long to watch: 30s, 10m, 2h" },
 	{ "clear", 0, NULL, OPTIONS_SOAK, set_clear, "clear all counters first" },
 	{ "errors-only", 0, NULL, OPTIONS_CLEAR, set_errors_only,
-	  "leave the traffic counters alone" },
+	  "leave PortXmitWait and the traffic counters alone" },
 	{ "speed", 0, "NAME", OPTIONS_JUDGE, set_speed, "every link must reach this: SDR to XDR" },
 	{ "lane-rate", 0, "GBPS", OPTIONS_JUDGE, set_lane_rate,
 	  "the same by lane: 25, 50, 100, 200" },

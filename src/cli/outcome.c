@@ -29,7 +29,7 @@ char *history_path(const struct options *options)
 	return g_build_filename(options->folder, "ibvet.db", NULL);
 }
 
-struct trend *trend_from_history(const struct options *options, const struct fabric *fabric)
+struct trend *trend_from_history(const struct options *options, struct fabric *fabric)
 {
 	g_autofree char *path = history_path(options);
 	/* Whatever is wrong with the file shows again, and is reported, when the scan is saved. */
@@ -46,6 +46,7 @@ struct trend *trend_from_history(const struct options *options, const struct fab
 	struct trend *trend = trend_new(baseline);
 
 	trend_add(trend, fabric);
+	trend_note_lost_links(trend, fabric);
 	return trend;
 }
 
@@ -78,8 +79,8 @@ static void *write_reports(void *argument)
 	return NULL;
 }
 
-bool save(const struct options *options, const char *kind, const struct report *report,
-	  GError **error)
+static bool save(const struct options *options, const char *kind, const struct report *report,
+		 GError **error)
 {
 	int lock = lock_folder(options->folder, error);
 
@@ -100,6 +101,38 @@ bool save(const struct options *options, const char *kind, const struct report *
 	return false;
 }
 
+bool record(const struct options *options, const char *kind, struct fabric *fabric, GError **error)
+{
+	g_autoptr(Trend) trend =
+		g_str_equal(kind, SCAN_KIND_CLEAR) ? NULL : trend_from_history(options, fabric);
+	struct check_input input = { .fabric = fabric, .rules = options->rules, .trend = trend };
+	g_autoptr(GPtrArray) findings = judge(check_everything, &input);
+	g_autoptr(GPtrArray) rises = g_ptr_array_new();
+
+	for (guint i = 0; i < findings->len; i++)
+		if (((struct finding *)findings->pdata[i])->check == &checks[CHECK_COUNTER_RISING])
+			g_ptr_array_add(rises, findings->pdata[i]);
+	if (rises->len) {
+		fputs("Since the last stored scan:\n", stderr);
+		write_findings(stderr, &(struct report){ .fabric = fabric, .findings = rises },
+			       terminal_style(stderr));
+	}
+	return save(options, kind, &(struct report){ .fabric = fabric, .findings = findings },
+		    error);
+}
+
+/* What a soak was to prove is not proved, so it must not pass. */
+static void note_interruption(GPtrArray *findings, const struct fabric *fabric,
+			      const struct soak_result *soak)
+{
+	finding_set_action(finding_add(findings, CHECK_SCAN_INCOMPLETE, SEVERITY_WARNING,
+				       "the watch ended after %s of %s",
+				       duration_label(soak->totals.seconds).text,
+				       duration_label(soak->planned_seconds).text),
+			   "run it again, if you need the whole time");
+	triage_rank(findings, fabric);
+}
+
 int conclude(const struct options *options, const char *kind, const struct check_input *input,
 	     const struct soak_result *soak)
 {
@@ -113,6 +146,8 @@ int conclude(const struct options *options, const char *kind, const struct check
 		.soak = soak,
 	};
 
+	if (soak && soak->interrupted && findings_verdict(findings) == SEVERITY_INFO)
+		note_interruption(findings, input->fabric, soak);
 	if (kind && save(options, kind, &report, &error))
 		style.folder = options->folder;
 	if (error) {

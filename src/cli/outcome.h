@@ -10,11 +10,16 @@
 GPtrArray *judge(check_family *family, const struct check_input *input);
 
 char *history_path(const struct options *options);
-/* The trend from the last stored scan up to this one; NULL if there is none to be had. */
-struct trend *trend_from_history(const struct options *options, const struct fabric *fabric);
-/* Adds the scan to the history and replaces the report files. */
-bool save(const struct options *options, const char *kind, const struct report *report,
-	  GError **error);
+/*
+ * The trend from the last stored scan up to this one, in which it also notes the links that were
+ * lost. NULL if there is none to be had.
+ */
+struct trend *trend_from_history(const struct options *options, struct fabric *fabric);
+/*
+ * Judges and saves a scan on the way to something else. As it becomes the baseline, what rose up
+ * to it is told on standard error.
+ */
+bool record(const struct options *options, const char *kind, struct fabric *fabric, GError **error);
 
 /*
  * The end of a scan or soak: runs every check, saves unless `kind` is NULL, prints the verdict and

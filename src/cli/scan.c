@@ -25,11 +25,11 @@ static int scan_offline(const struct options *options, GError **error)
 		trend_add(trend, fabric);
 	return conclude(
 		options, source.is_own_history ? NULL : SCAN_KIND_IMPORT,
-		&(struct check_input){ .fabric = fabric, .rules = options->rules, .trend = trend },
+		&(struct check_input){ fabric, options->rules, trend, trend && source.is_soak },
 		NULL);
 }
 
-static int conclude_scan(const struct options *options, const struct fabric *fabric)
+static int conclude_scan(const struct options *options, struct fabric *fabric)
 {
 	g_autoptr(Trend) trend = trend_from_history(options, fabric);
 
@@ -39,8 +39,20 @@ static int conclude_scan(const struct options *options, const struct fabric *fab
 		NULL);
 }
 
-static int watch_and_conclude(const struct options *options, const char *kind, struct watch watch,
-			      GError **error)
+static bool prepare_baseline(const struct options *options, struct wire *wire,
+			     struct fabric *baseline, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+
+	if (options->clear)
+		return clear_and_record(options, wire, baseline, NULL, error);
+	/* Said now, so that nobody waits for hours to learn it. */
+	if (!record(options, SCAN_KIND_BASELINE, baseline, &failure))
+		fprintf(stderr, "ibvet: the baseline was not saved: %s\n", failure->message);
+	return true;
+}
+
+static int watch_and_conclude(const struct options *options, struct watch watch, GError **error)
 {
 	g_autoptr(Wire) wire = wire_open(options, error);
 	g_autoptr(Fabric) baseline =
@@ -49,12 +61,11 @@ static int watch_and_conclude(const struct options *options, const char *kind, s
 
 	if (baseline && baseline->cut_short)
 		return conclude_scan(options, baseline);
-	if (!baseline ||
-	    (options->clear && !clear_and_record(options, wire, baseline, NULL, error)))
+	if (!baseline || !prepare_baseline(options, wire, baseline, error))
 		return status;
 	watch.result.cleared = options->clear;
 	if (watch_counters(wire, g_steal_pointer(&baseline), &watch, error))
-		status = conclude(options, kind,
+		status = conclude(options, SCAN_KIND_SOAK,
 				  &(struct check_input){ watch.last, options->rules, watch.trend,
 							 .is_soak = true },
 				  &watch.result);
@@ -70,7 +81,7 @@ int run_scan(const struct options *options, GError **error)
 	if (options->sources->len)
 		return scan_offline(options, error);
 	if (options->interval_s > 0)
-		return watch_and_conclude(options, SCAN_KIND_SCAN, two_samples, error);
+		return watch_and_conclude(options, two_samples, error);
 
 	g_autoptr(Fabric) fabric = source_or_scan(options, SCAN_IN_FULL, error);
 
@@ -83,7 +94,7 @@ int run_soak(const struct options *options, GError **error)
 			       .sample_every_s = options->interval_s };
 
 	if (options->duration_s > 0)
-		return watch_and_conclude(options, SCAN_KIND_SOAK, watch, error);
+		return watch_and_conclude(options, watch, error);
 	fail(error, "say how long to soak, such as --duration 30m");
 	return EXIT_COULD_NOT_RUN;
 }

@@ -31,6 +31,7 @@ static void local_port_rows(const struct report *report, struct row *row)
 		put_label(row, label_printf("0x%08x", port->capabilities));
 		put_text(row, port->model);
 		put_text(row, port->firmware);
+		put_text(row, port->hardware);
 		row_end(row);
 	}
 }
@@ -40,7 +41,7 @@ static int show_local_ports(const struct options *options, GError **error)
 	static const struct table table = {
 		"local_ports",
 		"device,port,link_layer,state,physical_state,gbps,lid,lmc,"
-		"sm_lid,port_guid,guid,system_guid,capabilities,model,firmware",
+		"sm_lid,port_guid,guid,system_guid,capabilities,model,firmware,hardware",
 		local_port_rows
 	};
 	g_autoptr(GArray) ports = local_ports(options->device, options->port);
@@ -98,11 +99,11 @@ static void print_selection(const struct fabric *fabric, struct selection select
 	putchar('\n');
 	if (is_whole_switch(fabric, selection))
 		table_write_lines(
-			stdout, &shown_ports_table, &report,
+			stdout, &port_overview_table, &report,
 			"port,cage,state,physical_state,width,speed,peer_name,peer_port,errors");
 	else
 		table_write_sideways(stdout, &shown_ports_table, &report,
-				     "node,guid,peer_node,peer_guid,peer_name,peer_port,errors");
+				     "node,guid,peer_node,peer_guid,peer_name,peer_port");
 }
 
 static void print(const struct options *options, const struct report *report,

@@ -35,10 +35,12 @@ int run_sm(const struct options *options, GError **error)
 {
 	g_autoptr(Fabric) fabric = source_or_scan(options, SCAN_MANAGERS, error);
 
-	if (fabric && !(fabric->topics & 1U << TOPIC_SUBNET_MANAGERS))
-		fail(error, "%s does not say where the subnet managers are", fabric->source);
-	if (*error)
+	if (!fabric)
 		return EXIT_COULD_NOT_RUN;
+	if (!(fabric->topics & 1U << TOPIC_SUBNET_MANAGERS)) {
+		fail(error, "%s does not say where the subnet managers are", fabric->source);
+		return EXIT_COULD_NOT_RUN;
+	}
 
 	g_autoptr(GPtrArray) findings =
 		judge(check_managers_in_reach,

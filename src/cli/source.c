@@ -48,6 +48,7 @@ bool source_load(const struct options *options, bool with_baseline, struct sourc
 	if (!source->fabric)
 		return false;
 	fabric_name_nodes(source->fabric, options->name_map);
+	source->is_soak = store_scan_is_soak(store, scan);
 	if (!with_baseline ||
 	    store_load_baseline(store, source->fabric, scan, &source->baseline, error))
 		return true;

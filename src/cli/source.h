@@ -7,6 +7,7 @@
 struct source {
 	struct fabric *fabric;
 	struct fabric *baseline; /* what the file holds of an earlier moment, or NULL */
+	bool is_soak; /* since that baseline */
 	bool is_own_history; /* it is the database in the output folder */
 };
 

@@ -11,6 +11,6 @@ struct text_style terminal_style(FILE *stream);
 void progress_show(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void progress_end(void);
 
-/* From here on, SIGINT and SIGTERM are counted instead of ending the program. */
+/* From here on, SIGINT, SIGTERM and SIGHUP are counted instead of ending the program. */
 void interrupts_catch(void);
 unsigned interrupt_count(void);

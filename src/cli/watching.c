@@ -25,10 +25,11 @@ static bool wait_until(int64_t wake_us, int64_t end_us, const struct trend_total
 {
 	for (int64_t now; !interrupt_count() && (now = g_get_monotonic_time()) < wake_us;) {
 		progress_show(
-			"watching: %s left, %s errors so far on %s links (Ctrl-C reports now)",
+			"watching: %s left, %s error%s so far on %s link%s (Ctrl-C reports now)",
 			duration_label((double)(end_us - now) / 1e6).text,
-			count_label(so_far->errors).text,
-			count_label(so_far->links_with_errors).text);
+			count_label(so_far->errors).text, plural_s(so_far->errors),
+			count_label(so_far->links_with_errors).text,
+			plural_s(so_far->links_with_errors));
 		g_usleep(MIN(NAP_US, wake_us - now));
 	}
 	return !interrupt_count();
@@ -51,13 +52,27 @@ bool watch_counters(struct wire *wire, struct fabric *baseline, struct watch *wa
 		is_last = watch->result.interrupted || wake_us == end_us;
 		if (is_last)
 			progress_end();
-		g_clear_pointer(&watch->last, fabric_free);
-		watch->last = wire_scan(wire, is_last ? SCAN_IN_FULL : SCAN_COUNTERS | SCAN_QUIETLY,
-					is_last ? error : &failure);
-		if (watch->last) {
-			trend_add(watch->trend, watch->last);
-			*totals = trend_totals(watch->trend, watch->last);
+
+		struct fabric *sample = wire_scan(
+			wire, is_last ? SCAN_IN_FULL : SCAN_COUNTERS | SCAN_MANAGERS | SCAN_QUIETLY,
+			&failure);
+
+		/* A sample that is missing or was stopped leaves the one before it to be reported.
+		 */
+		if (sample && (!sample->cut_short || !watch->last)) {
+			fabric_free(watch->last);
+			watch->last = sample;
+			trend_add(watch->trend, sample);
+			trend_note_lost_links(watch->trend, sample);
+			*totals = trend_totals(watch->trend, sample);
+			continue;
 		}
+		fabric_free(sample);
+		watch->result.interrupted = true;
+		if (is_last && !watch->last)
+			g_propagate_error(error, g_steal_pointer(&failure));
+		else if (failure)
+			fprintf(stderr, "ibvet: a sample is missing: %s\n", failure->message);
 	}
 	return watch->last != NULL;
 }

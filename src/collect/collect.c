@@ -41,7 +41,7 @@ struct fabric *collect(struct transport *transport, const struct collect_options
 		       GError **error)
 {
 	g_autoptr(Fabric) fabric = NULL;
-	int64_t time_us = g_get_real_time(), started_us = transport->now_us(transport);
+	int64_t time_us = snapshot_time_us(), started_us = transport->now_us(transport);
 	struct collector collector;
 
 	collector_init(&collector, transport, options);

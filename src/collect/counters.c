@@ -23,7 +23,7 @@ static void end_reading(struct collector *collector, uint32_t port, enum reading
 	struct counters *counters = fabric_counters_for(collector->fabric, port);
 
 	counters->reading = reading;
-	counters->time_us = g_get_real_time();
+	counters->time_us = snapshot_time_us();
 }
 
 static void end_part(struct collector *collector, uint32_t port, enum port_flag part)

@@ -7,7 +7,8 @@
 	"--width or a [rate] section of the rules), which makes it an error; the best that "     \
 	"both ends enable, also an error; or what at least 90% of the links between the same "   \
 	"two kinds of device run at, a warning. A larger minority is taken for a design and is " \
-	"only noted."
+	"only noted. Half-rate adapters (HDR100, NDR200) may enable more than they can run at: " \
+	"give them a [rate] section."
 
 /* clang-format off */
 const struct check checks[CHECK_COUNT] = {
@@ -57,7 +58,8 @@ const struct check checks[CHECK_COUNT] = {
 	"if nobody unplugged it or switched a device off, " MEND_CABLE,
 	"The link was up in the baseline. That is an error during a soak. Since the last stored "
 	"scan it is a warning between switches, and only noted for a host, which may be switched "
-	"off. It is reported once: the next scan compares with this one." },
+	"off. A link between switches is reported for a week, or until its port has a link "
+	"again; waive it if it was removed on purpose." },
 [CHECK_LINK_STATE] = { "link.state", "links", CHECK_BLAMES_CABLE,
 	"A link is up but not Active",
 	"look for this port in the subnet manager's log; if it was not logged, make the subnet "
@@ -154,7 +156,7 @@ const struct check checks[CHECK_COUNT] = {
 [CHECK_SCAN_INCOMPLETE] = { "scan.incomplete", "scans", 0,
 	"The scan did not read everything",
 	"scan again",
-	"The scan was stopped by --deadline or a signal, or a question that went unanswered is "
+	"The scan or soak was stopped by --deadline or a signal, or a question that went unanswered is "
 	"waived. What was not read may be faulty, so such a scan is never called healthy." },
 [CHECK_SCAN_NOT_SAVED] = { "scan.not_saved", "scans", 0,
 	"The scan could not be saved",
@@ -162,6 +164,11 @@ const struct check checks[CHECK_COUNT] = {
 	"The verdict stands, but the history or the report files could not be read or written. "
 	"Earlier scans and reports are untouched. Without the history, counters that rose since "
 	"the last scan go unnoticed." },
+[CHECK_RULE_UNUSED] = { "scan.unused_rule", "rules", 0,
+	"A [rate] section fits no link",
+	"correct its node and peer patterns, or remove it",
+	"The rate that it demands was checked nowhere, so a mistyped pattern would let slow links "
+	"pass." },
 [CHECK_LINK_UNKNOWN_RATE] = { "link.unknown_rate", "links", 0,
 	"A link's speed or width has no known name",
 	"use a newer ibvet",
@@ -183,7 +190,7 @@ const struct check checks[CHECK_COUNT] = {
 	"nothing, unless these devices were not restarted",
 	"When a device restarts, its neighbour counts a link drop and discards the packets that "
 	"were under way, while the device's own counters start at zero. A failing cable shows "
-	"drops at both ends instead." },
+	"drops at both ends instead, or more than [reboots] in the rules allows." },
 [CHECK_COUNTER_UNSUPPORTED] = { "counter.unsupported", "ports", 0,
 	"A device refuses counter queries",
 	"read these counters on the host, in /sys/class/infiniband",

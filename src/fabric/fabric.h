@@ -70,6 +70,8 @@ struct port {
 	uint16_t capabilities2;
 	uint16_t lid, sm_lid;
 	uint16_t mtu; /* bytes; 0 if unknown */
+	uint16_t m_key_lease;
+	uint8_t m_key_protection;
 	uint8_t vls; /* data VLs in use; 0 if unknown */
 	uint8_t number, lmc, state, physical_state;
 };
@@ -97,12 +99,18 @@ enum incident_kind {
 	INCIDENT_LOSS, /* `lost` of `sent` test MADs */
 	INCIDENT_LID_CHANGED, /* `detail` says how */
 	INCIDENT_LINK_CHANGED, /* `detail` says how */
+	/* The port is down, but led to `detail` at `time_us`. See trend_note_lost_links(). */
+	INCIDENT_LOST_TRUNK,
+	INCIDENT_LOST_HOST,
 	INCIDENT_KIND_COUNT,
 };
 
 struct incident {
 	enum incident_kind kind;
 	uint32_t port, lost, sent;
+	uint32_t far_port; /* of a lost link: its other end, if that switch is still there, or
+			      `port` */
+	int64_t time_us;
 	const char *detail;
 };
 
@@ -151,6 +159,12 @@ const char *fabric_intern(struct fabric *fabric, const char *bytes, size_t lengt
 void fabric_finish(struct fabric *fabric);
 /* The part of that which orders the managers, masters first, and the incidents. */
 void fabric_sort_records(struct fabric *fabric);
+
+/* Unix time in whole milliseconds, which is what the history keeps. */
+static inline int64_t snapshot_time_us(void)
+{
+	return g_get_real_time() / 1000 * 1000;
+}
 
 static inline struct node *node_at(const struct fabric *fabric, uint32_t node)
 {

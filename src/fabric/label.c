@@ -28,6 +28,8 @@ struct label count_label(guint64 count)
 
 struct label duration_label(double seconds)
 {
+	if (seconds < 0.095)
+		return label_printf("%.0f ms", seconds * 1000);
 	if (seconds < 9.95)
 		return label_printf("%.1f s", seconds);
 	if (seconds < 120)

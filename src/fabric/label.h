@@ -15,3 +15,8 @@ struct label count_label(guint64 count);
 struct label duration_label(double seconds);
 /* "2026-01-31T12:00:00Z" */
 struct label time_label(gint64 unix_us);
+
+static inline const char *plural_s(guint64 count)
+{
+	return count == 1 ? "" : "s";
+}

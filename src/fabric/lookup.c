@@ -7,19 +7,24 @@
 
 typedef bool node_test(const struct fabric *fabric, uint32_t node, const char *text);
 
-static bool has_name(const struct fabric *fabric, uint32_t node, const char *text)
+static bool has_alias(const struct node *node, const char *text, unsigned count)
 {
-	return !g_ascii_strcasecmp(node_at(fabric, node)->name, text) ||
-	       !g_ascii_strcasecmp(node_at(fabric, node)->description, text);
+	g_auto(GStrv) aliases = node_aliases(node);
+
+	for (unsigned i = 0; i < count && aliases[i]; i++)
+		if (!g_ascii_strcasecmp(aliases[i], text))
+			return true;
+	return false;
 }
 
-/* "node01" for "node01 mlx5_0", and "director" for "director/L08/U2". */
+static bool has_name(const struct fabric *fabric, uint32_t node, const char *text)
+{
+	return has_alias(node_at(fabric, node), text, NODE_OWN_ALIASES);
+}
+
 static bool has_system_name(const struct fabric *fabric, uint32_t node, const char *text)
 {
-	const char *name = node_at(fabric, node)->name;
-	size_t length = strcspn(name, " /");
-
-	return strlen(text) == length && !g_ascii_strncasecmp(name, text, length);
+	return has_alias(node_at(fabric, node), text, UINT_MAX);
 }
 
 static bool has_address(const struct fabric *fabric, uint32_t node, const char *text)
@@ -79,10 +84,10 @@ static bool no_such_node(const struct fabric *fabric, const char *text, GError *
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
 	for_each_node(fabric, node) {
-		const char *name = node_at(fabric, node)->name;
+		g_autofree char **aliases = node_aliases(node_at(fabric, node));
 
-		g_ptr_array_add(names, g_strdup(name));
-		g_ptr_array_add(names, g_strndup(name, strcspn(name, " ")));
+		for (char **alias = aliases; *alias; alias++)
+			g_ptr_array_add(names, *alias);
 	}
 
 	g_autofree char *hint = suggestion(text, (const char *const *)names->pdata, names->len);

@@ -154,14 +154,35 @@ struct long_label port_label(const struct fabric *fabric, uint32_t port)
 	return label;
 }
 
+bool node_is_mapped(const struct node *node)
+{
+	g_autofree char *unmapped = short_name(node);
+
+	return strcmp(node->name, unmapped) != 0;
+}
+
+char **node_aliases(const struct node *node)
+{
+	char *unmapped = short_name(node);
+	char *aliases[] = { g_strdup(node->name),
+			    g_strdup(node->description),
+			    unmapped,
+			    g_strndup(node->name, strcspn(node->name, " /")),
+			    g_strndup(unmapped, strcspn(unmapped, " /")),
+			    NULL };
+
+	return g_memdup2(aliases, sizeof(aliases));
+}
+
 bool node_matches(const struct node *node, const char *pattern)
 {
-	g_autofree char *host = g_strndup(node->name, strcspn(node->name, " "));
-	struct label guid = guid_label(node->guid);
-	const char *const names[] = { node->name, node->description, host, guid.text };
+	if (!strcmp(pattern, "*"))
+		return true;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-		if (!fnmatch(pattern, names[i], FNM_CASEFOLD | FNM_NOESCAPE))
+	g_auto(GStrv) aliases = node_aliases(node);
+
+	for (char **alias = aliases; *alias; alias++)
+		if (!fnmatch(pattern, *alias, FNM_CASEFOLD | FNM_NOESCAPE))
 			return true;
-	return false;
+	return !fnmatch(pattern, guid_label(node->guid).text, FNM_CASEFOLD);
 }

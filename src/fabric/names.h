@@ -39,5 +39,16 @@ struct long_label node_label(const struct node *node);
 /* "leaf0-1 port 33 (cage 17/1)"; the node alone for port 0. */
 struct long_label port_label(const struct fabric *fabric, uint32_t port);
 
-/* Whether a shell-style pattern, in any letter case, fits the node's name, description or GUID. */
+bool node_is_mapped(const struct node *node);
+
+enum {
+	NODE_OWN_ALIASES = 3
+};
+
+/*
+ * What a user may call it: first NODE_OWN_ALIASES names of the node itself, then those of the host
+ * or chassis that it is part of. Free with g_strfreev().
+ */
+char **node_aliases(const struct node *node);
+/* Whether a shell-style pattern, in any letter case, fits one of those or the GUID. */
 bool node_matches(const struct node *node, const char *pattern);

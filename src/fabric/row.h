@@ -17,6 +17,7 @@ enum cell_type {
 
 struct cell {
 	enum cell_type type;
+	bool is_list; /* text of items between commas or blanks, which JSON makes an array */
 	union {
 		int64_t integer;
 		double real;
@@ -36,6 +37,7 @@ static inline struct cell *put_cell(struct row *row, enum cell_type type)
 {
 	g_assert(row->count < MAX_COLUMNS);
 	row->cells[row->count].type = type;
+	row->cells[row->count].is_list = false;
 	return &row->cells[row->count++];
 }
 
@@ -66,6 +68,11 @@ static inline void put_label(struct row *row, struct label label)
 
 	cell->label = label;
 	cell->text = cell->label.text;
+}
+
+static inline void mark_as_list(struct row *row)
+{
+	row->cells[row->count - 1].is_list = true;
 }
 
 static inline void row_end(struct row *row)

@@ -6,6 +6,7 @@ static void rate_rule_clear(void *element)
 {
 	struct rate_rule *rule = element;
 
+	g_free(rule->section);
 	g_free(rule->node);
 	g_free(rule->peer);
 }
@@ -50,18 +51,26 @@ static void overlay(struct rate *rate, struct rate over)
 		rate->speed = over.speed;
 }
 
-struct rate rules_rate_for(const struct rules *rules, const struct fabric *fabric, uint32_t port)
+bool rate_rule_fits(const struct rate_rule *rule, const struct fabric *fabric, uint32_t port)
 {
 	const struct node *a = node_of(fabric, port), *b = node_of(fabric, peer_of(fabric, port));
-	struct rate rate = { 0 };
+
+	return (node_matches(a, rule->node) && node_matches(b, rule->peer)) ||
+	       (node_matches(b, rule->node) && node_matches(a, rule->peer));
+}
+
+struct rate rules_rate_for(const struct rules *rules, const struct fabric *fabric, uint32_t port)
+{
+	struct rate rate = rules->spec;
 
 	for (guint i = 0; i < rules->rates->len; i++) {
 		const struct rate_rule *rule = &g_array_index(rules->rates, struct rate_rule, i);
 
-		if ((node_matches(a, rule->node) && node_matches(b, rule->peer)) ||
-		    (node_matches(b, rule->node) && node_matches(a, rule->peer)))
-			overlay(&rate, rule->rate);
+		if (!rate_rule_fits(rule, fabric, port))
+			continue;
+		overlay(&rate, rule->rate);
+		if (g_str_equal(rule->node, "*") && g_str_equal(rule->peer, "*"))
+			overlay(&rate, rules->spec);
 	}
-	overlay(&rate, rules->spec);
 	return rate;
 }

@@ -10,7 +10,7 @@
 
 /* A link with one end like `node` and the other like `peer` must run at least at `rate`. */
 struct rate_rule {
-	char *node, *peer;
+	char *section, *node, *peer;
 	struct rate rate; /* an unknown part is not demanded */
 };
 
@@ -27,7 +27,9 @@ struct rules {
 	/* From the command line. It replaces both, and a count or rise of this or more is an error.
 	 */
 	double threshold[JUDGED_COUNTER_COUNT];
-	struct rate spec; /* from the command line; it wins over `rates` */
+	double reboot_drops_per_hour; /* how many one-sided drops restarts may explain; 0 for none
+				       */
+	struct rate spec; /* from the command line; only `rates` for particular nodes win over it */
 	GArray *rates; /* the last that fits a link wins */
 	GArray *waivers;
 };
@@ -37,5 +39,6 @@ void rules_free(struct rules *rules);
 typedef struct rules Rules;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rules, rules_free)
 
+bool rate_rule_fits(const struct rate_rule *rule, const struct fabric *fabric, uint32_t port);
 /* What the user demands of this link. */
 struct rate rules_rate_for(const struct rules *rules, const struct fabric *fabric, uint32_t port);

@@ -1,6 +1,7 @@
 #include "fabric/trend.h"
 
 #include "fabric/lookup.h"
+#include "fabric/names.h"
 
 struct trend {
 	struct fabric *baseline;
@@ -67,6 +68,47 @@ void trend_add(struct trend *trend, const struct fabric *sample)
 	}
 }
 
+/* Notes it on whichever end is known to be down. */
+static void note_lost_link(struct fabric *fabric, const uint32_t *today, struct incident incident)
+{
+	incident.port = today[incident.port];
+	incident.far_port = today[incident.far_port];
+	if (incident.port == NONE || port_at(fabric, incident.port)->state != PORT_DOWN)
+		return;
+	if (incident.far_port == NONE || !on_switch(fabric, incident.far_port))
+		incident.far_port = incident.port;
+	fabric_add_incident(fabric, incident);
+}
+
+void trend_note_lost_links(const struct trend *trend, struct fabric *last_sample)
+{
+	const int64_t memory_us = 7 * G_TIME_SPAN_DAY;
+	const struct fabric *baseline = trend->baseline;
+	g_autofree uint32_t *today = fabric_match_ports(baseline, last_sample);
+
+	for_each_link(baseline, first) {
+		bool is_there = today[first] != NONE && port_at(last_sample, today[first])->state;
+		uint32_t port = is_there ? first : peer_of(baseline, first),
+			 far = peer_of(baseline, port);
+
+		if (today[port] != NONE && peer_of(last_sample, today[port]) == NONE)
+			note_lost_link(
+				last_sample, today,
+				(struct incident){ .kind = link_joins_switches(baseline, port)
+								   ? INCIDENT_LOST_TRUNK
+								   : INCIDENT_LOST_HOST,
+						   .port = port,
+						   .far_port = far,
+						   .time_us = baseline->time_us,
+						   .detail = port_label(baseline, far).text });
+	}
+	for (uint32_t i = 0; i < baseline->incidents->len; i++)
+		if (incident_at(baseline, i)->kind == INCIDENT_LOST_TRUNK &&
+		    last_sample->time_us - incident_at(baseline, i)->time_us < memory_us)
+			note_lost_link(last_sample, today, *incident_at(baseline, i));
+	fabric_sort_records(last_sample);
+}
+
 const struct fabric *trend_baseline(const struct trend *trend)
 {
 	return trend->baseline;
@@ -118,6 +160,7 @@ struct trend_totals trend_totals(const struct trend *trend, const struct fabric 
 
 		for_each_counter(counter, ERROR_COUNTER_COUNT)
 			errors += a->value[counter] + b->value[counter];
+		totals.watched_links += a->seconds > 0 || b->seconds > 0;
 		totals.errors += errors;
 		totals.links_with_errors += errors > 0;
 		if (bits > 0 && !link_is_internal(last_sample, port)) {

@@ -21,6 +21,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trend, trend_free)
 /* Adds a later snapshot. The functions below speak of the ports of the last one added. */
 void trend_add(struct trend *trend, const struct fabric *sample);
 
+/*
+ * Adds an incident to the last sample for each port that has lost its link since the baseline.
+ * Those between switches are handed on from scan to scan for a week, or until the port has a link
+ * again.
+ */
+void trend_note_lost_links(const struct trend *trend, struct fabric *last_sample);
+
 /* The baseline's nodes and links. Its counters have moved on to the latest sample. */
 const struct fabric *trend_baseline(const struct trend *trend);
 /* These two take NULL for "no trend". */
@@ -31,7 +38,7 @@ uint32_t trend_baseline_port(const struct trend *trend, uint32_t port);
 struct trend_totals {
 	double seconds; /* from the baseline to the last sample */
 	uint64_t errors; /* what all error counters gained */
-	unsigned links_with_errors;
+	unsigned watched_links, links_with_errors;
 	/* Cables whose both ends were watched throughout and showed no sign of damage. */
 	unsigned clean_links;
 	/* With 95% confidence, the bit error rate of each of them is below this. */

@@ -122,14 +122,29 @@ static bool set_per_hour(struct rules *rules, const char *key, const char *value
 	return parse_limit(rules->per_hour, key, value, 0, error);
 }
 
+static bool set_reboots(struct rules *rules, const char *key, const char *value, GError **error)
+{
+	static const char *const keys[] = { "drops_per_hour" };
+	guint64 drops;
+
+	if (strcmp(key, keys[0]) != 0)
+		return unknown_key(key, keys, G_N_ELEMENTS(keys), error);
+	if (!g_ascii_string_to_unsigned(value, 10, 0, G_MAXUINT32, &drops, NULL))
+		return fail(error, "%s: '%s' is not a whole number", key, value);
+	rules->reboot_drops_per_hour = (double)drops;
+	return true;
+}
+
 static struct rate_rule *last_rate(const struct rules *rules)
 {
 	return &g_array_index(rules->rates, struct rate_rule, rules->rates->len - 1);
 }
 
-static void begin_rate(struct rules *rules)
+static void begin_rate(struct rules *rules, const char *section)
 {
-	struct rate_rule rule = { .node = g_strdup("*"), .peer = g_strdup("*") };
+	struct rate_rule rule = { .section = printable_text(section, strlen(section)),
+				  .node = g_strdup("*"),
+				  .peer = g_strdup("*") };
 
 	g_array_append_val(rules->rates, rule);
 }
@@ -165,7 +180,7 @@ static struct waiver *last_waiver(const struct rules *rules)
 	return &g_array_index(rules->waivers, struct waiver, rules->waivers->len - 1);
 }
 
-static void begin_waiver(struct rules *rules)
+static void begin_waiver(struct rules *rules, const char *section)
 {
 	struct waiver waiver = { .node = g_strdup("*"), .port = -1 };
 
@@ -237,12 +252,13 @@ static bool end_waiver(const struct rules *rules, GError **error)
 
 static const struct section {
 	const char *name;
-	void (*begin)(struct rules *rules);
+	void (*begin)(struct rules *rules, const char *section);
 	bool (*set)(struct rules *rules, const char *key, const char *value, GError **error);
 	bool (*end)(const struct rules *rules, GError **error);
 } sections[] = {
 	{ "standing", NULL, set_standing, NULL },
 	{ "per_hour", NULL, set_per_hour, NULL },
+	{ "reboots", NULL, set_reboots, NULL },
 	{ "rate", begin_rate, set_rate, end_rate },
 	{ "waiver", begin_waiver, set_waiver, end_waiver },
 };
@@ -264,6 +280,18 @@ static char *bare_value(const char *key, char *value)
 	return value + 1;
 }
 
+static bool is_same_key(const char *a, const char *b)
+{
+	return !g_ascii_strcasecmp(a, b) || (counter_from_name(a) != COUNTER_COUNT &&
+					     counter_from_name(a) == counter_from_name(b));
+}
+
+/* So that a counter's own limit holds wherever "all" stands. */
+static int compare_all_first(const void *a, const void *b, void *unused)
+{
+	return is_same_key(*(char *const *)b, "all") - is_same_key(*(char *const *)a, "all");
+}
+
 static bool parse_section(struct rules *rules, GKeyFile *file, const char *group, GError **error)
 {
 	g_autofree char *kind = g_strstrip(g_ascii_strdown(group, -1));
@@ -275,40 +303,66 @@ static bool parse_section(struct rules *rules, GKeyFile *file, const char *group
 		if (!strcmp(kind, sections[i].name))
 			section = &sections[i];
 	if (!section)
-		return fail(error, "is not [standing], [per_hour], [rate NAME] or [waiver NAME]");
+		return fail(
+			error,
+			"is not [standing], [per_hour], [reboots], [rate NAME] or [waiver NAME]");
 	if (section->begin)
-		section->begin(rules);
+		section->begin(rules, group);
+	g_qsort_with_data(keys, (int)g_strv_length(keys), sizeof(*keys), compare_all_first, NULL);
 	for (char **spelled = keys; *spelled; spelled++) {
 		g_autofree char *key = g_ascii_strdown(*spelled, -1);
 		g_autofree char *value = g_key_file_get_value(file, group, *spelled, NULL);
 
-		if (g_strv_contains((const char *const *)spelled + 1, *spelled))
-			return fail(error, "has the key '%s' twice", *spelled);
+		for (char **earlier = keys; earlier < spelled; earlier++)
+			if (is_same_key(*earlier, *spelled))
+				return fail(error, "has the key '%s' twice", *spelled);
 		if (!section->set(rules, key, bare_value(key, value), error))
 			return false;
 	}
 	return !section->end || section->end(rules, error);
 }
 
-/* GKeyFile would merge two sections of one name, and so lose a waiver without a word. */
-static bool check_sections_differ(const char *text, GError **error)
+/*
+ * Drops comments, and refuses what GKeyFile would report without a line number or, like two
+ * sections of one name, merge without a word.
+ */
+static char *plain_key_file(const char *text, GError **error)
 {
 	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	const char *flaw = NULL;
+	unsigned count = 0;
 
-	for (unsigned i = 0; lines[i]; i++)
-		if (*g_strstrip(lines[i]) == '[' && !g_hash_table_add(seen, lines[i]))
-			return fail(error, "line %u: there is already a section %s", i + 1,
-				    lines[i]);
-	return true;
+	while (!flaw && lines[count]) {
+		char *line = g_strstrip(lines[count++]);
+
+		if (*line == '#' || *line == ';')
+			*line = '\0';
+		if (*line == '[') {
+			bare_value("", line);
+			if (!g_str_has_suffix(line, "]"))
+				flaw = "a section's name ends with ]";
+			else if (!g_hash_table_add(seen, line))
+				flaw = "there is already a section of this name";
+		} else if (*line && !strchr(line + 1, '=')) {
+			flaw = "this is not 'key = value', a [section] or a # comment";
+		} else if (*line && !g_hash_table_size(seen)) {
+			flaw = "a key must follow a section such as [standing]";
+		}
+	}
+	if (!flaw)
+		return g_strjoinv("\n", lines);
+	fail(error, "line %u (%.60s): %s", count, lines[count - 1], flaw);
+	return NULL;
 }
 
 bool rules_parse(struct rules *rules, const char *text, GError **error)
 {
 	g_autoptr(GKeyFile) file = g_key_file_new();
+	g_autofree char *plain = plain_key_file(text, error);
 
-	if (!check_sections_differ(text, error) ||
-	    !g_key_file_load_from_data(file, text, -1, G_KEY_FILE_KEEP_TRANSLATIONS, error))
+	if (!plain ||
+	    !g_key_file_load_from_data(file, plain, -1, G_KEY_FILE_KEEP_TRANSLATIONS, error))
 		return false;
 
 	g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);

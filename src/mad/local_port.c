@@ -43,6 +43,7 @@ static void add_ports_of(GArray *ports, const char *device, int wanted)
 		return;
 	}
 	g_strlcpy(local.firmware, ca.fw_ver, sizeof(local.firmware));
+	g_strlcpy(local.hardware, ca.hw_ver, sizeof(local.hardware));
 	g_strlcpy(local.model, ca.ca_type, sizeof(local.model));
 	local.node_guid = be64toh(ca.node_guid);
 	local.system_guid = be64toh(ca.system_guid);

@@ -10,7 +10,7 @@ struct local_port {
 	char device[32];
 	int number;
 	const char *unreadable; /* why the rest is unknown, or NULL */
-	char link_layer[32], firmware[32], model[48];
+	char link_layer[32], firmware[32], hardware[32], model[48];
 	uint64_t node_guid, system_guid, guid;
 	unsigned state, physical_state, gbps, lid, lmc, sm_lid;
 	uint32_t capabilities;

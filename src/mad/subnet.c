@@ -127,6 +127,8 @@ void decode_port_info(uint8_t *payload, struct port *port, const struct port *en
 		end_port = port;
 		port->lid = field(payload, IB_PORT_LID_F);
 		port->lmc = field(payload, IB_PORT_LMC_F);
+		port->m_key_lease = field(payload, IB_PORT_MKEY_LEASE_F);
+		port->m_key_protection = field(payload, IB_PORT_MKEY_PROT_BITS_F);
 		port->sm_lid = field(payload, IB_PORT_SMLID_F);
 		port->capabilities = field(payload, IB_PORT_CAPMASK_F);
 		port->capabilities2 = port->capabilities & CAPABILITY_HAS_MASK2

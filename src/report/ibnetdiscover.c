@@ -1,6 +1,8 @@
 /* The format of infiniband-diags' ibnetdiscover, which ibsim and many scripts read. */
 #include "report/report.h"
 
+#include "fabric/names.h"
+
 #include <inttypes.h>
 
 static const struct kind {
@@ -16,6 +18,11 @@ static const struct kind {
 static struct label node_id(const struct node *node)
 {
 	return label_printf("\"%c-%016" PRIx64 "\"", kinds[node->type].letter, node->guid);
+}
+
+static const char *shown_as(const struct node *node)
+{
+	return node_is_mapped(node) ? node->name : node->description;
 }
 
 static void write_port(FILE *out, const struct fabric *fabric, uint32_t index)
@@ -34,7 +41,7 @@ static void write_port(FILE *out, const struct fabric *fabric, uint32_t index)
 	fputs("\t\t# ", out);
 	if (!from_switch)
 		fprintf(out, "lid %u lmc %u ", port->lid, port->lmc);
-	fprintf(out, "\"%s\" lid %u %s%s\n", far->description, lid_of(fabric, port->peer),
+	fprintf(out, "\"%s\" lid %u %s%s\n", shown_as(far), lid_of(fabric, port->peer),
 		width_label(rate).text, speed_label(rate).text);
 }
 
@@ -51,7 +58,7 @@ static void write_node(FILE *out, const struct fabric *fabric, uint32_t index)
 	if (node->type == NODE_SWITCH)
 		fprintf(out, "(%" PRIx64 ")", port0->guid);
 	fprintf(out, "\n%s\t%u %s\t\t# \"%s\"", kind->record, node->port_count, node_id(node).text,
-		node->description);
+		shown_as(node));
 	if (node->type == NODE_SWITCH)
 		fprintf(out, " %s port 0 lid %u lmc %u", node->enhanced_port0 ? "enhanced" : "base",
 			port0->lid, port0->lmc);

@@ -65,6 +65,16 @@ static void print_entry(struct lazy_array *array, json_object *entry)
 	json_object_put(entry);
 }
 
+static json_object *new_list(const char *text)
+{
+	g_auto(GStrv) items = g_strsplit_set(text, ", ", -1);
+	json_object *array = json_object_new_array();
+
+	for (char **item = items; *item; item++)
+		json_object_array_add(array, json_object_new_string(*item));
+	return array;
+}
+
 static void print_row(struct row *row)
 {
 	struct lazy_array *array = (struct lazy_array *)row;
@@ -76,6 +86,8 @@ static void print_row(struct row *row)
 		if (cell->type == CELL_INTEGER)
 			json_object_object_add(entry, array->columns[i],
 					       json_object_new_int64(cell->integer));
+		else if (cell->type == CELL_TEXT && cell->is_list)
+			set_child(entry, array->columns[i], new_list(cell->text));
 		else if (cell->type == CELL_REAL)
 			set_number(entry, array->columns[i], cell->real);
 		else

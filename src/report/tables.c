@@ -81,6 +81,7 @@ static void put_all_counters(struct row *row, const struct counters *counters, G
 		g_string_append_printf(names, "%s%s", names->len ? " " : "",
 				       counter_infos[counter].name);
 	put_text(row, names->str);
+	mark_as_list(row);
 }
 
 static void counter_rows(const struct report *report, struct row *row)
@@ -182,15 +183,21 @@ static void put_port_settings(struct row *row, const struct fabric *fabric, uint
 	put_text(row, port->physical_state ? physical_state_name(port->physical_state) : NULL);
 	put_rate(row, port->rate);
 	put_label_unless_empty(row, widths_label(port->enabled));
+	mark_as_list(row);
 	put_label_unless_empty(row, widths_label(port->supported));
+	mark_as_list(row);
 	put_label_unless_empty(row, speeds_label(port->enabled));
+	mark_as_list(row);
 	put_label_unless_empty(row, speeds_label(port->supported));
+	mark_as_list(row);
 	put_integer_if(row, port->mtu, port->mtu);
 	put_integer_if(row, port->vls, port->vls);
 	put_label_unless_empty(row, end_port->guid ? guid_label(end_port->guid) : empty);
 	put_lid(row, fabric, index);
 	put_integer_if(row, end_port->lid, end_port->lmc);
 	put_integer_if(row, end_port->sm_lid, end_port->sm_lid);
+	put_integer_if(row, end_port->capabilities, end_port->m_key_lease);
+	put_integer_if(row, end_port->capabilities, end_port->m_key_protection);
 	put_label_unless_empty(row, end_port->capabilities
 					    ? label_printf("0x%08x", end_port->capabilities)
 					    : empty);
@@ -200,6 +207,31 @@ static void shown_port_rows(const struct report *report, struct row *row)
 {
 	const struct fabric *fabric = report->fabric;
 	g_autoptr(GString) saturated = g_string_new(NULL);
+
+	for (guint i = 0; i < report->shown_ports->len; i++) {
+		uint32_t port = g_array_index(report->shown_ports, uint32_t, i);
+
+		put_end(row, fabric, port);
+		put_port_settings(row, fabric, port);
+		put_end(row, fabric, peer_of(fabric, port));
+		put_all_counters(row, counters_of(fabric, port), saturated);
+		row_end(row);
+	}
+}
+
+#define SETTING_COLUMNS                                                                 \
+	"cage,state,physical_state,width,speed,gbps,enabled_widths,supported_widths,"   \
+	"enabled_speeds,supported_speeds,mtu,vls,port_guid,lid,lmc,sm_lid,m_key_lease," \
+	"m_key_protection,capabilities"
+
+const struct table shown_ports_table = { "ports",
+					 END_COLUMNS "," SETTING_COLUMNS "," PEER_COLUMNS
+						     ",status," COUNTER_COLUMNS,
+					 shown_port_rows };
+
+static void port_overview_rows(const struct report *report, struct row *row)
+{
+	const struct fabric *fabric = report->fabric;
 	g_autoptr(GString) errors = g_string_new(NULL);
 
 	for (guint i = 0; i < report->shown_ports->len; i++) {
@@ -209,24 +241,19 @@ static void shown_port_rows(const struct report *report, struct row *row)
 		put_end(row, fabric, port);
 		put_port_settings(row, fabric, port);
 		put_end(row, fabric, peer_of(fabric, port));
-		put_all_counters(row, counters, saturated);
 		g_string_truncate(errors, 0);
 		for_each_counter(counter, ERROR_COUNTER_COUNT)
 			if (counters->value[counter])
 				g_string_append_printf(
 					errors, "%s%s=%" G_GUINT64_FORMAT, errors->len ? " " : "",
 					counter_infos[counter].name, counters->value[counter]);
-		if (counters->reading != READING_OK && port_is_up(port_at(fabric, port)))
+		if (counters->reading > READING_OK)
 			g_string_printf(errors, "(%s)", reading_name(counters->reading));
 		put_text(row, errors->str);
 		row_end(row);
 	}
 }
 
-const struct table shown_ports_table = {
-	"ports",
-	END_COLUMNS ",cage,state,physical_state,width,speed,gbps,enabled_widths,supported_widths,"
-		    "enabled_speeds,supported_speeds,mtu,vls,port_guid,lid,lmc,sm_lid,"
-		    "capabilities," PEER_COLUMNS ",counter_status," COUNTER_COLUMNS ",errors",
-	shown_port_rows
+const struct table port_overview_table = {
+	"ports", END_COLUMNS "," SETTING_COLUMNS "," PEER_COLUMNS ",errors", port_overview_rows
 };

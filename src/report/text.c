@@ -120,18 +120,19 @@ static void add_soak(struct page *page, const struct soak_result *soak)
 				       duration_label(soak->planned_seconds).text);
 	g_string_append_printf(line, "%s: ", soak->cleared ? " after a clear" : "");
 	if (totals->errors)
-		g_string_append_printf(
-			line, "%s new error%s on %s link%s", count_label(totals->errors).text,
-			totals->errors > 1 ? "s" : "", count_label(totals->links_with_errors).text,
-			totals->links_with_errors > 1 ? "s" : "");
+		g_string_append_printf(line, "%s new error%s on %s link%s",
+				       count_label(totals->errors).text, plural_s(totals->errors),
+				       count_label(totals->links_with_errors).text,
+				       plural_s(totals->links_with_errors));
 	else
-		g_string_append(line, "no new errors");
+		g_string_append(line, totals->watched_links ? "no new errors"
+							    : "no counter could be read twice");
 	if (totals->clean_links)
 		g_string_append_printf(
 			line,
 			". Bit error rate (BER) below %.1e on %s clean link%s, at 95%% confidence",
 			totals->ber_bound, count_label(totals->clean_links).text,
-			totals->clean_links > 1 ? "s" : "");
+			plural_s(totals->clean_links));
 	add_line(page, 0, "Watched for %s.", line->str);
 }
 
@@ -206,7 +207,7 @@ static void add_finding(struct page *page, const struct finding *finding)
 	if (has_one_place && finding_next_place(finding, fabric, &(guint){ 0 }, &place))
 		append_place(head, fabric, place);
 	if (!has_one_place || is_brief)
-		g_string_append_printf(head, "%s%s", has_one_place ? " " : "", finding->message);
+		g_string_append_printf(head, "%s%s", has_one_place ? ": " : "", finding->message);
 	if (is_brief && finding->waiver)
 		g_string_append_printf(head, " (%s)", finding->waiver);
 	add_headline(page, colours[finding->severity], severity_name(finding->severity), head->str);

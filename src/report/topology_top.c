@@ -26,7 +26,7 @@ void write_topology_top(FILE *out, const struct report *report)
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 16);
 	g_autofree struct system_name *names = fabric_system_names(fabric, strings);
 	/* Each system's nodes as a chain, from the first that belongs to it. */
-	g_autofree uint32_t *next_part = g_new(uint32_t, fabric->nodes->len + 1);
+	g_autofree uint32_t *next_part = g_new0(uint32_t, fabric->nodes->len + 1);
 	g_autoptr(GHashTable) first_parts = g_hash_table_new(NULL, NULL);
 
 	for (uint32_t node = fabric->nodes->len; node--;) {

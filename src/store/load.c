@@ -104,6 +104,9 @@ static void read_port(struct cursor *cursor)
 	port->supported = next_set(cursor);
 	port->mtu = next_integer(cursor);
 	port->vls = next_integer(cursor);
+	packed = next_integer(cursor);
+	port->m_key_lease = packed >> 2;
+	port->m_key_protection = packed & 3;
 }
 
 static void read_link(struct cursor *cursor)
@@ -164,6 +167,8 @@ static void read_incident(struct cursor *cursor)
 	incident.lost = next_integer(cursor);
 	incident.sent = next_integer(cursor);
 	incident.detail = next_text(cursor);
+	incident.far_port = next_port(cursor);
+	incident.time_us = next_between(cursor, 0, INT64_MAX / 2);
 	g_array_append_val(cursor->fabric->incidents, incident);
 }
 
@@ -227,6 +232,12 @@ struct fabric *store_load(struct store *store, int64_t *scan, GError **error)
 	g_autoptr(Fabric) fabric = load(store, *scan, true);
 
 	return store_check(store, error) ? g_steal_pointer(&fabric) : NULL;
+}
+
+bool store_scan_is_soak(struct store *store, int64_t scan)
+{
+	return store_integer(store, "SELECT kind = %Q FROM stored_scans WHERE id = %lld",
+			     SCAN_KIND_SOAK, scan);
 }
 
 bool store_load_baseline(struct store *store, const struct fabric *fabric, int64_t before,

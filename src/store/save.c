@@ -61,6 +61,7 @@ static void port_rows(const struct fabric *fabric, struct row *row)
 		put_integer(row, packed_set(port->supported));
 		put_integer(row, port->mtu);
 		put_integer(row, port->vls);
+		put_integer(row, port->m_key_lease << 2 | port->m_key_protection);
 		row_end(row);
 	}
 }
@@ -120,6 +121,7 @@ static void manager_rows(const struct fabric *fabric, struct row *row)
 		put_integer(row, manager->state);
 		put_integer(row, manager->priority);
 		put_integer(row, manager->activity);
+		put_port(row, fabric, peer_of(fabric, manager->port));
 		row_end(row);
 	}
 }
@@ -135,6 +137,8 @@ static void incident_rows(const struct fabric *fabric, struct row *row)
 		put_integer(row, incident->lost);
 		put_integer(row, incident->sent);
 		put_text(row, incident->detail);
+		put_port(row, fabric, incident->far_port);
+		put_integer(row, incident->time_us);
 		row_end(row);
 	}
 }

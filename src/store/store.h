@@ -6,6 +6,7 @@
 
 /* What a stored scan was. */
 #define SCAN_KIND_SCAN "scan"
+#define SCAN_KIND_BASELINE "baseline"
 #define SCAN_KIND_SOAK "soak"
 #define SCAN_KIND_CLEAR "clear"
 #define SCAN_KIND_IMPORT "import"
@@ -30,6 +31,8 @@ enum {
 
 /* Sets `*scan` to the number of the one that it loaded. */
 struct fabric *store_load(struct store *store, int64_t *scan, GError **error);
+
+bool store_scan_is_soak(struct store *store, int64_t scan);
 
 /*
  * The last live scan of the same fabric, from before the scan numbered `before` (or NEWEST_SCAN).

@@ -194,3 +194,22 @@ def test_csv_files_equal_the_views_of_a_faulty_fabric(faulty):
 def test_csv_files_equal_the_views_at_every_rate(start_fabric, sm):
     fabric = start_fabric(mixed(), sm=sm, wide_errors=True)
     assert_files_equal_views(fabric, ibvet(fabric, "scan", "--width", "4x"))
+
+
+def test_a_lost_trunk_is_reported_until_it_returns(fabric):
+    ibvet(fabric, "scan")
+    fabric.unplug(LEAF, 5)
+    fabric.sms[0].sweep()
+    run_ibvet(fabric, "clear", HOST, "-o", "out")
+    for command in (("scan",), ("soak", "--duration", "100ms"), ("scan",)):
+        result = ibvet(fabric, *command)
+        assert result.checks == [("link.down", "warning")]
+        assert ends_of(result.alarms[0]) == set(CABLE)
+    fabric.plug(LEAF, 5)
+    fabric.sms[0].sweep()
+    assert ibvet(fabric, "scan").checks == []
+
+
+def test_saturated_drops_at_one_end_are_no_reboot(fabric):
+    fabric.set_counter(LEAF, 5, "link_downed", 255)
+    assert ibvet(fabric, "scan").checks == [("counter.saturated", "warning")]

@@ -184,7 +184,7 @@ class TestWaivers:
         (waiver(expires="2027-02-30"), "'2027-02-30'"),
         ("[waiver w]\ncheck = link.width\nreason = r", "'expires'"),
         ("[waiver w]\ncheck = link.width\nexpires = 2999-12-31", "'reason'"),
-        (waiver() * 2, "already a section [waiver w]"),
+        (waiver() * 2, "([waiver w]): there is already a section"),
         ("[standing]\nsymbol_errors", "symbol_errors"),
     ],
     ids=lambda text: text[-24:],
@@ -192,3 +192,28 @@ class TestWaivers:
 def test_mistake_is_named_with_its_file(fabric, text, said):
     message = refusal(fabric, "scan", *rules(fabric, text))
     assert "site.rules" in message and said in message
+
+
+def test_a_counters_own_limit_holds_wherever_all_stands(fabric):
+    fabric.set_counter(LEAF, 5, "symbol_errors", 50)
+    text = "; a comment\n[standing]\nsymbol_errors = 5\nall = 900\n"
+    assert ibvet(fabric, "scan", *rules(fabric, text)).checks == STANDING
+
+
+def test_one_counter_under_two_names_is_refused(fabric):
+    text = "[standing]\nsymbol_errors = 5\nSymbolErrorCounter = 900\n"
+    assert "twice" in refusal(fabric, "scan", *rules(fabric, text))
+
+
+def test_a_rate_section_that_fits_nothing_is_a_warning(fabric):
+    text = "[rate leaves]\nnode = laef*\nspeed = NDR\n"
+    assert ibvet(fabric, "scan", *rules(fabric, text)).checks == [("scan.unused_rule", "warning")]
+
+
+def test_a_rate_section_for_some_nodes_wins_over_the_option_and_survives_a_name_map(fabric):
+    (fabric.dir / "map").write_text(f'{fabric.topology[HOST].guid:#x} "storage"\n')
+    text = "[rate storage]\nnode = node00006\nspeed = HDR\n"
+    result = ibvet(fabric, "scan", "--speed", "NDR", "--node-name-map", "map", *rules(fabric, text))
+    assert result.checks == [("link.speed", "error")]
+    assert result.alarms[0]["evidence"]["affected"] == 31
+    assert (HOST, 1) not in ends_of(result.alarms[0])

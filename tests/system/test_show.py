@@ -51,7 +51,7 @@ def test_port_matches_smpquery_and_perfquery(start_fabric):
     assert int(near["capabilities"], 16) == int(info["CapMask"], 16)
     for key in ("Enabled", "Supported"):
         widths = info[f"LinkWidth{key}"].lower().split(" or ")
-        assert set(near[f"{key.lower()}_widths"].split(",")) == set(widths)
+        assert set(near[f"{key.lower()}_widths"]) == set(widths)
     assert (info["LinkWidthActive"], info["LinkSpeedExtActive"]) == ("1X", "25.78125 Gbps")
     assert (near["width"], near["speed"], near["gbps"]) == ("1x", "EDR", 25)
     assert near["enabled_speeds"].endswith("EDR,HDR")
@@ -117,8 +117,8 @@ def test_cable_has_its_ends_side_by_side(fabric):
 def test_unread_counters_are_not_zero(fabric):
     fabric.set_loss(HOST, 1, 100, attribute=PORT_COUNTERS)
     near, far = json_of(fabric, "show", HOST, *IMPATIENT, status=1)["ports"]
-    assert (near["counter_status"], near["symbol_errors"]) == ("unanswered", None)
-    assert (far["counter_status"], far["symbol_errors"]) == ("ok", 0)
+    assert (near["status"], near["symbol_errors"]) == ("unanswered", None)
+    assert (far["status"], far["symbol_errors"]) == ("ok", 0)
 
 
 def test_local_port_matches_ibstat(fabric):

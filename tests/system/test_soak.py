@@ -10,6 +10,7 @@ from ibvet_sim import fat_tree
 from topologies import CABLE, HOST, LEAF, SPINE
 
 BRIEF = ("soak", "--duration", "200ms")
+INTERRUPTED = [("scan.incomplete", "warning")]
 
 
 def start_soak(fabric, *args):
@@ -35,7 +36,7 @@ def test_clean_soak(fabric):
     assert (soak["errors"], soak["links_with_errors"], soak["clean_links"]) == (0, 0, 32)
     assert (soak["planned_seconds"], soak["cleared"], soak["interrupted"]) == (0.2, False, False)
     assert soak["seconds"] >= 0.2
-    assert sql(fabric, "SELECT kind FROM scans") == [("soak",)]
+    assert sql(fabric, "SELECT kind FROM scans") == [("baseline",), ("soak",)]
 
 
 def test_old_count_is_left_alone_and_only_a_warning(fabric):
@@ -97,13 +98,14 @@ def test_saturated_counter_proves_nothing(fabric):
     assert result.report["soak"]["clean_links"] == 31
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_interrupted_soak_reports_and_stores_what_it_has(fabric, number):
     result = interrupt(fabric, start_soak(fabric), number)
     soak = result.report["soak"]
     assert (soak["interrupted"], soak["planned_seconds"], soak["clean_links"]) == (True, 3600, 32)
     assert soak["ber_bound"] > 3 / (200e9 * 600)
-    assert sql(fabric, "SELECT kind FROM scans") == [("soak",)]
+    assert (result.status, result.checks) == (1, INTERRUPTED)
+    assert sql(fabric, "SELECT kind FROM scans") == [("baseline",), ("soak",)]
 
 
 def test_link_that_goes_down(fabric):
@@ -130,7 +132,7 @@ def test_reset_by_someone_else_is_noted_and_proves_nothing(fabric):
     process = start_soak(fabric)
     reset_with_perfquery(fabric, LEAF, 5)
     result = interrupt(fabric, process)
-    assert result.alarms == []
+    assert result.checks == INTERRUPTED
     assert ends_of(result.finding("counter.reset")) == set(CABLE)
     assert (result.report["soak"]["errors"], result.report["soak"]["clean_links"]) == (0, 31)
 
@@ -161,4 +163,26 @@ def test_scan_with_an_interval_tells_rising_from_standing(fabric):
     assert result.checks == [("counter.rising", "error"), ("counter.threshold", "warning")]
     assert [ends_of(alarm) for alarm in result.alarms] == [set(CABLE), {(HOST, 1), (LEAF, 2)}]
     assert result.wire["sets"] == 0
-    assert sql(fabric, "SELECT kind FROM scans") == [("scan",)]
+    assert sql(fabric, "SELECT kind FROM scans") == [("baseline",), ("soak",)]
+
+
+def test_old_count_that_stood_still_is_not_sent_to_soak_again(fabric):
+    fabric.set_counter(LEAF, 5, "symbol_errors", 50)
+    assert "did not rise" in ibvet(fabric, *BRIEF).finding("counter.threshold")["action"]
+
+
+@pytest.mark.parametrize(
+    "drops, rules, rising", [(3, "default", False), (4, "default", True), (1, "acceptance", True)]
+)
+def test_a_reboot_excuses_only_a_few_drops(fabric, drops, rules, rising):
+    process = start_soak(fabric, "--rules", rules)
+    fabric.set_counter(LEAF, 1, "link_downed", drops)
+    assert (("counter.rising", "error") in interrupt(fabric, process).checks) == rising
+
+
+def test_a_reboot_excuses_no_discards_elsewhere(fabric):
+    process = start_soak(fabric)
+    fabric.set_counter(LEAF, 1, "link_downed", 1)
+    fabric.set_counter(LEAF, 1, "xmit_discards", 900)
+    fabric.set_counter(LEAF, 5, "xmit_discards", 900)
+    assert [ends_of(alarm) for alarm in interrupt(fabric, process).alarms] == [set(CABLE)]
