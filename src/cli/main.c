@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 
@@ -167,6 +168,8 @@ int main(int argc, char **argv)
 
 	/* Text is UTF-8 and numbers are plain, whatever the user's locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
+	/* Large arrays then grow by remapping, and leave no holes in the heap. */
+	mallopt(M_MMAP_THRESHOLD, 1 << 18);
 	/* A file size limit is then a write error like any other. */
 	signal(SIGXFSZ, SIG_IGN);
 

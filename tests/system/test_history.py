@@ -205,7 +205,7 @@ def test_a_lost_trunk_is_reported_until_it_returns(fabric):
         result = ibvet(fabric, *command)
         assert result.checks == [("link.down", "warning")]
         assert ends_of(result.alarms[0]) == set(CABLE)
-    fabric.plug(LEAF, 5)
+    fabric.plug(LEAF, 5, SPINE, 2)
     fabric.sms[0].sweep()
     assert ibvet(fabric, "scan").checks == []
 

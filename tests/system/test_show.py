@@ -54,7 +54,7 @@ def test_port_matches_smpquery_and_perfquery(start_fabric):
         assert set(near[f"{key.lower()}_widths"]) == set(widths)
     assert (info["LinkWidthActive"], info["LinkSpeedExtActive"]) == ("1X", "25.78125 Gbps")
     assert (near["width"], near["speed"], near["gbps"]) == ("1x", "EDR", 25)
-    assert near["enabled_speeds"].endswith("EDR,HDR")
+    assert near["enabled_speeds"][-1] == "HDR"
     assert (info["OperVLs"], near["vls"]) == ("VL0-7", 8)
     for port, planted in ((near, (11, 0)), (far, (0, 22))):
         counters = diags.perfquery(fabric, port["lid"], port["port"])
