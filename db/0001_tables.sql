@@ -27,6 +27,8 @@ CREATE TABLE stored_nodes (
 	device_id INTEGER NOT NULL,
 	revision INTEGER NOT NULL,
 	enhanced_port0 INTEGER NOT NULL,
+	firmware TEXT,
+	psid TEXT,
 	lid INTEGER, -- of port 0 or the first cabled port
 	links INTEGER NOT NULL,
 	PRIMARY KEY (topology, node)
@@ -81,6 +83,7 @@ CREATE TABLE stored_scans (
 	origin_port INTEGER,
 	topics INTEGER NOT NULL, -- what was looked at
 	cut_short INTEGER NOT NULL,
+	shortfall TEXT,
 	complete INTEGER NOT NULL,
 	verdict TEXT NOT NULL,
 	version TEXT NOT NULL

@@ -13,7 +13,8 @@ SELECT s.id AS scan, n.node, printf('0x%016x', n.guid) AS guid,
 	CASE n.type WHEN 1 THEN 'adapter' WHEN 2 THEN 'switch' WHEN 3 THEN 'router'
 		ELSE 'aggregation_node' END AS type,
 	n.name, n.description, n.lid, n.port_count AS ports, n.links,
-	printf('0x%06x', n.vendor_id) AS vendor_id, printf('0x%04x', n.device_id) AS device_id
+	printf('0x%06x', n.vendor_id) AS vendor_id, printf('0x%04x', n.device_id) AS device_id,
+	n.firmware, n.psid
 FROM stored_scans s JOIN stored_nodes n ON n.topology = s.topology;
 
 CREATE VIEW scan_links AS
@@ -97,8 +98,8 @@ FROM stored_scans s
 
 CREATE VIEW nodes AS
 SELECT
-	node, guid, system_guid, type, name, description, lid, ports, links, vendor_id,
-	device_id
+	node, guid, system_guid, type, name, description, lid, ports, links, vendor_id, device_id,
+	firmware, psid
 FROM scan_nodes WHERE scan = (SELECT max(id) FROM stored_scans);
 
 CREATE VIEW links AS

@@ -2,10 +2,9 @@
 
 void check_everything(const struct check_input *input, GPtrArray *findings)
 {
-	static check_family *const families[] = {
-		check_reach,	check_links,	  check_rates,
-		check_counters, check_identities, check_managers
-	};
+	static check_family *const families[] = { check_reach,	  check_links,	    check_rates,
+						  check_counters, check_identities, check_managers,
+						  check_firmware, check_cabling };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
 		families[i](input, findings);

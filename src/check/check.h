@@ -2,6 +2,7 @@
 
 /* From a snapshot and rules to findings, one for each symptom. Triage then merges them. */
 
+#include "check/plan_match.h"
 #include "fabric/finding.h"
 #include "fabric/rules.h"
 #include "fabric/trend.h"
@@ -12,11 +13,14 @@ struct check_input {
 	const struct trend *trend; /* up to `fabric`; NULL without a baseline */
 	bool is_soak; /* the baseline is of this same run, so nobody should have touched the fabric
 		       */
+	const struct plan_match *plan; /* or NULL */
 };
 
 typedef void check_family(const struct check_input *input, GPtrArray *findings);
 
 check_family check_reach, check_links, check_rates, check_counters, check_identities,
-	check_managers;
+	check_managers, check_firmware;
+/* This one last: it also adds the plan's labels and racks to the findings before it. */
+check_family check_cabling;
 /* All of the above. */
 check_family check_everything;

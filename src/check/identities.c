@@ -155,12 +155,16 @@ static void check_nodes(const struct fabric *fabric, GArray *claims, GPtrArray *
 
 static void check_lid(const struct fabric *fabric, uint32_t port, GPtrArray *findings)
 {
-	/* A port whose PortInfo went unanswered has no state, and an unknown LID. */
-	if (!port_at(fabric, port)->state || is_unicast_lid(lid_of(fabric, port)))
+	/* Without a state, a LID of 0 is only unknown: the query was lost, or the dump has neither.
+	 */
+	bool has_state = port_at(fabric, port)->state;
+
+	if (is_unicast_lid(lid_of(fabric, port)) || (!has_state && !lid_of(fabric, port)))
 		return;
 
+	/* A dump does not say whether the link had only just come up. */
 	struct finding *finding =
-		finding_add(findings, CHECK_NO_LID, SEVERITY_ERROR,
+		finding_add(findings, CHECK_NO_LID, has_state ? SEVERITY_ERROR : SEVERITY_INFO,
 			    "has no LID, so it takes no traffic and its counters cannot be read");
 
 	finding_set_plural(finding, "have no LID, so their counters cannot be read");

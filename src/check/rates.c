@@ -193,12 +193,18 @@ void check_rates(const struct check_input *input, GPtrArray *findings)
 					 port_at(fabric, peer_of(fabric, port))->enabled),
 			SEVERITY_ERROR, "both ends", "both ends enable"
 		};
+		const struct plan_cable *planned = planned_cable(input->plan, fabric, port);
 		struct rate settled = { 0 };
 
 		check_known(fabric, port, spec.rate, findings);
 		compare(fabric, port, &spec, &settled, findings);
 		/* A link that meets the user's spec is right, whatever else it could do. */
 		settled = spec.rate;
+		if (planned)
+			compare(fabric, port,
+				&(struct expectation){ planned->rate, SEVERITY_ERROR, "plan",
+						       "the plan has" },
+				&settled, findings);
 		compare(fabric, port, &ends, &settled, findings);
 		check_against_kind(fabric, port, g_hash_table_lookup(kinds, &key), &settled,
 				   findings);

@@ -34,15 +34,15 @@ static void report_silence(const struct check_input *input, uint32_t port, GPtrA
 	finding->cuts_routes = true;
 }
 
-static void report_hop_limit(uint32_t port, GPtrArray *findings)
+static void report_hop_limit(uint32_t port, unsigned hops, GPtrArray *findings)
 {
-	struct finding *finding = finding_add(
-		findings, CHECK_UNREACHABLE, SEVERITY_ERROR,
-		"leads further than the %u hops that a directed route can have", MAX_HOPS);
+	struct finding *finding =
+		finding_add(findings, CHECK_UNREACHABLE, SEVERITY_ERROR,
+			    "leads further than the %u hops that a directed route may have", hops);
 
-	finding_set_plural(finding, "lead further than %u hops", MAX_HOPS);
+	finding_set_plural(finding, "lead further than %u hops", hops);
 	finding_set_action(finding, "scan, and run the subnet manager, nearer the fabric's middle");
-	finding_add_number(finding, "hops", MAX_HOPS);
+	finding_add_number(finding, "hops", hops);
 	finding_add_end(finding, port);
 	finding->cuts_routes = true;
 }
@@ -90,7 +90,7 @@ void check_reach(const struct check_input *input, GPtrArray *findings)
 			report_silence(input, incident->port, findings);
 			break;
 		case INCIDENT_HOP_LIMIT:
-			report_hop_limit(incident->port, findings);
+			report_hop_limit(incident->port, incident->sent, findings);
 			break;
 		case INCIDENT_LOSS:
 			report_loss(fabric, incident, findings);

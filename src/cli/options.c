@@ -41,6 +41,7 @@ void options_destroy(struct options *options)
 	g_hash_table_unref(options->name_map);
 	g_ptr_array_unref(options->sources);
 	rules_free(options->rules);
+	plan_free(options->plan);
 }
 
 static const struct option_info *find_option(const char *name, char letter)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collect/collect.h"
+#include "fabric/plan.h"
 #include "fabric/rules.h"
 
 #include <stdio.h>
@@ -28,7 +29,10 @@ struct options {
 	GHashTable *name_map;
 	GPtrArray *sources; /* of --from */
 	struct rules *rules;
+	struct plan *plan; /* or NULL */
+	bool uses_ibnetdisc; /* as the crawler */
 	int cable_test;
+	unsigned max_hops; /* or 0 */
 	double deadline_s, interval_s, duration_s; /* 0 if not given */
 	bool all, clear, errors_only, help;
 };

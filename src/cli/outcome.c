@@ -24,6 +24,17 @@ GPtrArray *judge(check_family *family, const struct check_input *input)
 	return findings;
 }
 
+GPtrArray *judge_everything(const struct options *options, struct fabric *fabric,
+			    const struct trend *trend, bool is_soak)
+{
+	g_autoptr(PlanMatch) match = options->plan ? plan_match_new(options->plan, fabric) : NULL;
+
+	fabric->topics = (fabric->topics & ~(1U << TOPIC_CABLING)) | (match != NULL)
+									     << TOPIC_CABLING;
+	return judge(check_everything,
+		     &(struct check_input){ fabric, options->rules, trend, is_soak, match });
+}
+
 char *history_path(const struct options *options)
 {
 	return g_build_filename(options->folder, "ibvet.db", NULL);
@@ -105,8 +116,7 @@ bool record(const struct options *options, const char *kind, struct fabric *fabr
 {
 	g_autoptr(Trend) trend =
 		g_str_equal(kind, SCAN_KIND_CLEAR) ? NULL : trend_from_history(options, fabric);
-	struct check_input input = { .fabric = fabric, .rules = options->rules, .trend = trend };
-	g_autoptr(GPtrArray) findings = judge(check_everything, &input);
+	g_autoptr(GPtrArray) findings = judge_everything(options, fabric, trend, false);
 	g_autoptr(GPtrArray) rises = g_ptr_array_new();
 
 	for (guint i = 0; i < findings->len; i++)
@@ -133,21 +143,21 @@ static void note_interruption(GPtrArray *findings, const struct fabric *fabric,
 	triage_rank(findings, fabric);
 }
 
-int conclude(const struct options *options, const char *kind, const struct check_input *input,
-	     const struct soak_result *soak)
+int conclude(const struct options *options, const char *kind, struct fabric *fabric,
+	     const struct trend *trend, bool is_soak, const struct soak_result *soak)
 {
-	g_autoptr(GPtrArray) findings = judge(check_everything, input);
+	g_autoptr(GPtrArray) findings = judge_everything(options, fabric, trend, is_soak);
 	g_autoptr(GError) error = NULL;
 	struct text_style style = terminal_style(stdout);
 	struct report report = {
-		.fabric = input->fabric,
+		.fabric = fabric,
 		.findings = findings,
-		.baseline_us = input->trend ? trend_baseline(input->trend)->time_us : 0,
+		.baseline_us = trend ? trend_baseline(trend)->time_us : 0,
 		.soak = soak,
 	};
 
 	if (soak && soak->interrupted && findings_verdict(findings) == SEVERITY_INFO)
-		note_interruption(findings, input->fabric, soak);
+		note_interruption(findings, fabric, soak);
 	if (kind && save(options, kind, &report, &error))
 		style.folder = options->folder;
 	if (error) {
@@ -155,7 +165,7 @@ int conclude(const struct options *options, const char *kind, const struct check
 
 		fprintf(stderr, "ibvet: the scan was not saved: %s\n", cause);
 		finding_add(findings, CHECK_SCAN_NOT_SAVED, SEVERITY_WARNING, "%s", cause);
-		triage_rank(findings, input->fabric);
+		triage_rank(findings, fabric);
 	}
 	if (options->all)
 		style.height = 0;

@@ -9,6 +9,10 @@
 /* The triaged findings of these checks. */
 GPtrArray *judge(check_family *family, const struct check_input *input);
 
+/* Those of every check, with the plan if the options have one. */
+GPtrArray *judge_everything(const struct options *options, struct fabric *fabric,
+			    const struct trend *trend, bool is_soak);
+
 char *history_path(const struct options *options);
 /*
  * The trend from the last stored scan up to this one, in which it also notes the links that were
@@ -25,5 +29,5 @@ bool record(const struct options *options, const char *kind, struct fabric *fabr
  * The end of a scan or soak: runs every check, saves unless `kind` is NULL, prints the verdict and
  * returns it. A failure to save becomes a finding.
  */
-int conclude(const struct options *options, const char *kind, const struct check_input *input,
-	     const struct soak_result *soak);
+int conclude(const struct options *options, const char *kind, struct fabric *fabric,
+	     const struct trend *trend, bool is_soak, const struct soak_result *soak);

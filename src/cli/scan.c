@@ -23,20 +23,15 @@ static int scan_offline(const struct options *options, GError **error)
 
 	if (trend)
 		trend_add(trend, fabric);
-	return conclude(
-		options, source.is_own_history ? NULL : SCAN_KIND_IMPORT,
-		&(struct check_input){ fabric, options->rules, trend, trend && source.is_soak },
-		NULL);
+	return conclude(options, source.is_own_history ? NULL : SCAN_KIND_IMPORT, fabric, trend,
+			trend && source.is_soak, NULL);
 }
 
 static int conclude_scan(const struct options *options, struct fabric *fabric)
 {
 	g_autoptr(Trend) trend = trend_from_history(options, fabric);
 
-	return conclude(
-		options, SCAN_KIND_SCAN,
-		&(struct check_input){ .fabric = fabric, .rules = options->rules, .trend = trend },
-		NULL);
+	return conclude(options, SCAN_KIND_SCAN, fabric, trend, false, NULL);
 }
 
 static bool prepare_baseline(const struct options *options, struct wire *wire,
@@ -65,9 +60,7 @@ static int watch_and_conclude(const struct options *options, struct watch watch,
 		return status;
 	watch.result.cleared = options->clear;
 	if (watch_counters(wire, g_steal_pointer(&baseline), &watch, error))
-		status = conclude(options, SCAN_KIND_SOAK,
-				  &(struct check_input){ watch.last, options->rules, watch.trend,
-							 .is_soak = true },
+		status = conclude(options, SCAN_KIND_SOAK, watch.last, watch.trend, true,
 				  &watch.result);
 	watch_destroy(&watch);
 	return status;

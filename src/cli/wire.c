@@ -56,6 +56,10 @@ static struct collect_options begin(struct wire *wire, unsigned parts)
 		.keys = options->keys,
 		.counters = parts & SCAN_COUNTERS,
 		.managers = parts & SCAN_MANAGERS,
+		.partitions = parts & SCAN_PARTITIONS,
+		.alias_guids = parts & SCAN_ALIAS_GUIDS,
+		.keep_raw = parts & SCAN_KEEP_RAW,
+		.max_hops = options->max_hops,
 		.cable_test = parts & SCAN_CABLE_TEST ? options->cable_test : 0,
 		.deadline_us =
 			options->deadline_s > 0 ? now_us + (int64_t)(options->deadline_s * 1e6) : 0,
@@ -79,7 +83,8 @@ struct fabric *wire_scan(struct wire *wire, unsigned parts, GError **error)
 bool wire_read_counters(struct wire *wire, struct fabric *fabric, const bool *selected,
 			uint32_t clear, GError **error)
 {
-	struct collect_options options = begin(wire, SCAN_COUNTERS | SCAN_QUIETLY);
+	struct collect_options options =
+		begin(wire, SCAN_COUNTERS | SCAN_QUIETLY | (fabric->raw->len ? SCAN_KEEP_RAW : 0));
 
 	return collect_counters(wire->transport, &options, fabric, selected, clear, error);
 }

@@ -16,11 +16,14 @@ enum scan_part {
 	SCAN_MANAGERS = 1 << 1,
 	SCAN_CABLE_TEST = 1 << 2,
 	SCAN_QUIETLY = 1 << 3, /* the caller shows the progress */
+	SCAN_PARTITIONS = 1 << 4,
+	SCAN_ALIAS_GUIDS = 1 << 5,
+	SCAN_KEEP_RAW = 1 << 6,
 	SCAN_IN_FULL = SCAN_COUNTERS | SCAN_MANAGERS | SCAN_CABLE_TEST,
 };
 
 /* Discovery and these parts. Ctrl-C or the deadline cuts it short. */
 struct fabric *wire_scan(struct wire *wire, unsigned parts, GError **error);
-/* See collect_counters(). */
+/* See collect_counters(). Raw attributes are kept if the last scan kept them. */
 bool wire_read_counters(struct wire *wire, struct fabric *fabric, const bool *selected,
 			uint32_t clear, GError **error);

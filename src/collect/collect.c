@@ -13,8 +13,12 @@ static void run_pass(struct collector *collector)
 	    !loss_exercise_cables(collector) || !recheck_fabric(collector) ||
 	    !loss_test_suspects(collector))
 		return;
-	if (collector->lossy_links)
+	if (collector->lossy_links && !collector_settle(collector))
+		return;
+	if (collector->options->partitions || collector->options->alias_guids) {
+		port_tables_read(collector);
 		collector_settle(collector);
+	}
 }
 
 static bool check_transport(const struct collector *collector, GError **error)
@@ -64,8 +68,9 @@ struct fabric *collect(struct transport *transport, const struct collect_options
 	if (!started)
 		return NULL;
 	fabric->source = fabric_intern(fabric, transport->name, strlen(transport->name));
-	fabric->topics = options->counters << TOPIC_COUNTERS | options->managers
-								       << TOPIC_SUBNET_MANAGERS;
+	fabric->topics = options->counters << TOPIC_COUNTERS |
+			 options->managers << TOPIC_SUBNET_MANAGERS |
+			 options->partitions << TOPIC_PARTITIONS;
 	fabric->time_us = time_us;
 	fabric_finish(fabric);
 	fabric->duration_us = transport->now_us(transport) - started_us;
@@ -106,4 +111,28 @@ bool collect_counters(struct transport *transport, const struct collect_options 
 
 	collector_destroy(&collector);
 	return done;
+}
+
+bool collect_onto(struct transport *transport, const struct collect_options *options,
+		  struct fabric *fabric, GError **error)
+{
+	g_autofree bool *everything = g_new(bool, fabric->ports->len);
+	struct collector collector;
+
+	collector_init(&collector, transport, options);
+	collector_begin(&collector, fabric);
+	routes_adopt(&collector);
+	for_each_port(fabric, port)
+		describe_manager(&collector, port);
+	collector_settle(&collector);
+	collector_give_up(&collector);
+	fabric_sort_records(fabric);
+	fabric->topics |= options->managers << TOPIC_SUBNET_MANAGERS;
+
+	bool done = check_transport(&collector, error);
+
+	collector_destroy(&collector);
+	memset(everything, true, fabric->ports->len);
+	return done && (!options->counters ||
+			collect_counters(transport, options, fabric, everything, 0, error));
 }

@@ -14,7 +14,10 @@ enum {
 struct collect_options {
 	struct engine_limits limits;
 	const struct keys *keys; /* or NULL */
-	bool counters, managers;
+	bool counters, managers, partitions, alias_guids;
+	bool keep_raw; /* see fabric/raw.h; P_Keys and alias GUIDs are kept whenever they are read
+			*/
+	unsigned max_hops; /* 0 for as far as a directed route goes */
 	int cable_test; /* MADs to send across every cable, to find loss that nothing else met */
 	int64_t deadline_us; /* on the transport's clock; 0 for none */
 	/* Called about ten times a second, if set. Returning false cuts the scan short. */
@@ -32,3 +35,7 @@ struct fabric *collect(struct transport *transport, const struct collect_options
  */
 bool collect_counters(struct transport *transport, const struct collect_options *options,
 		      struct fabric *fabric, const bool *selected, uint32_t clear, GError **error);
+
+/* Adds the counters and subnet managers to a finished snapshot that another crawler made. */
+bool collect_onto(struct transport *transport, const struct collect_options *options,
+		  struct fabric *fabric, GError **error);

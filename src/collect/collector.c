@@ -71,12 +71,33 @@ void collector_begin(struct collector *collector, struct fabric *fabric)
 	collector->lossy_links = 0;
 }
 
-void collector_ask(struct collector *collector, const struct question *question, uint32_t port)
+void collector_ask_block(struct collector *collector, const struct question *question,
+			 uint32_t port, unsigned block)
 {
 	engine_ask(collector->engine,
 		   (struct query){ .question = question,
 				   .device = port_at(collector->fabric, port)->node,
-				   .subject = port });
+				   .subject = port,
+				   .block = block });
+}
+
+void collector_ask(struct collector *collector, const struct question *question, uint32_t port)
+{
+	collector_ask_block(collector, question, port, 0);
+}
+
+void collector_keep(struct collector *collector, uint32_t port, enum raw_kind kind,
+		    const uint8_t *bytes, size_t length)
+{
+	if (collector->options->keep_raw)
+		fabric_keep_raw(collector->fabric, port, kind, 0, bytes, length);
+}
+
+void collector_note_gap(struct collector *collector, uint32_t port, const char *attribute)
+{
+	fabric_add_incident(collector->fabric, (struct incident){ .kind = INCIDENT_UNANSWERED,
+								  .port = port,
+								  .detail = attribute });
 }
 
 bool collector_defer_if_lost(struct collector *collector, const struct query *query,

@@ -3,6 +3,7 @@
 /* The state that the stages of a scan share. Private to this folder. */
 
 #include "collect/collect.h"
+#include "fabric/raw.h"
 #include "mad/performance.h"
 #include "mad/subnet.h"
 
@@ -32,6 +33,7 @@ struct node_progress {
 	uint32_t next_clone; /* with the same GUID, or NONE */
 	struct counter_support support;
 	uint32_t known_zero; /* counters whose sum over all ports is zero */
+	uint16_t pkey_count, enforced_pkey_count, alias_guid_count;
 	bool port_state_changed;
 };
 
@@ -112,6 +114,12 @@ static inline void set_flag(struct collector *collector, uint32_t port, enum por
 	port_progress(collector, port)->flags |= flag;
 }
 
+static inline unsigned hop_limit(const struct collector *collector)
+{
+	return collector->options->max_hops ? MIN(collector->options->max_hops, MAX_HOPS)
+					    : MAX_HOPS;
+}
+
 /* collector.c */
 void collector_init(struct collector *collector, struct transport *transport,
 		    const struct collect_options *options);
@@ -120,6 +128,12 @@ void collector_destroy(struct collector *collector);
 void collector_begin(struct collector *collector, struct fabric *fabric);
 /* Queues a question about a port, on the account of the port's node. */
 void collector_ask(struct collector *collector, const struct question *question, uint32_t port);
+void collector_ask_block(struct collector *collector, const struct question *question,
+			 uint32_t port, unsigned block);
+/* Keeps a reply's bytes, if the options ask for that. */
+void collector_keep(struct collector *collector, uint32_t port, enum raw_kind kind,
+		    const uint8_t *bytes, size_t length);
+void collector_note_gap(struct collector *collector, uint32_t port, const char *attribute);
 /* True for a reply that was lost; its query, which must be an inquiry, is kept for later. */
 bool collector_defer_if_lost(struct collector *collector, const struct query *query,
 			     const struct reply *reply);
@@ -132,6 +146,8 @@ void collector_restart(struct collector *collector);
 
 /* routes.c */
 void routes_add_switch(struct collector *collector, uint32_t node, uint32_t reached_from);
+/* For a fabric that is already whole. */
+void routes_adopt(struct collector *collector);
 bool route_to(struct collector *collector, uint32_t port, struct route *route);
 bool route_through(struct collector *collector, uint32_t port, struct route *route);
 bool route_append(struct route *route, unsigned port_number);
@@ -168,6 +184,11 @@ bool clones_resolve(struct collector *collector);
 /* describe.c */
 void describe_node(struct collector *collector, uint32_t port);
 void describe_port(struct collector *collector, uint32_t port);
+
+void describe_manager(struct collector *collector, uint32_t port);
+
+/* port_tables.c */
+void port_tables_read(struct collector *collector);
 
 /* counters.c */
 void counters_start_end_port(struct collector *collector, uint32_t end_port);

@@ -7,6 +7,10 @@
 
 #define ERRORS COUNTERS_BELOW(ERROR_COUNTER_COUNT)
 
+enum {
+	NARROW_SIZE = 48
+};
+
 static struct node_progress *device_of(const struct collector *collector, uint32_t port)
 {
 	return node_progress(collector, port_at(collector->fabric, port)->node);
@@ -103,10 +107,12 @@ static void finish_narrow(void *context, const struct query *query, const struct
 
 	if (collector_defer_if_lost(collector, query, reply))
 		return;
-	if (reply->outcome == OUTCOME_ANSWERED)
+	if (reply->outcome == OUTCOME_ANSWERED) {
+		collector_keep(collector, port, RAW_NARROW_COUNTERS, reply->payload, NARROW_SIZE);
 		decode_narrow_counters(reply->payload,
 				       narrow_wanted(&device_of(collector, port)->support),
 				       fabric_counters_for(collector->fabric, port));
+	}
 	end_part(collector, port, NARROW_DUE);
 }
 
@@ -122,6 +128,7 @@ static void finish_wide(void *context, const struct query *query, const struct r
 	if (collector_defer_if_lost(collector, query, reply))
 		return;
 	if (reply->outcome == OUTCOME_ANSWERED && support->wide) {
+		collector_keep(collector, port, RAW_WIDE_COUNTERS, reply->payload, PAYLOAD_SIZE);
 		decode_wide_counters(reply->payload, support->wide,
 				     fabric_counters_for(collector->fabric, port));
 	} else {
@@ -224,10 +231,13 @@ static void finish_support(void *context, const struct query *query, const struc
 
 	if (collector_defer_if_lost(collector, query, reply))
 		return;
+	if (reply->outcome == OUTCOME_ANSWERED)
+		collector_keep(collector, query->subject, RAW_COUNTER_SUPPORT, reply->payload,
+			       NARROW_SIZE);
 	*support = reply->outcome == OUTCOME_ANSWERED ? decode_counter_support(reply->payload)
 						      : basic_counter_support;
 	if (support->sums_ports && support->wide && !collector->clear &&
-	    on_switch(collector->fabric, query->subject))
+	    !collector->options->keep_raw && on_switch(collector->fabric, query->subject))
 		collector_ask(collector, &sum.question, query->subject);
 	else
 		start_ports(collector, query->subject);

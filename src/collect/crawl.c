@@ -73,6 +73,8 @@ static uint32_t attach(struct collector *collector, uint32_t reached_from, uint3
 	uint32_t port = port_index(fabric, node, info->local_port);
 
 	port_at(fabric, end_port_of(fabric, port))->guid = info->port_guid;
+	collector_keep(collector, end_port_of(fabric, port), RAW_NODE_INFO, info->bytes,
+		       sizeof(info->bytes));
 	if (reached_from == NONE) {
 		fabric->origin = end_port_of(fabric, port);
 		return port;
@@ -94,14 +96,11 @@ void crawl_add_node(struct collector *collector, uint32_t reached_from,
 	}
 
 	uint32_t index = fabric_add_node(fabric, info->type, info->guid, info->port_count);
-	struct node *node = node_at(fabric, index);
 
-	node->system_guid = info->system_guid;
-	node->vendor_id = info->vendor_id;
-	node->device_id = info->device_id;
-	node->revision = info->revision;
+	node_info_copy(info, node_at(fabric, index));
 	g_array_set_size(collector->nodes, fabric->nodes->len);
 	g_array_set_size(collector->ports, fabric->ports->len);
+	node_progress(collector, index)->pkey_count = info->pkey_count;
 	node_progress(collector, index)->next_clone =
 		GPOINTER_TO_UINT(g_hash_table_lookup(collector->first_with_guid, &info->guid)) - 1;
 	g_hash_table_insert(collector->first_with_guid, g_memdup2(&info->guid, sizeof(info->guid)),
@@ -179,7 +178,8 @@ static void give_up_on_peer(struct collector *collector, const struct query *que
 			(struct incident){ .kind = route_through(collector, port, &route)
 							   ? INCIDENT_SILENT_PEER
 							   : INCIDENT_HOP_LIMIT,
-					   .port = port });
+					   .port = port,
+					   .sent = hop_limit(collector) });
 }
 
 static void finish_second_look(void *context, const struct query *query, const struct reply *reply)

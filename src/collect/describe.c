@@ -4,33 +4,26 @@
 #include <infiniband/mad.h>
 
 enum {
-	DESCRIPTION_SIZE = 64,
+	ATTRIBUTE_SIZE = 64,
 	REFUSALS_TO_STOP_ASKING = 8,
 	ROUND_TRIP = 1
 };
-
-static void note_gap(struct collector *collector, uint32_t port, const char *attribute)
-{
-	fabric_add_incident(collector->fabric, (struct incident){ .kind = INCIDENT_UNANSWERED,
-								  .port = port,
-								  .detail = attribute });
-}
 
 static void give_up(struct collector *collector, const struct query *query)
 {
 	switch (query->question->attribute) {
 	case IB_ATTR_NODE_DESC:
-		note_gap(collector, query->subject, "NodeDescription");
+		collector_note_gap(collector, query->subject, "NodeDescription");
 		break;
 	case IB_ATTR_SWITCH_INFO:
-		note_gap(collector, query->subject, "SwitchInfo");
+		collector_note_gap(collector, query->subject, "SwitchInfo");
 		break;
 	case IB_ATTR_MLNX_EXT_PORT_INFO:
-		note_gap(collector, query->subject, "ExtendedPortInfo");
+		collector_note_gap(collector, query->subject, "ExtendedPortInfo");
 		break;
 	default:
 		if (!has_flag(collector, query->subject, INFO_READ))
-			note_gap(collector, query->subject, "PortInfo");
+			collector_note_gap(collector, query->subject, "PortInfo");
 	}
 }
 
@@ -50,7 +43,7 @@ static void finish_description(void *context, const struct query *query, const s
 
 	if (is_answer(collector, query, reply))
 		node_of(collector->fabric, query->subject)->description =
-			fabric_intern(collector->fabric, (char *)reply->payload, DESCRIPTION_SIZE);
+			fabric_intern(collector->fabric, (char *)reply->payload, ATTRIBUTE_SIZE);
 }
 
 static const struct inquiry description = {
@@ -68,6 +61,8 @@ static void finish_switch_info(void *context, const struct query *query, const s
 
 	struct switch_info info = decode_switch_info(reply->payload);
 
+	collector_keep(collector, query->subject, RAW_SWITCH_INFO, reply->payload, ATTRIBUTE_SIZE);
+	node_progress(collector, query->device)->enforced_pkey_count = info.enforced_pkey_count;
 	node_at(collector->fabric, query->device)->enhanced_port0 = info.enhanced_port0;
 	node_progress(collector, query->device)->port_state_changed = info.port_state_changed;
 }
@@ -174,12 +169,18 @@ static enum preparation prepare_port_info(void *context, const struct query *que
 	return preparation;
 }
 
+void describe_manager(struct collector *collector, uint32_t port)
+{
+	if (collector->options->managers &&
+	    port_at(collector->fabric, port)->capabilities & CAPABILITY_IS_SM)
+		collector_ask(collector, &sm_info.question, port);
+}
+
 static void follow_end_port(struct collector *collector, uint32_t port)
 {
 	const struct fabric *fabric = collector->fabric;
 
-	if (collector->options->managers && port_at(fabric, port)->capabilities & CAPABILITY_IS_SM)
-		collector_ask(collector, &sm_info.question, port);
+	describe_manager(collector, port);
 	if (collector->options->counters)
 		counters_start_end_port(collector, port);
 	/* Only now can the other ports be decoded: port 0 has their capabilities. */
@@ -225,8 +226,13 @@ static void finish_port_info(void *context, const struct query *query, const str
 	decode_port_info(reply->payload, port,
 			 index == end_port ? NULL : port_at(fabric, end_port));
 	set_flag(collector, index, INFO_READ);
-	if (index == end_port)
+	port_info_erase_key(reply->payload);
+	collector_keep(collector, index, RAW_PORT_INFO, reply->payload, ATTRIBUTE_SIZE);
+	if (index == end_port) {
+		node_progress(collector, port->node)->alias_guid_count =
+			port_info_guid_count(reply->payload);
 		follow_end_port(collector, index);
+	}
 	if (port->number)
 		follow_link(collector, index);
 }

@@ -109,6 +109,22 @@ void routes_recompute(struct collector *collector)
 	}
 }
 
+void routes_adopt(struct collector *collector)
+{
+	const struct fabric *fabric = collector->fabric;
+
+	for_each_port(fabric, port)
+		if (peer_of(fabric, port) != NONE)
+			set_flag(collector, port, PEER_CONFIRMED);
+	/* Each starts with the route to the first switch, from which the rest are computed. */
+	for_each_node(fabric, node)
+		if (node_at(fabric, node)->type == NODE_SWITCH)
+			routes_add_switch(collector, node,
+					  on_switch(fabric, fabric->origin) ? NONE
+									    : fabric->origin);
+	routes_recompute(collector);
+}
+
 /* Under heavy loss, routing must not take the time that sending needs. */
 static void refresh_routes(struct collector *collector)
 {
@@ -140,7 +156,7 @@ bool route_through(struct collector *collector, uint32_t port, struct route *rou
 
 	/* Only switches pass SMPs on. */
 	return (on_switch(fabric, port) || port == fabric->origin) &&
-	       route_to(collector, port, route) &&
+	       route_to(collector, port, route) && route->hops < hop_limit(collector) &&
 	       route_append(route, port_at(fabric, port)->number);
 }
 

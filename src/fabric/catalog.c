@@ -53,6 +53,23 @@ const struct check checks[CHECK_COUNT] = {
 	"Masters that ignore each other keep overwriting each other's LIDs and routes. They "
 	"usually differ in SM_Key. A handover shows two masters for a few seconds, so scan "
 	"again if one has just started." },
+[CHECK_PLAN_SWAPPED] = { "plan.swapped", "pairs of cables", 0,
+	"Two cables are in each other's ports",
+	"swap the two cables",
+	"Each of two cables has one end where the plan wants the other's. Traffic still flows, but "
+	"rails, routing and job placement assume the plan." },
+[CHECK_PLAN_MISWIRED] = { "plan.miswired", "cables", 0,
+	"A cable is in the wrong port",
+	"move the cable to the planned port",
+	"The cable has one end where the plan has it, or joins the right two devices, but is plugged "
+	"into another port than planned." },
+[CHECK_PLAN_MISSING] = { "plan.missing", "items of the plan", 0,
+	"A planned cable or device is not there",
+	"plug the cable in; if it is in, " MEND_CABLE,
+	"The planned ports have no link. A device that is absent altogether is one finding, whose ends "
+	"are the ports that should lead to it; hosts that hang only on a missing switch are counted "
+	"with it. Devices are matched by GUID where the plan has one, then by name in any letter "
+	"case, then by where they are cabled." },
 [CHECK_LINK_DOWN] = { "link.down", "links", CHECK_FOLDS_EAGERLY,
 	"A link that was up is down",
 	"if nobody unplugged it or switched a device off, " MEND_CABLE,
@@ -153,10 +170,27 @@ const struct check checks[CHECK_COUNT] = {
 	"correct the host names, then restart rdma-ndd or rewrite node_desc",
 	"Reports and cabling plans find nodes by description. Duplicates come from cloned images "
 	"or a host name set after the driver loaded. Factory descriptions are not counted." },
+[CHECK_PLAN_RENAMED] = { "plan.renamed", "devices", 0,
+	"A device has another name than in the plan",
+	"correct its name or the plan; if it is another device than was meant, move the cable",
+	"It has the planned GUID or sits in the planned place, but its description says otherwise, and "
+	"no other device has the planned name. Devices with a factory description are matched by "
+	"place without a word." },
+[CHECK_PLAN_UNPLANNED] = { "plan.unplanned", "cables", CHECK_FOLDS_EAGERLY,
+	"A cable is not in the plan",
+	"add it to the plan, or remove it",
+	"No planned cable accounts for it. That is only noted if the plan has no cable of its kind at "
+	"all, as when it covers the switches but not the hosts. Links inside a chassis and to "
+	"aggregation nodes are not cables." },
+[CHECK_FIRMWARE] = { "node.firmware", "nodes", CHECK_FOLDS_EAGERLY,
+	"Firmware is older than on others of the kind",
+	"update it to the version of the others",
+	"Another node with the same device ID and board (PSID) runs newer firmware. Mixed versions "
+	"differ in how they train links and handle congestion." },
 [CHECK_SCAN_INCOMPLETE] = { "scan.incomplete", "scans", 0,
 	"The scan did not read everything",
 	"scan again",
-	"The scan or soak was stopped by --deadline or a signal, or a question that went unanswered is "
+	"The scan or soak was stopped by --deadline or a signal, a file is cut short, or a question that went unanswered is "
 	"waived. What was not read may be faulty, so such a scan is never called healthy." },
 [CHECK_SCAN_NOT_SAVED] = { "scan.not_saved", "scans", 0,
 	"The scan could not be saved",

@@ -67,6 +67,7 @@ struct counter_info {
 	const char *standard_name; /* in the specification and perfquery */
 	const char *ibdiagnet_name;
 	enum counter_cause cause;
+	unsigned narrow_bits; /* in PortCounters; 0 if it is only in PortCountersExtended */
 };
 
 extern const struct counter_info counter_infos[COUNTER_COUNT];
@@ -85,6 +86,13 @@ static inline bool counter_is_known(const struct counters *counters, enum counte
 {
 	return counters->known & COUNTER_BIT(counter);
 }
+
+/*
+ * Add a device's narrow or 64-bit copy of a counter, in its own unit and in either order. The two
+ * can disagree (real NDR ports leave the wide symbol error count at 0), so the larger one wins.
+ */
+void counters_add_narrow(struct counters *counters, enum counter counter, uint32_t value);
+void counters_add_wide(struct counters *counters, enum counter counter, uint64_t value);
 
 /* Accepts any of a counter's three names, in any letter case. COUNTER_COUNT if there is none. */
 enum counter counter_from_name(const char *name);

@@ -13,6 +13,7 @@ struct fabric *fabric_new(void)
 	fabric->counters = g_array_new(false, true, sizeof(struct counters));
 	fabric->managers = g_array_new(false, true, sizeof(struct manager));
 	fabric->incidents = g_array_new(false, true, sizeof(struct incident));
+	fabric->raw = g_byte_array_new();
 	fabric->strings = g_string_chunk_new(1 << 16);
 	fabric->source = "";
 	fabric->origin = NONE;
@@ -28,6 +29,7 @@ void fabric_free(struct fabric *fabric)
 	g_array_unref(fabric->counters);
 	g_array_unref(fabric->managers);
 	g_array_unref(fabric->incidents);
+	g_byte_array_unref(fabric->raw);
 	g_string_chunk_free(fabric->strings);
 	g_free(fabric);
 }

@@ -50,6 +50,7 @@ struct node {
 	uint64_t guid, system_guid;
 	const char *description; /* safe to print: see fabric_intern() */
 	const char *name; /* what reports call it: see names.h */
+	const char *firmware, *psid; /* or NULL; the PSID tells which images fit the board */
 	uint32_t first_port; /* index of port 0; ports 1..port_count follow */
 	uint32_t vendor_id, revision;
 	uint16_t device_id;
@@ -64,6 +65,7 @@ struct port {
 	uint32_t node;
 	uint32_t peer; /* or NONE */
 	uint32_t counters; /* index into fabric.counters, or NONE */
+	uint32_t raw; /* see raw.c */
 	uint32_t capabilities;
 	struct rate rate;
 	struct rate_set enabled, supported; /* empty if unknown */
@@ -92,7 +94,7 @@ struct manager {
 /* Something that went wrong while the fabric was read. Databases store these numbers. */
 enum incident_kind {
 	INCIDENT_SILENT_PEER, /* the link is up, but nothing behind it answers */
-	INCIDENT_HOP_LIMIT,
+	INCIDENT_HOP_LIMIT, /* of `sent` hops */
 	INCIDENT_BAD_REPLY, /* the peer's answers make no sense; `detail` says how */
 	INCIDENT_UNANSWERED, /* `detail` names the attribute */
 	/* The kinds from here on leave no gap in the snapshot. */
@@ -129,12 +131,14 @@ enum topic {
 
 struct fabric {
 	GArray *nodes, *ports, *counters, *managers, *incidents;
+	GByteArray *raw;
 	GStringChunk *strings;
 	const char *source; /* the local port or the file that it was read from */
 	uint32_t origin; /* the port that the scan started from, or NONE */
 	uint32_t topics; /* a bit for each enum topic that was looked at */
 	int64_t time_us, duration_us;
-	bool cut_short; /* by a deadline or a signal */
+	bool cut_short; /* by a deadline or a signal, or in a file */
+	const char *shortfall; /* where and how the file falls short, or NULL */
 };
 
 struct fabric *fabric_new(void);

@@ -61,6 +61,7 @@ struct query {
 	const struct question *question;
 	uint32_t device; /* whose share of the window it uses */
 	uint32_t subject; /* the caller's */
+	uint16_t block; /* the caller's too */
 	uint8_t tries; /* made so far */
 	uint8_t max_tries; /* 0 for the configured number */
 	bool hurried; /* wait only as long as this device has ever taken, with a margin */

@@ -14,37 +14,36 @@ enum {
 };
 
 enum {
-	BYTES_PER_WORD = 4, /* the unit of the data counters, at every link width */
 	QP1_DROPPED_BYTE = 20, /* libibmad's IB_PC_QP1_DROP_F points at VL15Dropped */
 	SELECT2 = 16, /* select bits from here on are in CounterSelect2 */
 };
 
 static const struct layout {
 	enum MAD_FIELDS narrow_field, wide_field;
-	uint8_t narrow_bits, narrow_select, wide_select;
+	uint8_t narrow_select, wide_select;
 } layouts[COUNTER_COUNT] = {
-	{ IB_PC_ERR_SYM_F, IB_PC_EXT_ERR_SYM_F, 16, 0, SELECT2 + 0 },
-	{ IB_PC_LINK_RECOVERS_F, IB_PC_EXT_LINK_RECOVERS_F, 8, 1, SELECT2 + 1 },
-	{ IB_PC_LINK_DOWNED_F, IB_PC_EXT_LINK_DOWNED_F, 8, 2, SELECT2 + 2 },
-	{ IB_PC_ERR_RCV_F, IB_PC_EXT_ERR_RCV_F, 16, 3, SELECT2 + 3 },
-	{ IB_PC_ERR_PHYSRCV_F, IB_PC_EXT_ERR_PHYSRCV_F, 16, 4, SELECT2 + 4 },
-	{ IB_PC_ERR_SWITCH_REL_F, IB_PC_EXT_ERR_SWITCH_REL_F, 16, 5, SELECT2 + 5 },
-	{ IB_PC_XMT_DISCARDS_F, IB_PC_EXT_XMT_DISCARDS_F, 16, 6, SELECT2 + 6 },
-	{ IB_PC_ERR_XMTCONSTR_F, IB_PC_EXT_ERR_XMTCONSTR_F, 8, 7, SELECT2 + 7 },
-	{ IB_PC_ERR_RCVCONSTR_F, IB_PC_EXT_ERR_RCVCONSTR_F, 8, 8, SELECT2 + 8 },
-	{ IB_PC_ERR_LOCALINTEG_F, IB_PC_EXT_ERR_LOCALINTEG_F, 4, 9, SELECT2 + 9 },
-	{ IB_PC_ERR_EXCESS_OVR_F, IB_PC_EXT_ERR_EXCESS_OVR_F, 4, 10, SELECT2 + 10 },
-	{ IB_PC_VL15_DROPPED_F, IB_PC_EXT_VL15_DROPPED_F, 16, 11, SELECT2 + 11 },
-	{ IB_NO_FIELD, IB_PC_EXT_QP1_DROP_F, 16, SELECT2 + 1, SELECT2 + 13 },
-	{ IB_PC_XMT_WAIT_F, IB_PC_EXT_XMT_WAIT_F, 32, SELECT2 + 0, SELECT2 + 12 },
-	{ IB_PC_XMT_BYTES_F, IB_PC_EXT_XMT_BYTES_F, 32, 12, 0 },
-	{ IB_PC_RCV_BYTES_F, IB_PC_EXT_RCV_BYTES_F, 32, 13, 1 },
-	{ IB_PC_XMT_PKTS_F, IB_PC_EXT_XMT_PKTS_F, 32, 14, 2 },
-	{ IB_PC_RCV_PKTS_F, IB_PC_EXT_RCV_PKTS_F, 32, 15, 3 },
-	{ IB_NO_FIELD, IB_PC_EXT_XMT_UPKTS_F, 0, 0, 4 },
-	{ IB_NO_FIELD, IB_PC_EXT_RCV_UPKTS_F, 0, 0, 5 },
-	{ IB_NO_FIELD, IB_PC_EXT_XMT_MPKTS_F, 0, 0, 6 },
-	{ IB_NO_FIELD, IB_PC_EXT_RCV_MPKTS_F, 0, 0, 7 },
+	{ IB_PC_ERR_SYM_F, IB_PC_EXT_ERR_SYM_F, 0, SELECT2 + 0 },
+	{ IB_PC_LINK_RECOVERS_F, IB_PC_EXT_LINK_RECOVERS_F, 1, SELECT2 + 1 },
+	{ IB_PC_LINK_DOWNED_F, IB_PC_EXT_LINK_DOWNED_F, 2, SELECT2 + 2 },
+	{ IB_PC_ERR_RCV_F, IB_PC_EXT_ERR_RCV_F, 3, SELECT2 + 3 },
+	{ IB_PC_ERR_PHYSRCV_F, IB_PC_EXT_ERR_PHYSRCV_F, 4, SELECT2 + 4 },
+	{ IB_PC_ERR_SWITCH_REL_F, IB_PC_EXT_ERR_SWITCH_REL_F, 5, SELECT2 + 5 },
+	{ IB_PC_XMT_DISCARDS_F, IB_PC_EXT_XMT_DISCARDS_F, 6, SELECT2 + 6 },
+	{ IB_PC_ERR_XMTCONSTR_F, IB_PC_EXT_ERR_XMTCONSTR_F, 7, SELECT2 + 7 },
+	{ IB_PC_ERR_RCVCONSTR_F, IB_PC_EXT_ERR_RCVCONSTR_F, 8, SELECT2 + 8 },
+	{ IB_PC_ERR_LOCALINTEG_F, IB_PC_EXT_ERR_LOCALINTEG_F, 9, SELECT2 + 9 },
+	{ IB_PC_ERR_EXCESS_OVR_F, IB_PC_EXT_ERR_EXCESS_OVR_F, 10, SELECT2 + 10 },
+	{ IB_PC_VL15_DROPPED_F, IB_PC_EXT_VL15_DROPPED_F, 11, SELECT2 + 11 },
+	{ IB_NO_FIELD, IB_PC_EXT_QP1_DROP_F, SELECT2 + 1, SELECT2 + 13 },
+	{ IB_PC_XMT_WAIT_F, IB_PC_EXT_XMT_WAIT_F, SELECT2 + 0, SELECT2 + 12 },
+	{ IB_PC_XMT_BYTES_F, IB_PC_EXT_XMT_BYTES_F, 12, 0 },
+	{ IB_PC_RCV_BYTES_F, IB_PC_EXT_RCV_BYTES_F, 13, 1 },
+	{ IB_PC_XMT_PKTS_F, IB_PC_EXT_XMT_PKTS_F, 14, 2 },
+	{ IB_PC_RCV_PKTS_F, IB_PC_EXT_RCV_PKTS_F, 15, 3 },
+	{ IB_NO_FIELD, IB_PC_EXT_XMT_UPKTS_F, 0, 4 },
+	{ IB_NO_FIELD, IB_PC_EXT_RCV_UPKTS_F, 0, 5 },
+	{ IB_NO_FIELD, IB_PC_EXT_XMT_MPKTS_F, 0, 6 },
+	{ IB_NO_FIELD, IB_PC_EXT_RCV_MPKTS_F, 0, 7 },
 };
 
 #define JUDGED COUNTERS_BELOW(JUDGED_COUNTER_COUNT)
@@ -74,23 +73,6 @@ struct counter_support decode_counter_support(uint8_t *class_port_info)
 	return support;
 }
 
-static void merge(struct counters *counters, enum counter counter, uint64_t value, bool saturated)
-{
-	uint32_t bit = COUNTER_BIT(counter);
-
-	if (counter == COUNTER_XMIT_BYTES || counter == COUNTER_RCV_BYTES) {
-		/* Counts stay within what SQLite's signed integers hold. */
-		saturated |= value > INT64_MAX / BYTES_PER_WORD;
-		value = MIN(value, INT64_MAX / BYTES_PER_WORD) * BYTES_PER_WORD;
-	}
-	if (!(counters->known & bit) || value > counters->value[counter] ||
-	    (value == counters->value[counter] && !saturated)) {
-		counters->value[counter] = value;
-		counters->saturated = (counters->saturated & ~bit) | (saturated ? bit : 0);
-	}
-	counters->known |= bit;
-}
-
 void decode_narrow_counters(uint8_t *payload, uint32_t wanted, struct counters *counters)
 {
 	for_each_counter(counter, COUNTER_COUNT) {
@@ -104,23 +86,16 @@ void decode_narrow_counters(uint8_t *payload, uint32_t wanted, struct counters *
 						   payload[QP1_DROPPED_BYTE + 1]
 					 : mad_get_field(payload, 0, layout->narrow_field);
 
-		merge(counters, counter, value, value == (UINT64_C(1) << layout->narrow_bits) - 1);
+		counters_add_narrow(counters, counter, value);
 	}
 }
 
 void decode_wide_counters(uint8_t *payload, uint32_t wanted, struct counters *counters)
 {
-	for_each_counter(counter, COUNTER_COUNT) {
-		if (!(wanted & COUNTER_BIT(counter)))
-			continue;
-
-		uint64_t value = mad_get_field64(payload, 0, layouts[counter].wide_field);
-
-		if (value > INT64_MAX)
-			counters->implausible |= COUNTER_BIT(counter);
-		else
-			merge(counters, counter, value, false);
-	}
+	for_each_counter(counter, COUNTER_COUNT)
+		if (wanted & COUNTER_BIT(counter))
+			counters_add_wide(counters, counter,
+					  mad_get_field64(payload, 0, layouts[counter].wide_field));
 }
 
 static uint32_t select_bits(uint32_t counters, bool wide)

@@ -22,10 +22,7 @@ extern const struct counter_support basic_counter_support;
 
 struct counter_support decode_counter_support(uint8_t *class_port_info);
 
-/*
- * These add the `wanted` counters to `counters`, in either order. The two copies of a counter can
- * disagree (real NDR ports leave the wide symbol error count at 0), so the larger one wins.
- */
+/* These add the `wanted` counters to `counters`, in either order. */
 void decode_narrow_counters(uint8_t *payload, uint32_t wanted, struct counters *counters);
 void decode_wide_counters(uint8_t *payload, uint32_t wanted, struct counters *counters);
 

@@ -1,6 +1,7 @@
 #include "mad/subnet.h"
 
 #include <infiniband/mad.h>
+#include <string.h>
 
 enum {
 	CAPABILITY_EXTENDED_SPEEDS = 0x4000,
@@ -43,7 +44,7 @@ static uint32_t field(uint8_t *payload, enum MAD_FIELDS name)
 
 struct node_info decode_node_info(uint8_t *payload)
 {
-	return (struct node_info){
+	struct node_info info = {
 		.guid = mad_get_field64(payload, 0, IB_NODE_GUID_F),
 		.port_guid = mad_get_field64(payload, 0, IB_NODE_PORT_GUID_F),
 		.system_guid = mad_get_field64(payload, 0, IB_NODE_SYSTEM_GUID_F),
@@ -53,7 +54,19 @@ struct node_info decode_node_info(uint8_t *payload)
 		.type = field(payload, IB_NODE_TYPE_F),
 		.port_count = field(payload, IB_NODE_NPORTS_F),
 		.local_port = field(payload, IB_NODE_LOCAL_PORT_F),
+		.pkey_count = field(payload, IB_NODE_PARTITION_CAP_F),
 	};
+
+	memcpy(info.bytes, payload, sizeof(info.bytes));
+	return info;
+}
+
+void node_info_copy(const struct node_info *info, struct node *node)
+{
+	node->system_guid = info->system_guid;
+	node->vendor_id = info->vendor_id;
+	node->device_id = info->device_id;
+	node->revision = info->revision;
 }
 
 const char *node_info_flaw(const struct node_info *info, bool is_local)
@@ -148,6 +161,16 @@ void decode_port_info(uint8_t *payload, struct port *port, const struct port *en
 	}
 }
 
+unsigned port_info_guid_count(uint8_t *payload)
+{
+	return field(payload, IB_PORT_GUID_CAP_F);
+}
+
+void port_info_erase_key(uint8_t *payload)
+{
+	mad_set_field64(payload, 0, IB_PORT_MKEY_F, 0);
+}
+
 unsigned port_info_local_port(uint8_t *payload)
 {
 	return field(payload, IB_PORT_LOCAL_PORT_F);
@@ -178,6 +201,7 @@ void decode_mellanox_port_info(uint8_t *payload, struct port *port)
 struct switch_info decode_switch_info(uint8_t *payload)
 {
 	return (struct switch_info){
+		.enforced_pkey_count = field(payload, IB_SW_PARTITION_ENFORCE_CAP_F),
 		.enhanced_port0 = field(payload, IB_SW_ENHANCED_PORT0_F),
 		.port_state_changed = field(payload, IB_SW_STATE_CHANGE_F),
 	};

@@ -7,17 +7,23 @@
 struct node_info {
 	uint64_t guid, port_guid, system_guid;
 	uint32_t vendor_id, revision;
-	uint16_t device_id;
+	uint16_t device_id, pkey_count;
 	uint8_t type, port_count;
 	uint8_t local_port; /* where the query came in */
+	uint8_t bytes[40];
 };
 
 struct node_info decode_node_info(uint8_t *payload);
 /* Why no device can have this NodeInfo, or NULL. */
 const char *node_info_flaw(const struct node_info *info, bool is_local);
 
+void node_info_copy(const struct node_info *info, struct node *node);
+
 /* `end_port` gives the capabilities: a switch's port 0, or NULL for an end port itself. */
 void decode_port_info(uint8_t *payload, struct port *port, const struct port *end_port);
+/* Of an end port. */
+unsigned port_info_guid_count(uint8_t *payload);
+void port_info_erase_key(uint8_t *payload);
 /* The port through which the query came in. */
 unsigned port_info_local_port(uint8_t *payload);
 
@@ -26,6 +32,7 @@ bool may_be_fdr10(const struct node *node, const struct port *port);
 void decode_mellanox_port_info(uint8_t *payload, struct port *port);
 
 struct switch_info {
+	uint16_t enforced_pkey_count;
 	bool enhanced_port0;
 	bool port_state_changed; /* and the subnet manager has not swept since */
 };

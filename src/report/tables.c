@@ -8,8 +8,9 @@
 	"local_link_integrity_errors,excessive_buffer_overruns,vl15_dropped,qp1_dropped,"      \
 	"xmit_wait,xmit_bytes,rcv_bytes,xmit_packets,rcv_packets,unicast_xmit_packets,"        \
 	"unicast_rcv_packets,multicast_xmit_packets,multicast_rcv_packets,saturated"
-#define NODE_COLUMNS \
-	"node,guid,system_guid,type,name,description,lid,ports,links,vendor_id,device_id"
+#define NODE_COLUMNS                                                                       \
+	"node,guid,system_guid,type,name,description,lid,ports,links,vendor_id,device_id," \
+	"firmware,psid"
 #define END_COLUMNS "node,guid,name,port"
 #define PEER_COLUMNS "peer_node,peer_guid,peer_name,peer_port"
 
@@ -41,6 +42,8 @@ static void node_row(const struct fabric *fabric, uint32_t index, struct row *ro
 	put_link_count(row, fabric, index);
 	put_label(row, label_printf("0x%06x", node->vendor_id));
 	put_label(row, label_printf("0x%04x", node->device_id));
+	put_text(row, node->firmware);
+	put_text(row, node->psid);
 	row_end(row);
 }
 

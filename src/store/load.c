@@ -43,6 +43,13 @@ static const char *next_text(struct cursor *cursor)
 	return fabric_intern(cursor->fabric, text ? text : "", text ? strlen(text) : 0);
 }
 
+static const char *next_text_or_null(struct cursor *cursor)
+{
+	const char *text = next_text(cursor);
+
+	return *text ? text : NULL;
+}
+
 /* There is at least one node by now, so this is a valid index even after a failure. */
 static uint32_t next_port(struct cursor *cursor)
 {
@@ -71,6 +78,8 @@ static void read_node(struct cursor *cursor)
 	node->device_id = next_integer(cursor);
 	node->revision = next_integer(cursor);
 	node->enhanced_port0 = next_integer(cursor);
+	node->firmware = next_text_or_null(cursor);
+	node->psid = next_text_or_null(cursor);
 }
 
 static struct rate_set next_set(struct cursor *cursor)
@@ -186,6 +195,7 @@ static void read_scan(struct cursor *cursor)
 		fabric->origin = next_port(cursor);
 	fabric->topics = next_integer(cursor);
 	fabric->cut_short = next_integer(cursor);
+	fabric->shortfall = next_text_or_null(cursor);
 }
 
 /* Rows come in the order of the primary key, whose first column is `key`. */

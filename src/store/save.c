@@ -28,6 +28,8 @@ static void node_rows(const struct fabric *fabric, struct row *row)
 		put_integer(row, node->device_id);
 		put_integer(row, node->revision);
 		put_integer(row, node->enhanced_port0);
+		put_text(row, node->firmware);
+		put_text(row, node->psid);
 		put_lid(row, fabric, node_main_port(fabric, index));
 		put_link_count(row, fabric, index);
 		row_end(row);
@@ -291,6 +293,7 @@ static int64_t save_scan(struct store *store, int64_t topology, const char *kind
 	put_port(row, fabric, fabric->origin);
 	put_integer(row, fabric->topics);
 	put_integer(row, fabric->cut_short);
+	put_text(row, fabric->shortfall);
 	put_integer(row, fabric_summary(fabric).complete);
 	put_text(row, verdict_name(findings_verdict(findings)));
 	put_text(row, IBVET_VERSION);

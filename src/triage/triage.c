@@ -90,7 +90,11 @@ static void keep_incomplete_from_passing(GPtrArray *findings, const struct fabri
 {
 	struct summary summary = fabric_summary(fabric);
 
-	if (fabric->cut_short)
+	if (fabric->shortfall)
+		finding_set_action(finding_add(findings, CHECK_SCAN_INCOMPLETE, SEVERITY_WARNING,
+					       "%s", fabric->shortfall),
+				   "use a whole copy of the file");
+	else if (fabric->cut_short)
 		finding_set_action(
 			finding_add(findings, CHECK_SCAN_INCOMPLETE, SEVERITY_WARNING,
 				    "the scan was stopped after %s, before it had read everything",

@@ -1,0 +1,175 @@
+/* Planned devices that are not in the fabric: one finding for a switch, not one for each cable. */
+#include "check/cabling.h"
+
+#include <string.h>
+
+/* A switch, or a host with all its adapters. */
+struct absentee {
+	char *name;
+	const struct planned_link *first_link;
+	GArray *facing_ports; /* of the fabric, which should lead to it */
+	unsigned cables, hosts_behind;
+	bool is_switch;
+};
+
+static void absentee_free(void *data)
+{
+	struct absentee *absentee = data;
+
+	g_free(absentee->name);
+	g_array_unref(absentee->facing_ports);
+	g_free(absentee);
+}
+
+/* A plan does not say what is a switch, but adapters have one or two cables. */
+static bool seems_switch(const struct planned_device *device)
+{
+	return device->cable_count > 2;
+}
+
+static char *system_of(const struct planned_device *device)
+{
+	char *name = plan_device_name(device->end);
+
+	if (!device->end->is_unnamed)
+		name[strcspn(name, seems_switch(device) ? "/" : " ")] = '\0';
+	return name;
+}
+
+struct roll {
+	GPtrArray *absentees;
+	GHashTable *by_system;
+};
+
+static struct absentee *absentee_for(struct roll *roll, const struct planned_device *device,
+				     const struct planned_link *link)
+{
+	g_autofree char *system = device->end->part && !device->end->is_unnamed
+					  ? g_strdup(device->end->system)
+					  : system_of(device);
+	char *key = device->end->is_unnamed ? plan_device_key(device->end)
+					    : plan_name_key(system, NULL);
+	struct absentee *absentee = g_hash_table_lookup(roll->by_system, key);
+	char *name = plan_device_name(device->end);
+
+	if (!absentee) {
+		absentee = g_new0(struct absentee, 1);
+		absentee->name = g_steal_pointer(&name);
+		absentee->first_link = link;
+		absentee->facing_ports = g_array_new(false, false, sizeof(uint32_t));
+		g_ptr_array_add(roll->absentees, absentee);
+	} else if (g_ascii_strcasecmp(name, absentee->name)) {
+		g_free(absentee->name);
+		absentee->name = g_steal_pointer(&system);
+	}
+	g_free(name);
+	g_hash_table_insert(roll->by_system, key, absentee);
+	absentee->is_switch |= seems_switch(device);
+	return absentee;
+}
+
+static void report(const struct absentee *absentee, GPtrArray *findings)
+{
+	g_autoptr(GString) message = g_string_new(NULL);
+
+	if (absentee->cables == 1)
+		g_string_printf(message, "the plan has %s here, which is not in the fabric",
+				absentee->name);
+	else
+		g_string_printf(message, "%s is missing, with %u cables", absentee->name,
+				absentee->cables);
+	if (absentee->hosts_behind)
+		g_string_append_printf(message, " and the %u adapter%s on it",
+				       absentee->hosts_behind, plural_s(absentee->hosts_behind));
+
+	struct finding *finding =
+		finding_add(findings, CHECK_PLAN_MISSING, SEVERITY_ERROR, "%s", message->str);
+
+	finding_set_plural(finding, absentee->is_switch ? "are switches that are missing"
+							: "are hosts that are missing");
+	finding_set_action(finding, "see that %s is powered on%s and cabled", absentee->name,
+			   absentee->is_switch ? "" : ", has its driver loaded");
+	finding_add_text(finding, "expected", absentee->name);
+	finding_add_number(finding, "cables", absentee->cables);
+	g_array_append_vals(finding->ends, absentee->facing_ports->data,
+			    absentee->facing_ports->len);
+	finding->weight = absentee->cables;
+	finding->cuts_routes = absentee->is_switch;
+	if (absentee->cables == 1)
+		cite_plan(finding, absentee->first_link);
+}
+
+static void report_no_such_port(const struct check_input *input, const struct planned_link *link,
+				int side, GPtrArray *findings)
+{
+	const struct plan_end *end = &link->cable->ends[side];
+	g_autofree char *name = plan_device_name(end);
+	struct finding *finding =
+		finding_add(findings, CHECK_PLAN_MISSING, SEVERITY_ERROR,
+			    "the plan has a cable in port %s of %s, which has no such port",
+			    end->cage ? end->cage : label_printf("%u", end->port).text, name);
+
+	finding_set_plural(finding, "are cables in ports that do not exist");
+	finding_set_action(finding, "correct the plan at %s", link->cable->origin);
+	finding_add_end(finding,
+			node_main_port(input->fabric,
+				       planned_device_at(input->plan, link->devices[side])->node));
+	cite_plan(finding, link);
+}
+
+static bool matches_nothing(const struct plan_match *match, GPtrArray *findings)
+{
+	for (guint i = 0; i < match->devices->len; i++)
+		if (planned_device_at(match, i)->node != NONE)
+			return false;
+	if (!match->devices->len)
+		return true;
+
+	g_autofree char *example = plan_device_name(planned_device_at(match, 0)->end);
+
+	finding_set_action(
+		finding_add(findings, CHECK_PLAN_MISSING, SEVERITY_ERROR,
+			    "none of the plan's %s devices, such as %s, is in this fabric",
+			    count_label(match->devices->len).text, example),
+		"see that the plan is this fabric's, and name the devices as it does, or with "
+		"--node-name-map");
+	return true;
+}
+
+void check_absent_devices(const struct check_input *input, GPtrArray *findings)
+{
+	const struct plan_match *match = input->plan;
+	g_autoptr(GPtrArray) absentees = g_ptr_array_new_with_free_func(absentee_free);
+	g_autoptr(GHashTable) by_system =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct roll roll = { absentees, by_system };
+
+	if (matches_nothing(match, findings))
+		return;
+	for (guint i = 0; i < 2 * match->links->len; i++) {
+		const struct planned_link *link = planned_link_at(match, i / 2);
+		const struct planned_device *device =
+			planned_device_at(match, link->devices[i % 2]);
+		const struct planned_device *other =
+			planned_device_at(match, link->devices[!(i % 2)]);
+		bool both_absent = other->node == NONE;
+
+		if (device->node != NONE) {
+			if (link->ports[i % 2] == NONE)
+				report_no_such_port(input, link, (int)(i % 2), findings);
+			continue;
+		}
+		if (both_absent && !seems_switch(device) && seems_switch(other))
+			continue; /* it is counted with the switch */
+
+		struct absentee *absentee = absentee_for(&roll, device, link);
+
+		absentee->cables++;
+		absentee->hosts_behind +=
+			both_absent && seems_switch(device) && !seems_switch(other);
+		if (link->ports[!(i % 2)] != NONE)
+			g_array_append_val(absentee->facing_ports, link->ports[!(i % 2)]);
+	}
+	for (guint i = 0; i < absentees->len; i++)
+		report(absentees->pdata[i], findings);
+}

@@ -1,0 +1,441 @@
+/* Devices are matched by GUID, then by name, and what is left by where it is cabled. */
+#include "check/plan_match.h"
+
+#include "fabric/names.h"
+
+#include <string.h>
+
+/* In an index of nodes: the key belongs to more than one. */
+#define SEVERAL (NONE - 1)
+
+struct matcher {
+	struct plan_match *match;
+	const struct fabric *fabric;
+	GHashTable *by_guid, *by_name, *by_system;
+	bool *taken; /* for each node */
+};
+
+static uint32_t find(GHashTable *index, const void *key)
+{
+	return GPOINTER_TO_UINT(g_hash_table_lookup(index, key)) - 1;
+}
+
+/* Takes ownership of the key, if the index does. */
+static void enter(GHashTable *index, void *key, uint32_t node)
+{
+	uint32_t earlier = find(index, key);
+
+	g_hash_table_insert(
+		index, key,
+		GUINT_TO_POINTER((earlier == NONE || earlier == node ? node : SEVERAL) + 1));
+}
+
+/* A host goes by its name with or without the domain. */
+static char *system_key(const char *name)
+{
+	g_autofree char *host = g_strndup(name, strcspn(name, " /."));
+
+	return plan_name_key(host, NULL);
+}
+
+static void index_nodes(struct matcher *matcher)
+{
+	const struct fabric *fabric = matcher->fabric;
+
+	for_each_node(fabric, index) {
+		struct node *node = node_at(fabric, index);
+		g_auto(GStrv) aliases = node_aliases(node);
+
+		enter(matcher->by_guid, &node->guid, index);
+		for (unsigned i = 0; aliases[i]; i++) {
+			if (is_factory_description(i < NODE_OWN_ALIASES ? aliases[i] : node->name))
+				continue;
+			if (i < NODE_OWN_ALIASES)
+				enter(matcher->by_name, plan_name_key(aliases[i], NULL), index);
+			else
+				enter(matcher->by_system, system_key(aliases[i]), index);
+		}
+	}
+	/* Some sources know only port GUIDs. Another node's own GUID wins over one. */
+	for_each_port(fabric, port)
+		if (port_at(fabric, port)->guid &&
+		    find(matcher->by_guid, &port_at(fabric, port)->guid) == NONE)
+			enter(matcher->by_guid, &port_at(fabric, port)->guid,
+			      port_at(fabric, port)->node);
+}
+
+static uint32_t find_name(const struct matcher *matcher, const char *system, const char *part)
+{
+	g_autofree char *key = plan_name_key(system, part);
+
+	return find(matcher->by_name, key);
+}
+
+/* "U2" is how topology files write "HCA-2". */
+static bool is_generic_part(const char *part)
+{
+	return !part ||
+	       (g_ascii_toupper(*part) == 'U' && g_ascii_isdigit(part[1]) && !strchr(part, '/'));
+}
+
+static uint32_t find_system(const struct matcher *matcher, const struct plan_end *end)
+{
+	g_autofree char *key = system_key(end->system);
+
+	return strchr(end->system, ' ') ? NONE : find(matcher->by_system, key);
+}
+
+static uint32_t find_by_name(const struct matcher *matcher, const struct plan_end *end)
+{
+	if (!end->system || (end->is_unnamed && end->guid))
+		return NONE;
+
+	uint32_t node = find_name(matcher, end->system, end->part);
+
+	if (node != NONE || !is_generic_part(end->part))
+		return node;
+	if (end->part)
+		node = find_name(matcher, end->system, label_printf("HCA-%s", end->part + 1).text);
+	if (node != NONE || (end->part && g_ascii_strcasecmp(end->part, "U1")))
+		return node;
+	node = find_name(matcher, end->system, NULL);
+	return node != NONE ? node : find_system(matcher, end);
+}
+
+static uint32_t device_for(struct matcher *matcher, GHashTable *known, const struct plan_end *end)
+{
+	struct plan_match *match = matcher->match;
+	bool is_any = !end->guid && end->system && is_generic_part(end->part) &&
+		      find_system(matcher, end) == SEVERAL && find_by_name(matcher, end) >= SEVERAL;
+	g_autofree char *device = plan_device_key(end);
+	char *key = g_strdup_printf("%s %u", device, is_any ? end->port : 0);
+	uint32_t index = find(known, key);
+
+	if (index == NONE) {
+		index = match->devices->len;
+		g_array_append_vals(match->devices,
+				    &(struct planned_device){
+					    .end = end, .node = NONE, .is_any_adapter = is_any },
+				    1);
+	}
+	if (end->guid)
+		planned_device_at(match, index)->end = end;
+	g_hash_table_insert(known, key, GUINT_TO_POINTER(index + 1));
+	return index;
+}
+
+static struct label end_key(uint32_t device, const struct plan_end *end)
+{
+	return label_printf("%u:%u:%s", device, end->port, end->cage ? end->cage : "");
+}
+
+static void list_links(struct matcher *matcher, const struct plan *plan)
+{
+	struct plan_match *match = matcher->match;
+	g_autoptr(GHashTable) devices =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (guint i = 0; i < plan->cables->len; i++) {
+		struct planned_link link = { .cable = plan_cable_at(plan, i),
+					     .ports = { NONE, NONE } };
+		struct label keys[2];
+
+		for (int end = 0; end < 2; end++) {
+			link.devices[end] = device_for(matcher, devices, &link.cable->ends[end]);
+			keys[end] = end_key(link.devices[end], &link.cable->ends[end]);
+		}
+
+		int first = strcmp(keys[0].text, keys[1].text) > 0;
+
+		if (!g_hash_table_add(seen,
+				      g_strjoin(" ", keys[first].text, keys[!first].text, NULL)))
+			continue;
+		g_array_append_val(match->links, link);
+		for (int end = 0; end < 2; end++)
+			planned_device_at(match, link.devices[end])->cable_count++;
+	}
+}
+
+static bool is_in_system(const struct matcher *matcher, const struct plan_end *end, uint32_t node)
+{
+	g_auto(GStrv) aliases = node_aliases(node_at(matcher->fabric, node));
+	g_autofree char *wanted = end->system ? system_key(end->system) : NULL;
+
+	for (char **alias = aliases + NODE_OWN_ALIASES; wanted && *alias; alias++) {
+		g_autofree char *key = system_key(*alias);
+
+		if (!strcmp(key, wanted))
+			return true;
+	}
+	return false;
+}
+
+static void assign(struct matcher *matcher, struct planned_device *device, uint32_t index)
+{
+	const struct node *node = node_at(matcher->fabric, index);
+	const struct plan_end *end = device->end;
+	uint32_t named = find_by_name(matcher, end);
+	/* The plan does not say which adapter, or says it in words that the fabric does not use. */
+	bool is_vague = end->system && !strchr(end->system, ' ') && is_generic_part(end->part) &&
+			is_in_system(matcher, end, index);
+
+	device->node = index;
+	device->is_renamed = named != index && named != SEVERAL && !is_vague && !end->is_unnamed &&
+			     !is_factory_description(node->description);
+	matcher->taken[index] = true;
+}
+
+static void match_by_identity(struct matcher *matcher)
+{
+	const struct plan_match *match = matcher->match;
+	g_autofree bool *taken_by_guid = NULL;
+
+	for (guint i = 0; i < match->devices->len; i++) {
+		struct planned_device *device = planned_device_at(match, i);
+		uint32_t node =
+			device->end->guid ? find(matcher->by_guid, &device->end->guid) : NONE;
+
+		if (node < SEVERAL)
+			assign(matcher, device, node);
+	}
+	taken_by_guid = g_memdup2(matcher->taken, matcher->fabric->nodes->len);
+	for (guint i = 0; i < match->devices->len; i++) {
+		struct planned_device *device = planned_device_at(match, i);
+		uint32_t node = device->node == NONE ? find_by_name(matcher, device->end) : NONE;
+
+		/* Several files may each name one node in their own way. */
+		if (node < SEVERAL && !(device->end->guid && taken_by_guid[node]))
+			assign(matcher, device, node);
+	}
+}
+
+static uint32_t port_by_cage(const struct fabric *fabric, uint32_t node, const char *cage)
+{
+	/* ibdiagnet puts the chip's number, always 1, before the cage. */
+	const char *short_cage = g_str_has_prefix(cage, "1/") ? cage + 2 : cage;
+
+	for (int tries = 0; tries < 2; tries++)
+		for_each_port_of(fabric, node, port)
+			if (!strcmp(port_panel_label(fabric, port).text, tries ? short_cage : cage))
+				return port;
+
+	guint64 number;
+
+	/* On a switch with plain numbers, "1/17" is port 17. */
+	if (!*port_panel_label(fabric, port_index(fabric, node, 1)).text &&
+	    g_ascii_string_to_unsigned(short_cage, 10, 1, node_at(fabric, node)->port_count,
+				       &number, NULL))
+		return port_index(fabric, node, number);
+	return NONE;
+}
+
+static uint32_t resolve_port(const struct matcher *matcher, const struct planned_link *link,
+			     int side)
+{
+	const struct fabric *fabric = matcher->fabric;
+	const struct planned_device *device =
+		planned_device_at(matcher->match, link->devices[side]);
+	const struct plan_end *end = &link->cable->ends[side];
+
+	if (device->node == NONE)
+		return NONE;
+
+	const struct node *node = node_at(fabric, device->node);
+	/* "Server 1, IB Port 3" counts the host's ports, not its adapter's. */
+	bool counts_adapters = device->is_any_adapter ||
+			       (device->cable_count == 1 && end->port > node->port_count);
+
+	if (node->type != NODE_SWITCH && (!end->port || counts_adapters))
+		return node_main_port(fabric, device->node);
+	if (end->cage)
+		return port_by_cage(fabric, device->node, end->cage);
+	return end->port && end->port <= node->port_count
+		       ? port_index(fabric, device->node, end->port)
+		       : NONE;
+}
+
+/* That a node sits where a planned device's cables should lead. */
+struct vote {
+	uint32_t device, node;
+	unsigned count;
+};
+
+static int compare_ballots(const void *left, const void *right)
+{
+	const struct vote *a = left, *b = right;
+	int order = COMPARE(b->count, a->count);
+
+	if (!order)
+		order = COMPARE(a->device, b->device);
+	return order ? order : COMPARE(a->node, b->node);
+}
+
+/* Sorted, most votes first. `voters` counts for each device the planned ports that have a link. */
+static GArray *gather_votes(const struct matcher *matcher, unsigned *voters)
+{
+	const struct plan_match *match = matcher->match;
+	const struct fabric *fabric = matcher->fabric;
+	GArray *votes = g_array_new(false, false, sizeof(struct vote));
+	guint kept = 0;
+
+	for (guint i = 0; i < 2 * match->links->len; i++) {
+		const struct planned_link *link = planned_link_at(match, i / 2);
+		uint32_t device = link->devices[i % 2];
+		uint32_t port = planned_device_at(match, device)->node == NONE
+					? resolve_port(matcher, link, !(i % 2))
+					: NONE;
+
+		if (port == NONE || peer_of(fabric, port) == NONE)
+			continue;
+		voters[device]++;
+		g_array_append_vals(
+			votes,
+			&(struct vote){ device, port_at(fabric, peer_of(fabric, port))->node, 1 },
+			1);
+	}
+	g_array_sort(votes, compare_ballots);
+
+	struct vote *list = (struct vote *)votes->data;
+
+	for (guint i = 0; i < votes->len; i++)
+		if (kept && list[kept - 1].device == list[i].device &&
+		    list[kept - 1].node == list[i].node)
+			list[kept - 1].count++;
+		else
+			list[kept++] = list[i];
+	g_array_set_size(votes, kept);
+	g_array_sort(votes, compare_ballots);
+	return votes;
+}
+
+static bool could_be(const struct matcher *matcher, const struct planned_device *device,
+		     uint32_t node)
+{
+	if (device->is_any_adapter)
+		return is_in_system(matcher, device->end, node);
+	return device->cable_count <= node_at(matcher->fabric, node)->port_count;
+}
+
+static bool match_by_position(struct matcher *matcher)
+{
+	g_autofree unsigned *voters = g_new0(unsigned, matcher->match->devices->len + 1);
+	g_autoptr(GArray) votes = gather_votes(matcher, voters);
+	bool progress = false;
+
+	for (guint i = 0; i < votes->len; i++) {
+		const struct vote *vote = &g_array_index(votes, struct vote, i);
+		struct planned_device *device = planned_device_at(matcher->match, vote->device);
+
+		if (device->node != NONE || matcher->taken[vote->node] ||
+		    2 * vote->count < voters[vote->device] ||
+		    !could_be(matcher, device, vote->node))
+			continue;
+		assign(matcher, device, vote->node);
+		progress = true;
+	}
+	return progress;
+}
+
+/* What is not in its place gets one of its host's adapters that nothing else accounts for. */
+static void match_leftover_adapters(struct matcher *matcher)
+{
+	const struct fabric *fabric = matcher->fabric;
+	g_autoptr(GHashTable) spare = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							    (GDestroyNotify)g_queue_free);
+
+	for_each_node(fabric, node) {
+		if (matcher->taken[node] || node_at(fabric, node)->type != NODE_ADAPTER)
+			continue;
+
+		g_autofree char *key = system_key(node_at(fabric, node)->name);
+
+		if (!g_hash_table_contains(spare, key))
+			g_hash_table_insert(spare, g_strdup(key), g_queue_new());
+		g_queue_push_tail(g_hash_table_lookup(spare, key), GUINT_TO_POINTER(node));
+	}
+	for (guint i = 0; i < matcher->match->devices->len; i++) {
+		struct planned_device *device = planned_device_at(matcher->match, i);
+		g_autofree char *key = device->is_any_adapter && device->node == NONE
+					       ? system_key(device->end->system)
+					       : NULL;
+		GQueue *adapters = key ? g_hash_table_lookup(spare, key) : NULL;
+
+		if (adapters && adapters->length)
+			assign(matcher, device, GPOINTER_TO_UINT(g_queue_pop_head(adapters)));
+	}
+}
+
+static void place_links(const struct matcher *matcher)
+{
+	struct plan_match *match = matcher->match;
+	guint kept = 0;
+
+	for (guint i = 0; i < match->links->len; i++) {
+		struct planned_link link = *planned_link_at(match, i);
+		unsigned present = 0, spoken_for = 0;
+
+		for (int side = 0; side < 2; side++) {
+			link.ports[side] = resolve_port(matcher, &link, side);
+			present += link.ports[side] != NONE;
+			spoken_for += link.ports[side] != NONE &&
+				      match->link_at[link.ports[side]] != NONE;
+		}
+		/* The same cable again, as another file spells it. */
+		if (present && spoken_for == present &&
+		    (present == 1 ||
+		     match->link_at[link.ports[0]] == match->link_at[link.ports[1]]))
+			continue;
+		for (int side = 0; side < 2; side++)
+			if (link.ports[side] != NONE && match->link_at[link.ports[side]] == NONE)
+				match->link_at[link.ports[side]] = kept;
+		*planned_link_at(match, kept++) = link;
+	}
+	g_array_set_size(match->links, kept);
+}
+
+struct plan_match *plan_match_new(const struct plan *plan, const struct fabric *fabric)
+{
+	struct plan_match *match = g_new(struct plan_match, 1);
+	g_autoptr(GHashTable) by_guid = g_hash_table_new(g_int64_hash, g_int64_equal);
+	g_autoptr(GHashTable) by_name =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) by_system =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autofree bool *taken = g_new0(bool, fabric->nodes->len + 1);
+	struct matcher matcher = { match, fabric, by_guid, by_name, by_system, taken };
+
+	match->devices = g_array_new(false, true, sizeof(struct planned_device));
+	match->links = g_array_new(false, true, sizeof(struct planned_link));
+	match->link_at = g_new(uint32_t, fabric->ports->len + 1);
+	memset(match->link_at, 0xff, fabric->ports->len * sizeof(*match->link_at));
+	index_nodes(&matcher);
+	list_links(&matcher, plan);
+	match_by_identity(&matcher);
+	while (match_by_position(&matcher))
+		continue;
+	match_leftover_adapters(&matcher);
+	place_links(&matcher);
+	return match;
+}
+
+void plan_match_free(struct plan_match *match)
+{
+	if (!match)
+		return;
+	g_array_unref(match->devices);
+	g_array_unref(match->links);
+	g_free(match->link_at);
+	g_free(match);
+}
+
+const struct plan_cable *planned_cable(const struct plan_match *match, const struct fabric *fabric,
+				       uint32_t port)
+{
+	if (!match || match->link_at[port] == NONE || peer_of(fabric, port) == NONE)
+		return NULL;
+
+	const struct planned_link *link = planned_link_at(match, match->link_at[port]);
+
+	return link->ports[link->ports[0] == port] == peer_of(fabric, port) ? link->cable : NULL;
+}

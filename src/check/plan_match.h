@@ -1,0 +1,48 @@
+#pragma once
+
+/* Which device of the fabric each device of a plan is. */
+
+#include "fabric/plan.h"
+
+struct planned_device {
+	const struct plan_end *end; /* one of its ends, for its name */
+	uint32_t node; /* or NONE if it is not in the fabric */
+	bool is_renamed; /* the node has another name of its own */
+	unsigned cable_count;
+	/* The plan names only the host, which has several adapters: this stands for any of them. */
+	bool is_any_adapter;
+};
+
+/* A planned cable, listed once. */
+struct planned_link {
+	const struct plan_cable *cable;
+	uint32_t devices[2];
+	uint32_t ports[2]; /* NONE where the device, or such a port on it, is not there */
+};
+
+struct plan_match {
+	GArray *devices, *links;
+	uint32_t *link_at; /* for each of the fabric's ports: its planned link, or NONE */
+};
+
+/* The plan must outlive the result. */
+struct plan_match *plan_match_new(const struct plan *plan, const struct fabric *fabric);
+void plan_match_free(struct plan_match *match);
+typedef struct plan_match PlanMatch;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlanMatch, plan_match_free)
+
+static inline struct planned_device *planned_device_at(const struct plan_match *match,
+						       uint32_t index)
+{
+	return &g_array_index(match->devices, struct planned_device, index);
+}
+
+static inline struct planned_link *planned_link_at(const struct plan_match *match, uint32_t index)
+{
+	return &g_array_index(match->links, struct planned_link, index);
+}
+
+/* The plan's cable at this port, if the cable that is there is that one; else NULL. `match` may be
+ * NULL. */
+const struct plan_cable *planned_cable(const struct plan_match *match, const struct fabric *fabric,
+				       uint32_t port);

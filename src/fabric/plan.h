@@ -1,0 +1,54 @@
+#pragma once
+
+/* A cabling plan: what should be there, by the names that people gave it. */
+
+#include "fabric/fabric.h"
+
+/* One end of a cable as a file spells it. Texts that it lacks are NULL. */
+struct plan_end {
+	const char *system; /* a host, switch or chassis, or a whole description */
+	const char *part; /* which adapter or chip of it: "mlx5_0", "U2", "L08/U2" */
+	const char *cage; /* the port by its front-panel label, "17/1" */
+	unsigned port; /* or by its number; 0 for "the one that has the link" */
+	uint64_t guid; /* of the node or port, or 0 */
+	const char *location; /* rack and the like */
+	bool is_unnamed; /* `system` is only a stand-in or a factory's description */
+};
+
+struct plan_cable {
+	struct plan_end ends[2];
+	struct rate rate; /* the least that it must run at; unknown parts are not demanded */
+	double gbps; /* the same as a nominal figure, or 0 */
+	const char *label;
+	const char *origin; /* "file:line" */
+};
+
+struct plan {
+	GArray *cables; /* a cable may be listed from both ends */
+	GStringChunk *strings;
+};
+
+struct plan *plan_new(void);
+void plan_free(struct plan *plan);
+typedef struct plan Plan;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+/* A printable copy that lives as long as the plan; NULL for NULL or blank text. */
+const char *plan_intern(struct plan *plan, const char *text);
+void plan_add(struct plan *plan, const struct plan_cable *cable);
+/* Takes a snapshot as the way things should be. */
+void plan_add_fabric(struct plan *plan, const struct fabric *fabric, bool with_internal_links);
+/* Fails if two lines want different cables in one port. */
+bool plan_check(const struct plan *plan, GError **error);
+
+static inline struct plan_cable *plan_cable_at(const struct plan *plan, guint index)
+{
+	return &g_array_index(plan->cables, struct plan_cable, index);
+}
+
+/* "node01 mlx5_0", "director L08/U2". Free it. */
+char *plan_device_name(const struct plan_end *end);
+/* Equal for two spellings of one name: letter case and punctuation do not count. Free it. */
+char *plan_name_key(const char *system, const char *part);
+/* Equal for the ends on one device. Free it. */
+char *plan_device_key(const struct plan_end *end);
