@@ -1,7 +1,7 @@
 include(CheckSymbolExists)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
-  glib-2.0>=2.68 sqlite3>=3.34 json-c smartcols libibumad libibmad)
+  glib-2.0>=2.68 sqlite3>=3.34 json-c smartcols libibumad libibmad libibnetdisc)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 set(CMAKE_REQUIRED_LIBRARIES PkgConfig::DEPENDENCIES)

@@ -87,7 +87,7 @@ static uint32_t find_system(const struct matcher *matcher, const struct plan_end
 
 static uint32_t find_by_name(const struct matcher *matcher, const struct plan_end *end)
 {
-	if (!end->system || (end->is_unnamed && end->guid))
+	if (!end->system || end->is_unnamed)
 		return NONE;
 
 	uint32_t node = find_name(matcher, end->system, end->part);
@@ -105,7 +105,7 @@ static uint32_t find_by_name(const struct matcher *matcher, const struct plan_en
 static uint32_t device_for(struct matcher *matcher, GHashTable *known, const struct plan_end *end)
 {
 	struct plan_match *match = matcher->match;
-	bool is_any = !end->guid && end->system && is_generic_part(end->part) &&
+	bool is_any = !end->guid && !end->is_unnamed && is_generic_part(end->part) &&
 		      find_system(matcher, end) == SEVERAL && find_by_name(matcher, end) >= SEVERAL;
 	g_autofree char *device = plan_device_key(end);
 	char *key = g_strdup_printf("%s %u", device, is_any ? end->port : 0);
@@ -327,7 +327,8 @@ static bool match_by_position(struct matcher *matcher)
 		const struct vote *vote = &g_array_index(votes, struct vote, i);
 		struct planned_device *device = planned_device_at(matcher->match, vote->device);
 
-		if (device->node != NONE || matcher->taken[vote->node] ||
+		if (device->node != NONE ||
+		    (matcher->taken[vote->node] && !plan_end_is_anonymous(device->end)) ||
 		    2 * vote->count < voters[vote->device] ||
 		    !could_be(matcher, device, vote->node))
 			continue;

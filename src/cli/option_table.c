@@ -1,5 +1,6 @@
 #include "cli/option_table.h"
 
+#include "cli/source.h"
 #include "fabric/error.h"
 #include "import/name_map.h"
 #include "import/rules_file.h"
@@ -156,6 +157,20 @@ SETTER(set_m_key_file)
 		parse_file(neighbors, add_neighbors, options->keys, error));
 }
 
+SETTER(set_plan)
+{
+	if (!options->plan)
+		options->plan = plan_new();
+	return source_add_to_plan(options->plan, value, error) && plan_check(options->plan, error);
+}
+
+SETTER(set_crawler)
+{
+	options->uses_ibnetdisc = !g_ascii_strcasecmp(value, "ibnetdisc");
+	return options->uses_ibnetdisc || !g_ascii_strcasecmp(value, "ibvet") ||
+	       fail(error, "'%s' is not ibvet or ibnetdisc", value);
+}
+
 SETTER(set_rules)
 {
 	if (shipped_rules(value) && !g_file_test(value, G_FILE_TEST_IS_REGULAR))
@@ -179,15 +194,19 @@ const struct option_info option_table[] = {
 	{ "width", 0, "WIDTH", OPTIONS_JUDGE, set_width, "every link must reach this: 1x to 12x" },
 	{ "threshold", 0, "COUNTER=N", OPTIONS_JUDGE, set_threshold,
 	  "a count or rise of N or more is an error; all=N for all error counters" },
+	{ "plan", 0, "FILE", OPTIONS_JUDGE, set_plan,
+	  "check the cabling against a topology file, a CSV file or a dump; repeatable" },
 	{ "interval", 0, "TIME", OPTIONS_JUDGE, set_interval,
 	  "scan: read twice, this far apart; soak: time between samples" },
 	{ "cable-test", 0, "N", OPTIONS_JUDGE, set_cable_test,
 	  "send N queries across each cable to find loss (default: 24 up to 512 links, else 0)" },
 	{ "all", 0, NULL, OPTIONS_JUDGE, set_all, "leave nothing out: list every finding in full" },
 	{ "rules", 0, "FILE", OPTIONS_RULES, set_rules,
-	  "lay these rules, or the built-in 'acceptance', over the defaults; repeatable" },
+	  "lay these rules, an error_thresholds file or the built-in 'acceptance' over the "
+	  "defaults; repeatable" },
 	{ "from", 0, "FILE", OPTIONS_OFFLINE, set_from,
-	  "work offline, from ibvet.db or ibvet.db@SCAN" },
+	  "work offline, from ibnetdiscover's output or cache, ibdiagnet2.db_csv, a .lst file, or "
+	  "ibvet.db[@SCAN]" },
 	{ "node-name-map", 0, "FILE", OPTIONS_NAMES, set_name_map,
 	  "names for GUIDs, as in infiniband-diags" },
 	{ "format", 0, "FORMAT", OPTIONS_OUTPUT, set_format, "see the usage line" },
@@ -199,6 +218,8 @@ const struct option_info option_table[] = {
 	{ "m-key", 'y', "KEY", OPTIONS_WIRE, set_m_key, "the fabric's M_Key" },
 	{ "m-key-file", 0, "FILE", OPTIONS_WIRE, set_m_key_file,
 	  "OpenSM's guid2mkey, or its folder" },
+	{ "crawler", 0, "NAME", OPTIONS_WIRE, set_crawler,
+	  "ibvet (default), or ibnetdisc for a second opinion from infiniband-diags' library" },
 	{ "timeout", 't', "MS", OPTIONS_WIRE, set_timeout, "wait for each reply (default: 500)" },
 	{ "retries", 0, "N", OPTIONS_WIRE, set_retries,
 	  "further tries for each query (default: 2)" },

@@ -4,9 +4,12 @@
 #include "cli/wire.h"
 #include "fabric/error.h"
 #include "fabric/names.h"
+#include "import/ibnetdisc.h"
+#include "import/import.h"
+#include "import/text_file.h"
 #include "store/store.h"
 
-#include <errno.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -29,31 +32,96 @@ static char *split_scan_number(const char *name, int64_t *scan)
 	return g_strdup(name);
 }
 
-bool source_load(const struct options *options, bool with_baseline, struct source *source,
-		 GError **error)
+static bool load_database(const char *path, int64_t scan, bool with_baseline, struct source *source,
+			  GError **error)
 {
-	int64_t scan;
-	g_autofree char *path = split_scan_number(options->sources->pdata[0], &scan);
-	g_autofree char *history = history_path(options);
-
-	*source = (struct source){ .is_own_history = is_same_file(path, history) };
-	if (options->sources->len > 1)
-		return fail(error, "--from: a database holds a whole scan, so give only one");
-	if (access(path, R_OK))
-		return fail(error, "cannot read %s: %s", path, g_strerror(errno));
-
 	g_autoptr(Store) store = store_open_to_read(path, error);
 
 	source->fabric = store ? store_load(store, &scan, error) : NULL;
 	if (!source->fabric)
 		return false;
-	fabric_name_nodes(source->fabric, options->name_map);
 	source->is_soak = store_scan_is_soak(store, scan);
-	if (!with_baseline ||
-	    store_load_baseline(store, source->fabric, scan, &source->baseline, error))
-		return true;
-	g_clear_pointer(&source->fabric, fabric_free);
-	return false;
+	if (with_baseline &&
+	    !store_load_baseline(store, source->fabric, scan, &source->baseline, error))
+		g_clear_pointer(&source->fabric, fabric_free);
+	return source->fabric != NULL;
+}
+
+/* A binary file gives a snapshot in `source`; any other gives its `text`. */
+static bool open_named(const char *name, bool with_baseline, struct source *source, char **text,
+		       GError **error)
+{
+	int64_t scan;
+	g_autofree char *path =
+		split_scan_number(strcmp(name, "-") != 0 ? name : "/dev/stdin", &scan);
+	enum file_kind kind = file_kind_of(path);
+
+	*source = (struct source){ 0 };
+	if (kind == FILE_DATABASE)
+		return load_database(path, scan, with_baseline, source, error);
+	if (scan != NEWEST_SCAN && g_file_test(path, G_FILE_TEST_EXISTS))
+		return fail(error, "%s is not a database, so it has no scan %lld", path,
+			    (long long)scan);
+	if (kind == FILE_IBNETDISCOVER_CACHE)
+		return (source->fabric = ibnetdisc_load_cache(path, error)) != NULL;
+	return (*text = text_file_read(path, MAX_DUMP_BYTES, error)) != NULL;
+}
+
+static bool load(const struct options *options, const char *name, bool with_baseline,
+		 struct source *source, GError **error)
+{
+	g_autofree char *text = NULL;
+	struct imported imported;
+
+	if (!open_named(name, with_baseline, source, &text, error) ||
+	    (text && !import_dump(name, text, &imported, error)))
+		return false;
+	if (text) {
+		source->fabric = imported.fabric;
+		source->baseline = imported.baseline;
+	}
+	if (!with_baseline)
+		g_clear_pointer(&source->baseline, fabric_free);
+	fabric_name_nodes(source->fabric, options->name_map);
+	return true;
+}
+
+struct fabric *source_load_named(const struct options *options, const char *name, GError **error)
+{
+	struct source source;
+
+	return load(options, name, false, &source, error) ? source.fabric : NULL;
+}
+
+bool source_add_to_plan(struct plan *plan, const char *name, GError **error)
+{
+	g_autofree char *text = NULL;
+	struct source source;
+
+	if (!open_named(name, false, &source, &text, error))
+		return false;
+	if (text)
+		return import_plan(name, text, plan, error);
+	source.fabric->source = name;
+	plan_add_fabric(plan, source.fabric, false);
+	fabric_free(source.fabric);
+	return true;
+}
+
+bool source_load(const struct options *options, bool with_baseline, struct source *source,
+		 GError **error)
+{
+	const char *name = options->sources->pdata[0];
+	g_autofree char *path = split_scan_number(name, &(int64_t){ 0 });
+	g_autofree char *history = history_path(options);
+
+	if (options->sources->len > 1)
+		return fail(error, "--from: each of these files holds a whole fabric, so give one; "
+				   "'ibvet diff' compares two");
+	if (!load(options, name, with_baseline, source, error))
+		return false;
+	source->is_own_history = is_same_file(path, history);
+	return true;
 }
 
 struct fabric *source_or_scan(const struct options *options, unsigned parts, GError **error)

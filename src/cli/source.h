@@ -11,6 +11,9 @@ struct source {
 	bool is_own_history; /* it is the database in the output folder */
 };
 
+/* `name` is a file or FILE@SCAN. */
+struct fabric *source_load_named(const struct options *options, const char *name, GError **error);
+bool source_add_to_plan(struct plan *plan, const char *name, GError **error);
 /* What --from names. The baseline is loaded only if wanted. */
 bool source_load(const struct options *options, bool with_baseline, struct source *source,
 		 GError **error);

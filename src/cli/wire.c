@@ -1,7 +1,9 @@
 #include "cli/wire.h"
 
 #include "cli/terminal.h"
+#include "fabric/error.h"
 #include "fabric/names.h"
+#include "import/ibnetdisc.h"
 #include "mad/local_port.h"
 
 enum {
@@ -28,7 +30,8 @@ struct wire *wire_open(const struct options *options, GError **error)
 
 void wire_close(struct wire *wire)
 {
-	wire->transport->close(wire->transport);
+	if (wire->transport)
+		wire->transport->close(wire->transport);
 	g_free(wire);
 }
 
@@ -68,10 +71,37 @@ static struct collect_options begin(struct wire *wire, unsigned parts)
 	};
 }
 
+static struct fabric *crawl_with_ibnetdisc(struct wire *wire, const struct collect_options *options,
+					   GError **error)
+{
+	struct transport before = *wire->transport;
+
+	/* The library opens the port itself, and ibsim serves one descriptor at a time. */
+	wire->transport->close(wire->transport);
+
+	g_autoptr(Fabric) fabric =
+		ibnetdisc_crawl(before.smi_device, before.smi_port, options->limits,
+				keys_for_port(options->keys, before.port_guid), error);
+
+	wire->transport =
+		local_port_open(before.smi_device, before.smi_port, fabric ? error : NULL);
+	if (!fabric || !wire->transport || !collect_onto(wire->transport, options, fabric, error))
+		return NULL;
+	fabric->duration_us = snapshot_time_us() - fabric->time_us;
+	return g_steal_pointer(&fabric);
+}
+
 struct fabric *wire_scan(struct wire *wire, unsigned parts, GError **error)
 {
+	if (!wire->transport) {
+		fail(error, "the local port could not be opened again");
+		return NULL;
+	}
+
 	struct collect_options options = begin(wire, parts);
-	struct fabric *fabric = collect(wire->transport, &options, error);
+	struct fabric *fabric = wire->options->uses_ibnetdisc
+					? crawl_with_ibnetdisc(wire, &options, error)
+					: collect(wire->transport, &options, error);
 
 	if (!(parts & SCAN_QUIETLY))
 		progress_end();

@@ -170,6 +170,18 @@ bool link_is_internal(const struct fabric *fabric, uint32_t port)
 	return a != b && link_joins_switches(fabric, port) && nodes_share_backplane(a, b);
 }
 
+unsigned mtu_from_code(uint64_t code)
+{
+	return code >= 1 && code <= 5 ? 128U << code : 0;
+}
+
+unsigned vls_from_code(uint64_t code)
+{
+	static const uint8_t counts[] = { 0, 1, 2, 4, 8, 15 };
+
+	return code < G_N_ELEMENTS(counts) ? counts[code] : 0;
+}
+
 static const char *name_in(const char *const *names, size_t count, unsigned code)
 {
 	return code < count && names[code] ? names[code] : "unknown";

@@ -255,6 +255,10 @@ bool link_joins_switches(const struct fabric *fabric, uint32_t port);
 /* A link to an aggregation node or inside a chassis, which nobody can unplug. */
 bool link_is_internal(const struct fabric *fabric, uint32_t port);
 
+/* PortInfo's codes for an MTU and for data VLs; 0 for one that is not known. */
+unsigned mtu_from_code(uint64_t code);
+unsigned vls_from_code(uint64_t code);
+
 const char *node_type_name(enum node_type type);
 const char *port_state_name(unsigned state);
 const char *physical_state_name(unsigned state);

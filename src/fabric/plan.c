@@ -82,11 +82,11 @@ char *plan_device_key(const struct plan_end *end)
 	g_autofree char *name = plan_name_key(end->system ? end->system : "",
 					      g_strcmp0(end->part, "U1") ? end->part : NULL);
 
-	/* Plans call a host in every rack "Server 1". */
-	return g_strdup_printf("%s %s", name,
-			       end->guid && end->is_unnamed	  ? guid_label(end->guid).text
-			       : end->is_unnamed && end->location ? end->location
-								  : "");
+	if (!end->is_unnamed)
+		return g_steal_pointer(&name);
+	if (plan_end_is_anonymous(end))
+		return g_strdup_printf("%p", (const void *)end);
+	return g_strjoin(" ", name, end->guid ? guid_label(end->guid).text : end->location, NULL);
 }
 
 static char *port_key(const struct plan_end *end)

@@ -46,6 +46,12 @@ static inline struct plan_cable *plan_cable_at(const struct plan *plan, guint in
 	return &g_array_index(plan->cables, struct plan_cable, index);
 }
 
+/* Nothing tells which other ends are on the same device. */
+static inline bool plan_end_is_anonymous(const struct plan_end *end)
+{
+	return end->is_unnamed && !end->guid && !end->location;
+}
+
 /* "node01 mlx5_0", "director L08/U2". Free it. */
 char *plan_device_name(const struct plan_end *end);
 /* Equal for two spellings of one name: letter case and punctuation do not count. Free it. */

@@ -4,6 +4,7 @@
 #include "fabric/catalog.h"
 #include "fabric/error.h"
 #include "fabric/names.h"
+#include "import/text_file.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -356,8 +357,33 @@ static char *plain_key_file(const char *text, GError **error)
 	return NULL;
 }
 
+/* infiniband-diags' error_thresholds: lines of COUNTER=N, where a count above N is reported. */
+static bool parse_error_thresholds(struct rules *rules, const char *text, GError **error)
+{
+	g_autofree char *copy = g_strdup(text);
+	struct lines lines = { .rest = copy };
+
+	for (char *line; (line = lines_next(&lines));) {
+		g_auto(GStrv) groups =
+			pattern_match(PATTERN("^(\\w+)\\s*=\\s*(\\d+)\\s*(?:[#;].*)?$"), line);
+
+		if (!*line || *line == '#' || *line == ';')
+			continue;
+		if (groups ? set_limit(rules->standing, groups[1],
+				       g_ascii_strtod(groups[2], NULL) + 1, error)
+			   : fail(error, "'%.60s' is not COUNTER=N, and the file has no [section]",
+				  line))
+			continue;
+		g_prefix_error(error, "line %u: ", lines.number);
+		return false;
+	}
+	return true;
+}
+
 bool rules_parse(struct rules *rules, const char *text, GError **error)
 {
+	if (!g_regex_match(PATTERN("^\\s*\\["), text, 0, NULL))
+		return parse_error_thresholds(rules, text, error);
 	g_autoptr(GKeyFile) file = g_key_file_new();
 	g_autofree char *plain = plain_key_file(text, error);
 

@@ -8,25 +8,70 @@
 #include <sys/stat.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+static bool check_block(const char *block, size_t length, const char *path, unsigned *line,
+			size_t *line_length, GError **error)
+{
+	for (const char *byte = block; byte < block + length; byte++) {
+		if (!*byte)
+			return fail(error,
+				    "%s:%u: this is not plain text; if it is UTF-16 or a "
+				    "spreadsheet, save it as UTF-8 text or CSV",
+				    path, *line);
+		*line += *byte == '\n';
+		*line_length = *byte == '\n' || *byte == '\r' ? 0 : *line_length + 1;
+		if (*line_length > MAX_LINE_BYTES)
+			return fail(error, "%s:%u: the line is longer than the limit of %u KiB",
+				    path, *line, MAX_LINE_BYTES >> 10);
+	}
+	return true;
+}
 
 static bool read_all(FILE *file, const char *path, size_t max_bytes, GString *text, GError **error)
 {
 	struct stat status;
 	char block[1 << 16];
-	size_t length;
+	size_t length, line_length = 0;
+	unsigned line = 1;
 	bool too_large = !fstat(fileno(file), &status) && (size_t)status.st_size > max_bytes;
 
 	while (!too_large && (length = fread(block, 1, sizeof(block), file)) > 0) {
-		if (memchr(block, '\0', length))
-			return fail(error,
-				    "%s is not plain text; if it is UTF-16, save it as UTF-8",
-				    path);
+		if (!check_block(block, length, path, &line, &line_length, error))
+			return false;
 		g_string_append_len(text, block, (gssize)length);
 		too_large = text->len > max_bytes;
 	}
 	if (too_large)
 		return fail(error, "%s is larger than the limit of %zu MiB", path, max_bytes >> 20);
 	return !ferror(file) || fail(error, "cannot read %s: %s", path, g_strerror(errno));
+}
+
+static void make_plain(char *text)
+{
+	char *out = text;
+
+	for (const char *in = text; *in; in++) {
+		size_t length;
+
+		if (*in == '\r') {
+			length = strspn(in, "\r");
+			/* Terminal logs end lines in several returns and a newline. */
+			in += in[length] == '\n' ? length : 0;
+			*out++ = '\n';
+		} else if (*in == '\033' && in[1] == '[' &&
+			   g_ascii_isalpha(in[2 + (length = strspn(in + 2, "0123456789;?"))])) {
+			in += 2 + length;
+		} else if (*in == *BYTE_ORDER_MARK && !strncmp(in, BYTE_ORDER_MARK, 3)) {
+			in += 2;
+		} else if (*in == *NO_BREAK_SPACE && !strncmp(in, NO_BREAK_SPACE, 2)) {
+			in++;
+			*out++ = ' ';
+		} else {
+			*out++ = *in;
+		}
+	}
+	*out = '\0';
 }
 
 char *text_file_read(const char *path, size_t max_bytes, GError **error)
@@ -42,7 +87,49 @@ char *text_file_read(const char *path, size_t max_bytes, GError **error)
 	bool done = read_all(file, path, max_bytes, text, error);
 
 	fclose(file);
-	if (g_str_has_prefix(text->str, BYTE_ORDER_MARK))
-		g_string_erase(text, 0, strlen(BYTE_ORDER_MARK));
+	make_plain(text->str);
 	return g_string_free(text, !done);
+}
+
+char *lines_next(struct lines *lines)
+{
+	if (!lines->rest || !*lines->rest)
+		return NULL;
+	lines->number++;
+	return g_strstrip(strsep(&lines->rest, "\n"));
+}
+
+GRegex *pattern_new(const char *text)
+{
+	return g_regex_new(text,
+			   G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE | G_REGEX_OPTIMIZE, 0,
+			   NULL);
+}
+
+char **pattern_match(const GRegex *pattern, const char *text)
+{
+	g_autoptr(GMatchInfo) match = NULL;
+
+	if (!g_regex_match(pattern, text, 0, &match))
+		return NULL;
+
+	int count = g_regex_get_capture_count(pattern) + 1;
+	char **groups = g_new0(char *, count + 1);
+
+	for (int i = 0; i < count; i++) {
+		groups[i] = g_match_info_fetch(match, i);
+		if (!groups[i])
+			groups[i] = g_strdup("");
+	}
+	return groups;
+}
+
+unsigned digits_value(const char *digits)
+{
+	return MIN(g_ascii_strtoull(digits, NULL, 10), UINT_MAX);
+}
+
+guint64 hex_value(const char *digits)
+{
+	return g_ascii_strtoull(digits, NULL, 16);
 }

@@ -1,10 +1,47 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 enum {
-	MAX_SETTINGS_BYTES = 16 << 20
-}; /* for rules, name maps and key files */
+	MAX_SETTINGS_BYTES = 16 << 20, /* for rules, name maps and key files */
+	MAX_DUMP_BYTES = 1 << 30, /* for dumps and plans */
+	MAX_LINE_BYTES = 64 << 10,
+};
 
-/* The text of a file or pipe, without a byte order mark. Free it. */
+/*
+ * The text of a file or pipe, without what editors and terminals add: every line ends in a plain
+ * newline, and there is no byte order mark, no-break space or colour code. Free it.
+ */
 char *text_file_read(const char *path, size_t max_bytes, GError **error);
+
+/* Walks a text line by line, cutting it up as it goes. */
+struct lines {
+	char *rest;
+	unsigned number; /* of the line last returned, from 1 */
+};
+
+/* The next line without blanks at either end, or NULL. */
+char *lines_next(struct lines *lines);
+
+/* Whether the line last returned ended the text without a newline, as a file that is cut short
+ * does. */
+static inline bool lines_broke_off(const struct lines *lines)
+{
+	return !lines->rest;
+}
+
+/* A regular expression for bytes in any letter case, compiled on first use. */
+#define PATTERN(text)                                        \
+	({                                                   \
+		static GRegex *regex;                        \
+		regex ? regex : (regex = pattern_new(text)); \
+	})
+
+GRegex *pattern_new(const char *text);
+/* NULL, or the whole match and then every group, "" where one took no part. Free with g_strfreev().
+ */
+char **pattern_match(const GRegex *pattern, const char *text);
+/* For digits that a pattern has matched; a number too large gives the maximum. */
+unsigned digits_value(const char *digits);
+guint64 hex_value(const char *digits);

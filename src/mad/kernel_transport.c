@@ -143,6 +143,8 @@ struct transport *kernel_transport_open(const struct local_port *smi, const stru
 					 .close = close_transport,
 					 .port_guid = smi->guid };
 	g_snprintf(self->base.name, sizeof(self->base.name), "%s/%d", gsi->device, gsi->number);
+	g_strlcpy(self->base.smi_device, smi->device, sizeof(self->base.smi_device));
+	self->base.smi_port = smi->number;
 	self->pkey_index = gsi->pkey_index;
 	if (!open_device(self, smi, error) || (split && !open_device(self, gsi, error)) ||
 	    !register_agent(self->devices[SMI].fd, IB_SMI_DIRECT_CLASS, &self->smp_agent, error) ||

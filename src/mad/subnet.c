@@ -132,10 +132,6 @@ static void decode_speed(uint8_t *payload, struct port *port, const struct port 
 
 void decode_port_info(uint8_t *payload, struct port *port, const struct port *end_port)
 {
-	static const uint8_t data_vls[] = { 0, 1, 2, 4, 8, 15 };
-	unsigned mtu = field(payload, IB_PORT_NEIGHBOR_MTU_F);
-	unsigned vls = field(payload, IB_PORT_OPER_VLS_F);
-
 	if (!end_port) {
 		end_port = port;
 		port->lid = field(payload, IB_PORT_LID_F);
@@ -152,8 +148,8 @@ void decode_port_info(uint8_t *payload, struct port *port, const struct port *en
 	port->physical_state = field(payload, IB_PORT_PHYS_STATE_F);
 	decode_width(payload, port);
 	decode_speed(payload, port, end_port);
-	port->mtu = mtu >= 1 && mtu <= 5 ? 128U << mtu : 0;
-	port->vls = vls < G_N_ELEMENTS(data_vls) ? data_vls[vls] : 0;
+	port->mtu = mtu_from_code(field(payload, IB_PORT_NEIGHBOR_MTU_F));
+	port->vls = vls_from_code(field(payload, IB_PORT_OPER_VLS_F));
 	if (!port->number || !port_is_up(port)) {
 		/* Without a link these fields hold leftovers. */
 		port->rate = (struct rate){ 0 };

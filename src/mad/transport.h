@@ -28,5 +28,7 @@ struct transport {
 	void (*close)(struct transport *self);
 
 	char name[64]; /* "mlx5_0/1" */
+	char smi_device[32]; /* for libraries that open the port themselves */
+	int smi_port;
 	uint64_t port_guid;
 };

@@ -286,9 +286,11 @@ static void add_footer(struct page *page)
 	}
 	if (line->len)
 		add_line(page, 0, "Not checked: %s.", line->str);
-	g_string_printf(line, "Read from %s at %s in %s", fabric->source,
-			time_label(fabric->time_us).text,
-			duration_label(fabric->duration_us / 1e6).text);
+	g_string_printf(line, "Read from %s at %s", fabric->source,
+			time_label(fabric->time_us).text);
+	if (fabric->duration_us)
+		g_string_append_printf(line, " in %s",
+				       duration_label(fabric->duration_us / 1e6).text);
 	if (report->baseline_us && !report->soak)
 		g_string_append_printf(
 			line, ", and compared with the scan of %s earlier",

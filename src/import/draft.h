@@ -1,0 +1,66 @@
+#pragma once
+
+/* A snapshot while a file is being read, in which a node may be mentioned before it is described.
+ */
+
+#include "fabric/fabric.h"
+
+struct draft_port {
+	struct port facts;
+	struct draft_node *peer;
+	unsigned peer_number;
+	unsigned line; /* where its link was first given */
+	bool is_listed; /* the file gives the link from this end */
+	bool has_silent_peer;
+	struct counters *counters, *rises;
+	struct manager *manager;
+};
+
+struct draft_node {
+	struct node facts; /* its texts are in draft.strings */
+	GArray *ports;
+	unsigned line; /* where it was described, or else first mentioned */
+	bool is_described;
+	uint32_t index;
+};
+
+struct draft {
+	const char *path;
+	GPtrArray *nodes;
+	GHashTable *by_id;
+	GStringChunk *strings;
+	struct draft_node *origin;
+	unsigned origin_port;
+	uint32_t topics;
+	int64_t time_us; /* or 0 */
+	double rise_seconds; /* over which the ports' `rises` were measured; 0 if there are none */
+	unsigned pause_seconds; /* what the run was told to wait between two samples, or 0 */
+	char *shortfall;
+};
+
+struct draft *draft_new(const char *path);
+void draft_free(struct draft *draft);
+typedef struct draft Draft;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
+
+/* These name the file and the line. The first ends the reading; the second marks a gap and goes on.
+ */
+bool draft_fail(const struct draft *draft, unsigned line, GError **error, const char *format, ...)
+	G_GNUC_PRINTF(4, 5);
+void draft_note_shortfall(struct draft *draft, unsigned line, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+
+/* The node that the file calls `id`, made if it is new. */
+struct draft_node *draft_node(struct draft *draft, const char *id, unsigned line);
+struct draft_node *draft_find(const struct draft *draft, const char *id);
+const char *draft_text(struct draft *draft, const char *text);
+/* NULL for a number that no port can have. Valid until the next call for the same node. */
+struct draft_port *draft_port(struct draft_node *node, unsigned number);
+/* Fails if a port cannot exist, or is known to lead elsewhere. */
+bool draft_link(struct draft *draft, struct draft_node *a, unsigned a_port, struct draft_node *b,
+		unsigned b_port, unsigned line, GError **error);
+/* Notes as a shortfall the first node that was only mentioned. */
+void draft_expect_all_described(struct draft *draft);
+
+/* With `before_rises`, the fabric as it was `rise_seconds` earlier. */
+struct fabric *draft_build(const struct draft *draft, bool before_rises);

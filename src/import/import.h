@@ -1,0 +1,25 @@
+#pragma once
+
+/* Other tools' files, and ibvet's own, as snapshots and plans. The format is recognised. */
+
+#include "fabric/plan.h"
+
+enum file_kind {
+	FILE_TEXT,
+	FILE_DATABASE,
+	FILE_IBNETDISCOVER_CACHE
+};
+
+/* By its first bytes. A pipe is always text. */
+enum file_kind file_kind_of(const char *path);
+
+struct imported {
+	struct fabric *fabric;
+	struct fabric *baseline; /* if the file also tells how much the counters rose; else NULL */
+};
+
+/* These cut up the text; `path` is only for messages. */
+bool text_is_dump(const char *text);
+bool import_dump(const char *path, char *text, struct imported *imported, GError **error);
+/* Adds a topology file, a CSV file or a dump to the plan. */
+bool import_plan(const char *path, char *text, struct plan *plan, GError **error);

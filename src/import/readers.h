@@ -1,0 +1,25 @@
+#pragma once
+
+/* A reader for each format. They cut up the text that they are given. Private to this folder. */
+
+#include "fabric/plan.h"
+#include "import/draft.h"
+#include "import/text_file.h"
+
+typedef bool dump_reader(struct draft *draft, char *text, GError **error);
+dump_reader read_ibnetdiscover, read_port_list, read_lst, read_db_csv, read_topology_json;
+
+typedef bool plan_reader(struct plan *plan, const char *path, char *text, GError **error);
+plan_reader read_topology_plan, read_csv_plan;
+
+/* Sets the end's port, and its part if the text names one: "17", "Port 17", "17/1", "mlx5_0/P1". */
+bool parse_plan_port(struct plan *plan, const char *text, struct plan_end *end);
+/* Unix time of a date in strptime()'s `format`, taken as UTC; 0 if it does not fit. */
+int64_t parse_dump_time(const char *text, const char *format);
+
+/* Formats differ in their words for node types, but not in how those begin. */
+static inline enum node_type node_type_from_initial(char initial)
+{
+	initial = g_ascii_toupper(initial);
+	return initial == 'S' ? NODE_SWITCH : initial == 'R' ? NODE_ROUTER : NODE_ADAPTER;
+}
