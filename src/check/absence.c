@@ -21,10 +21,10 @@ static void absentee_free(void *data)
 	g_free(absentee);
 }
 
-/* A plan does not say what is a switch, but adapters have one or two cables. */
+/* A plan does not say what is a switch, but adapters have one or two ports. */
 static bool seems_switch(const struct planned_device *device)
 {
-	return device->cable_count > 2;
+	return device->cable_count > 2 || (device->cable_count == 2 && device->highest_port > 2);
 }
 
 static char *system_of(const struct planned_device *device)
@@ -102,18 +102,33 @@ static void report(const struct absentee *absentee, GPtrArray *findings)
 static void report_no_such_port(const struct check_input *input, const struct planned_link *link,
 				int side, GPtrArray *findings)
 {
-	const struct plan_end *end = &link->cable->ends[side];
-	g_autofree char *name = plan_device_name(end);
+	g_autofree char *name = plan_port_name(&link->cable->ends[side]);
 	struct finding *finding =
 		finding_add(findings, CHECK_PLAN_MISSING, SEVERITY_ERROR,
-			    "the plan has a cable in port %s of %s, which has no such port",
-			    end->cage ? end->cage : label_printf("%u", end->port).text, name);
+			    "the plan has a cable in %s, but there is no such port", name);
 
 	finding_set_plural(finding, "are cables in ports that do not exist");
 	finding_set_action(finding, "correct the plan at %s", link->cable->origin);
 	finding_add_end(finding,
 			node_main_port(input->fabric,
 				       planned_device_at(input->plan, link->devices[side])->node));
+	cite_plan(finding, link);
+}
+
+/* Too little of it is planned to call it a switch that is missing: the line may just be mistyped.
+ */
+static void report_orphan_cable(const struct planned_link *link, GPtrArray *findings)
+{
+	g_autofree char *a = plan_port_name(&link->cable->ends[0]);
+	g_autofree char *b = plan_port_name(&link->cable->ends[1]);
+	struct finding *finding =
+		finding_add(findings, CHECK_PLAN_MISSING, SEVERITY_ERROR,
+			    "the cable from %s to %s is missing, and so are both devices", a, b);
+
+	finding_set_plural(finding, "are cables between devices that are both missing");
+	finding_set_action(finding, "install them, or correct the names at %s",
+			   link->cable->origin);
+	finding_add_text(finding, "expected", a);
 	cite_plan(finding, link);
 }
 
@@ -157,6 +172,11 @@ void check_absent_devices(const struct check_input *input, GPtrArray *findings)
 		if (device->node != NONE) {
 			if (link->ports[i % 2] == NONE)
 				report_no_such_port(input, link, (int)(i % 2), findings);
+			continue;
+		}
+		if (both_absent && device->cable_count <= 2 && other->cable_count <= 2) {
+			if (i % 2)
+				report_orphan_cable(link, findings);
 			continue;
 		}
 		if (both_absent && !seems_switch(device) && seems_switch(other))

@@ -152,8 +152,13 @@ static void list_links(struct matcher *matcher, const struct plan *plan)
 				      g_strjoin(" ", keys[first].text, keys[!first].text, NULL)))
 			continue;
 		g_array_append_val(match->links, link);
-		for (int end = 0; end < 2; end++)
-			planned_device_at(match, link.devices[end])->cable_count++;
+		for (int end = 0; end < 2; end++) {
+			struct planned_device *device = planned_device_at(match, link.devices[end]);
+
+			device->cable_count++;
+			device->highest_port =
+				MAX(device->highest_port, link.cable->ends[end].port);
+		}
 	}
 }
 

@@ -8,7 +8,7 @@ struct planned_device {
 	const struct plan_end *end; /* one of its ends, for its name */
 	uint32_t node; /* or NONE if it is not in the fabric */
 	bool is_renamed; /* the node has another name of its own */
-	unsigned cable_count;
+	unsigned cable_count, highest_port;
 	/* The plan names only the host, which has several adapters: this stands for any of them. */
 	bool is_any_adapter;
 };

@@ -1,6 +1,8 @@
 /* Each link's width and speed against the spec, its own ends, and links of its kind. */
 #include "check/check.h"
 
+#include "fabric/names.h"
+
 enum {
 	MAX_LANES = 12,
 	MAJORITY_PERCENT = 90
@@ -23,7 +25,12 @@ struct expectation {
 
 static uint32_t device_key(const struct node *node)
 {
-	return (uint32_t)node->type << 29 ^ (node->vendor_id & 0x1fff) << 16 ^ node->device_id;
+	/* Some dumps have no device IDs, but a factory's description names the chip too. */
+	uint32_t model = !node->device_id && is_factory_description(node->description)
+				 ? g_str_hash(node->description)
+				 : node->vendor_id << 16 ^ node->device_id;
+
+	return (uint32_t)node->type << 28 | (model & 0x0fffffff);
 }
 
 static uint64_t kind_key(const struct fabric *fabric, uint32_t port)
@@ -132,7 +139,7 @@ static void check_against_kind(const struct fabric *fabric, uint32_t port, const
 		.source = "similar links",
 	};
 
-	if (rate_gbps(link_rate(fabric, port)) >= rate_gbps(kind->usual))
+	if (usual < 2 || rate_gbps(link_rate(fabric, port)) >= rate_gbps(kind->usual))
 		return;
 	g_snprintf(expected.lead, sizeof(expected.lead), "%s of %s similar links run at",
 		   count_label(usual).text, count_label(kind->links).text);

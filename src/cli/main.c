@@ -27,6 +27,8 @@ static const struct command {
 	  "Check links, counters and subnet managers; store the scan and write reports",
 	  "  ibvet scan\n"
 	  "  ibvet scan --speed NDR --width 4x     every link must run at 4x NDR\n"
+	  "  ibvet scan --plan cabling.csv         check the cabling too\n"
+	  "  ibvet scan --from ibdiagnet2.db_csv   check a dump, with no fabric at hand\n"
 	  "  ibvet scan --interval 30s             also judge what rises in 30 seconds\n" },
 	{ "soak", "--duration TIME ", 0, JUDGING | OPTIONS_SOAK, "text|json|csv", run_soak,
 	  "Watch the counters for a while, and judge what rose",
@@ -48,6 +50,11 @@ static const struct command {
 	  "  ibvet show leaf3                      a switch, a line for each port\n"
 	  "  ibvet show leaf3:17                   both ends of a cable; NODE may be a GUID or "
 	  "LID\n" },
+	{ "diff", "A [B] ", 2, OPTIONS_OUTPUT | OPTIONS_WIRE | OPTIONS_NAMES, "text|json|csv",
+	  run_diff, "Say what changed between two dumps or stored scans",
+	  "  ibvet diff monday.txt ibdiagnet2.db_csv\n"
+	  "  ibvet diff ibvet.db@12 ibvet.db@15    two stored scans\n"
+	  "  ibvet diff monday.txt                 against the live fabric\n" },
 	{ "explain", "[CHECK] ", 1, OPTIONS_OUTPUT, "text|json|csv", run_explain,
 	  "Say what a finding means and how to mend it",
 	  "  ibvet explain                         list the checks\n"

@@ -35,32 +35,6 @@ GPtrArray *judge_everything(const struct options *options, struct fabric *fabric
 		     &(struct check_input){ fabric, options->rules, trend, is_soak, match });
 }
 
-char *history_path(const struct options *options)
-{
-	return g_build_filename(options->folder, "ibvet.db", NULL);
-}
-
-struct trend *trend_from_history(const struct options *options, struct fabric *fabric)
-{
-	g_autofree char *path = history_path(options);
-	/* Whatever is wrong with the file shows again, and is reported, when the scan is saved. */
-	g_autoptr(Store) store =
-		g_file_test(path, G_FILE_TEST_EXISTS) ? store_open(path, NULL) : NULL;
-	g_autoptr(GError) error = NULL;
-	struct fabric *baseline = NULL;
-
-	if (store && !store_load_baseline(store, fabric, NEWEST_SCAN, &baseline, &error))
-		fprintf(stderr, "ibvet: cannot compare with the last scan: %s\n", error->message);
-	if (!baseline)
-		return NULL;
-
-	struct trend *trend = trend_new(baseline);
-
-	trend_add(trend, fabric);
-	trend_note_lost_links(trend, fabric);
-	return trend;
-}
-
 /* So that the reports of two scans at once are all of the one that was stored last. */
 static int lock_folder(const char *folder, GError **error)
 {
@@ -114,8 +88,9 @@ static bool save(const struct options *options, const char *kind, const struct r
 
 bool record(const struct options *options, const char *kind, struct fabric *fabric, GError **error)
 {
-	g_autoptr(Trend) trend =
-		g_str_equal(kind, SCAN_KIND_CLEAR) ? NULL : trend_from_history(options, fabric);
+	g_autoptr(Trend) trend = g_str_equal(kind, SCAN_KIND_CLEAR)
+					 ? NULL
+					 : trend_from_history(options, NULL, fabric);
 	g_autoptr(GPtrArray) findings = judge_everything(options, fabric, trend, false);
 	g_autoptr(GPtrArray) rises = g_ptr_array_new();
 

@@ -27,9 +27,10 @@ static int scan_offline(const struct options *options, GError **error)
 			trend && source.is_soak, NULL);
 }
 
-static int conclude_scan(const struct options *options, struct fabric *fabric)
+static int conclude_scan(const struct options *options, struct prefetch *prefetch,
+			 struct fabric *fabric)
 {
-	g_autoptr(Trend) trend = trend_from_history(options, fabric);
+	g_autoptr(Trend) trend = trend_from_history(options, prefetch, fabric);
 
 	return conclude(options, SCAN_KIND_SCAN, fabric, trend, false, NULL);
 }
@@ -55,7 +56,7 @@ static int watch_and_conclude(const struct options *options, struct watch watch,
 	int status = EXIT_COULD_NOT_RUN;
 
 	if (baseline && baseline->cut_short)
-		return conclude_scan(options, baseline);
+		return conclude_scan(options, NULL, baseline);
 	if (!baseline || !prepare_baseline(options, wire, baseline, error))
 		return status;
 	watch.result.cleared = options->clear;
@@ -76,9 +77,10 @@ int run_scan(const struct options *options, GError **error)
 	if (options->interval_s > 0)
 		return watch_and_conclude(options, two_samples, error);
 
+	g_autoptr(Prefetch) prefetch = prefetch_start(options);
 	g_autoptr(Fabric) fabric = source_or_scan(options, SCAN_IN_FULL, error);
 
-	return fabric ? conclude_scan(options, fabric) : EXIT_COULD_NOT_RUN;
+	return fabric ? conclude_scan(options, prefetch, fabric) : EXIT_COULD_NOT_RUN;
 }
 
 int run_soak(const struct options *options, GError **error)

@@ -1,6 +1,6 @@
 #include "cli/source.h"
 
-#include "cli/outcome.h"
+#include "cli/history.h"
 #include "cli/wire.h"
 #include "fabric/error.h"
 #include "fabric/names.h"
@@ -41,8 +41,8 @@ static bool load_database(const char *path, int64_t scan, bool with_baseline, st
 	if (!source->fabric)
 		return false;
 	source->is_soak = store_scan_is_soak(store, scan);
-	if (with_baseline &&
-	    !store_load_baseline(store, source->fabric, scan, &source->baseline, error))
+	scan = with_baseline ? store_find_baseline(store, source->fabric, scan) : 0;
+	if (scan && !(source->baseline = store_load_baseline(store, scan, error)))
 		g_clear_pointer(&source->fabric, fabric_free);
 	return source->fabric != NULL;
 }

@@ -167,7 +167,8 @@ bool link_is_internal(const struct fabric *fabric, uint32_t port)
 
 	if (a->type == NODE_AGGREGATION || b->type == NODE_AGGREGATION)
 		return true;
-	return a != b && link_joins_switches(fabric, port) && nodes_share_backplane(a, b);
+	/* Leaf boards ("L08/U2") meet spine boards ("S01/U1") inside; two leaves meet by cable. */
+	return a->chassis && a->chassis == b->chassis && a->on_spine_board != b->on_spine_board;
 }
 
 unsigned mtu_from_code(uint64_t code)

@@ -56,6 +56,8 @@ struct node {
 	uint16_t device_id;
 	uint8_t type, port_count;
 	bool enhanced_port0;
+	const char *chassis; /* a managed switch's system, or NULL; equal ones are one pointer */
+	bool on_spine_board;
 	bool name_is_shared; /* the name alone does not tell which node is meant */
 };
 

@@ -65,17 +65,6 @@ bool is_factory_description(const char *description)
 	return !*description || g_str_has_prefix(description, "localhost ");
 }
 
-bool nodes_share_backplane(const struct node *a, const struct node *b)
-{
-	struct switch_description x, y;
-
-	if (!parse_switch_description(a->description, &x) ||
-	    !parse_switch_description(b->description, &y))
-		return false;
-	/* Leaf boards ("L08/U2") meet spine boards ("S01/U1") inside; two leaves meet by cable. */
-	return !strcmp(x.system, y.system) && (*x.board == 'S') != (*y.board == 'S');
-}
-
 static char *short_name(const struct node *node)
 {
 	struct switch_description parts;
@@ -96,6 +85,12 @@ void fabric_name_nodes(struct fabric *fabric, GHashTable *map)
 		struct node *node = node_at(fabric, index), *namesake;
 		const char *mapped = map ? g_hash_table_lookup(map, &node->guid) : NULL;
 
+		struct switch_description parts;
+
+		if (parse_switch_description(node->description, &parts)) {
+			node->chassis = g_string_chunk_insert_const(fabric->strings, parts.system);
+			node->on_spine_board = *parts.board == 'S';
+		}
 		if (mapped || !node->name) {
 			g_autofree char *name = mapped ? g_strdup(mapped) : short_name(node);
 
@@ -132,9 +127,13 @@ struct long_label node_label(const struct node *node)
 {
 	struct long_label label;
 
+	/* The maker's name takes a third of the line and tells nothing. */
+	const char *maker = g_strrstr(node->name, " Mellanox Technologies");
+
 	if (node->name_is_shared)
-		g_snprintf(label.text, sizeof(label.text), "%s (%s)", node->name,
-			   guid_label(node->guid).text);
+		g_snprintf(label.text, sizeof(label.text), "%.*s (%s)",
+			   (int)(maker ? (size_t)(maker - node->name) : strlen(node->name)),
+			   node->name, guid_label(node->guid).text);
 	else
 		g_strlcpy(label.text, node->name, sizeof(label.text));
 	return label;

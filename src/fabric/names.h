@@ -18,8 +18,6 @@ struct switch_description {
 bool parse_switch_description(const char *description, struct switch_description *parts);
 /* What a device calls itself until someone names it. */
 bool is_factory_description(const char *description);
-/* Whether two switch chips sit in one chassis, on boards that a backplane joins. */
-bool nodes_share_backplane(const struct node *a, const struct node *b);
 
 /*
  * Names each node: from `map` (GUID as gint64 key to name; may be NULL), else by the name that it

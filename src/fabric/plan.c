@@ -70,6 +70,16 @@ char *plan_device_name(const struct plan_end *end)
 	return g_strjoin(" ", end->system, g_strcmp0(end->part, "U1") ? end->part : NULL, NULL);
 }
 
+char *plan_port_name(const struct plan_end *end)
+{
+	g_autofree char *device = plan_device_name(end);
+
+	if (end->cage)
+		return g_strdup_printf("%s cage %s", device, end->cage);
+	return end->port ? g_strdup_printf("%s port %u", device, end->port)
+			 : g_steal_pointer(&device);
+}
+
 char *plan_name_key(const char *system, const char *part)
 {
 	g_autofree char *joined = g_strjoin(" ", system, part, NULL);
@@ -126,13 +136,10 @@ bool plan_check(const struct plan *plan, GError **error)
 
 		if (contradicts(cable, &cable->ends[!(use % 2)], rival,
 				&rival->ends[!(earlier % 2)])) {
-			g_autofree char *name = plan_device_name(end);
+			g_autofree char *name = plan_port_name(end);
 
-			return fail(error, "%s: %s port %s already has another cable, from %s",
-				    cable->origin, name,
-				    end->cage ? end->cage
-					      : label_printf("%u", MAX(end->port, 1)).text,
-				    rival->origin);
+			return fail(error, "%s: %s already has another cable, from %s",
+				    cable->origin, name, rival->origin);
 		}
 	}
 	return true;

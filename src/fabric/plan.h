@@ -54,6 +54,8 @@ static inline bool plan_end_is_anonymous(const struct plan_end *end)
 
 /* "node01 mlx5_0", "director L08/U2". Free it. */
 char *plan_device_name(const struct plan_end *end);
+/* The same with the port, if the plan gives one. Free it. */
+char *plan_port_name(const struct plan_end *end);
 /* Equal for two spellings of one name: letter case and punctuation do not count. Free it. */
 char *plan_name_key(const char *system, const char *part);
 /* Equal for the ends on one device. Free it. */

@@ -7,6 +7,7 @@
 
 enum {
 	APPLICATION_ID = 0x69627674, /* "ibvt" */
+	ROWS_PER_INSERT = 32,
 	BUSY_TIMEOUT_MS = 60000, /* for another scan that is being stored */
 };
 
@@ -99,32 +100,46 @@ static void bind_cell(sqlite3_stmt *statement, int parameter, const struct cell 
 		sqlite3_bind_double(statement, parameter, cell->real);
 		break;
 	case CELL_TEXT:
-		sqlite3_bind_text(statement, parameter, cell->text, -1, SQLITE_STATIC);
+		sqlite3_bind_text(statement, parameter, cell->text, -1, SQLITE_TRANSIENT);
 		break;
 	default:
 		sqlite3_bind_null(statement, parameter);
 	}
 }
 
+/* The limit cuts off the unused rows of the last batch. */
+static sqlite3_stmt *prepare_batch(const struct inserter *inserter, unsigned columns)
+{
+	g_autoptr(GString) rows = g_string_new(NULL);
+
+	for (unsigned i = 0; i < ROWS_PER_INSERT * columns; i++)
+		g_string_append(rows, i % columns ? ",?" : i ? "),(?" : "(?");
+	return store_prepare(inserter->store,
+			     "INSERT INTO %s SELECT %lld, * FROM (VALUES %s)) LIMIT ?",
+			     inserter->table, inserter->key, rows->str);
+}
+
+static void flush(struct inserter *inserter)
+{
+	sqlite3_bind_int(inserter->statement, sqlite3_bind_parameter_count(inserter->statement),
+			 inserter->rows);
+	store_step(inserter->store, inserter->statement);
+	sqlite3_reset(inserter->statement);
+	inserter->bound = inserter->rows = 0;
+}
+
 static void insert(struct row *row)
 {
 	struct inserter *inserter = (struct inserter *)row;
 
-	if (!inserter->statement) {
-		g_autoptr(GString) parameters = g_string_new(NULL);
-
-		for (unsigned i = 0; i < row->count; i++)
-			g_string_append(parameters, ", ?");
-		inserter->statement =
-			store_prepare(inserter->store, "INSERT INTO %s VALUES (%lld%s)",
-				      inserter->table, inserter->key, parameters->str);
-	}
+	if (!inserter->statement)
+		inserter->statement = prepare_batch(inserter, row->count);
 	if (inserter->store->failure)
 		return;
 	for (unsigned i = 0; i < row->count; i++)
-		bind_cell(inserter->statement, (int)i + 1, &row->cells[i]);
-	store_step(inserter->store, inserter->statement);
-	sqlite3_reset(inserter->statement);
+		bind_cell(inserter->statement, ++inserter->bound, &row->cells[i]);
+	if (++inserter->rows == ROWS_PER_INSERT)
+		flush(inserter);
 }
 
 void inserter_begin(struct inserter *inserter, struct store *store, const char *table, int64_t key)
@@ -135,6 +150,8 @@ void inserter_begin(struct inserter *inserter, struct store *store, const char *
 
 void inserter_end(struct inserter *inserter)
 {
+	if (inserter->rows)
+		flush(inserter);
 	sqlite3_finalize(inserter->statement);
 }
 

@@ -36,7 +36,8 @@ struct inserter {
 	struct store *store;
 	const char *table;
 	int64_t key;
-	sqlite3_stmt *statement;
+	sqlite3_stmt *statement; /* for a batch of rows */
+	int bound, rows;
 };
 
 void inserter_begin(struct inserter *inserter, struct store *store, const char *table, int64_t key);

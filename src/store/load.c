@@ -250,25 +250,25 @@ bool store_scan_is_soak(struct store *store, int64_t scan)
 			     SCAN_KIND_SOAK, scan);
 }
 
-bool store_load_baseline(struct store *store, const struct fabric *fabric, int64_t before,
-			 struct fabric **baseline, GError **error)
+int64_t store_find_baseline(struct store *store, const struct fabric *fabric, int64_t before)
 {
-	store_execute(store, "BEGIN");
-
 	/* A scan that was cut short knows too little, and one that overlapped ours is not earlier.
 	 */
-	int64_t scan = store_integer(
+	return store_integer(
 		store,
 		"SELECT max(s.id) FROM stored_scans s JOIN stored_topologies t ON t.id = "
 		"s.topology "
-		"WHERE t.fabric = %lld AND s.kind <> %Q AND NOT s.cut_short AND s.id < %lld "
+		"WHERE %lld IN (t.fabric, -1) AND s.kind <> %Q AND NOT s.cut_short AND s.id < %lld "
 		"AND s.time_us + s.duration_us <= %lld",
-		store_find_fabric(store, fabric), SCAN_KIND_IMPORT,
-		before == NEWEST_SCAN ? INT64_MAX : before, fabric->time_us);
+		fabric ? store_find_fabric(store, fabric) : INT64_C(-1), SCAN_KIND_IMPORT,
+		before == NEWEST_SCAN ? INT64_MAX : before, fabric ? fabric->time_us : INT64_MAX);
+}
 
-	*baseline = scan ? load(store, scan, false) : NULL;
-	if (store_check(store, error))
-		return true;
-	g_clear_pointer(baseline, fabric_free);
-	return false;
+struct fabric *store_load_baseline(struct store *store, int64_t scan, GError **error)
+{
+	store_execute(store, "BEGIN");
+
+	g_autoptr(Fabric) fabric = load(store, scan, false);
+
+	return store_check(store, error) ? g_steal_pointer(&fabric) : NULL;
 }

@@ -35,8 +35,9 @@ struct fabric *store_load(struct store *store, int64_t *scan, GError **error);
 bool store_scan_is_soak(struct store *store, int64_t scan);
 
 /*
- * The last live scan of the same fabric, from before the scan numbered `before` (or NEWEST_SCAN).
- * `*baseline` is NULL if there is none.
+ * The number of the last live scan of the same fabric (NULL for any) from before the scan numbered
+ * `before` (or NEWEST_SCAN); 0 if there is none.
  */
-bool store_load_baseline(struct store *store, const struct fabric *fabric, int64_t before,
-			 struct fabric **baseline, GError **error);
+int64_t store_find_baseline(struct store *store, const struct fabric *fabric, int64_t before);
+/* Without the packet counters, which no trend needs. */
+struct fabric *store_load_baseline(struct store *store, int64_t scan, GError **error);

@@ -62,6 +62,11 @@ static uint32_t identify(const struct finding *finding, const struct fabric *fab
 					      port_at(fabric, port)->number)
 					 .text);
 	}
+	/* What is absent has no ends, or not always the same ones, but it has a name. */
+	for (guint i = 0;
+	     finding->check == &checks[CHECK_PLAN_MISSING] && i < finding->evidence->len; i++)
+		if (!strcmp(finding_evidence(finding, i)->key, "expected"))
+			places = digest(finding_evidence(finding, i)->text);
 	g_string_append_printf(group, "%08x", places);
 	return digest(group->str);
 }

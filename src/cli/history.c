@@ -1,0 +1,79 @@
+#include "cli/history.h"
+
+#include "store/store.h"
+
+struct prefetch {
+	char *path;
+	GThread *thread;
+	int64_t scan;
+	struct fabric *fabric;
+};
+
+char *history_path(const struct options *options)
+{
+	return g_build_filename(options->folder, "ibvet.db", NULL);
+}
+
+/* Whatever is wrong with the file shows again, and is reported, when the scan is saved. */
+static struct store *open_if_there(const char *path)
+{
+	return g_file_test(path, G_FILE_TEST_EXISTS) ? store_open(path, NULL) : NULL;
+}
+
+static void *load_newest(void *argument)
+{
+	struct prefetch *prefetch = argument;
+	g_autoptr(Store) store = open_if_there(prefetch->path);
+
+	if (store && (prefetch->scan = store_find_baseline(store, NULL, NEWEST_SCAN)))
+		prefetch->fabric = store_load_baseline(store, prefetch->scan, NULL);
+	return NULL;
+}
+
+struct prefetch *prefetch_start(const struct options *options)
+{
+	struct prefetch *prefetch = g_new0(struct prefetch, 1);
+
+	prefetch->path = history_path(options);
+	prefetch->thread = g_thread_new("history", load_newest, prefetch);
+	return prefetch;
+}
+
+/* The prefetched scan, if it is the one wanted. */
+static struct fabric *take(struct prefetch *prefetch, int64_t scan)
+{
+	g_clear_pointer(&prefetch->thread, g_thread_join);
+	if (prefetch->scan != scan)
+		g_clear_pointer(&prefetch->fabric, fabric_free);
+	return g_steal_pointer(&prefetch->fabric);
+}
+
+void prefetch_free(struct prefetch *prefetch)
+{
+	fabric_free(take(prefetch, 0));
+	g_free(prefetch->path);
+	g_free(prefetch);
+}
+
+struct trend *trend_from_history(const struct options *options, struct prefetch *prefetch,
+				 struct fabric *fabric)
+{
+	g_autofree char *path = history_path(options);
+	g_autoptr(Store) store = open_if_there(path);
+	g_autoptr(GError) error = NULL;
+	int64_t scan = store ? store_find_baseline(store, fabric, NEWEST_SCAN) : 0;
+	struct fabric *baseline = prefetch ? take(prefetch, scan) : NULL;
+
+	if (scan && !baseline)
+		baseline = store_load_baseline(store, scan, &error);
+	if (error)
+		fprintf(stderr, "ibvet: cannot compare with the last scan: %s\n", error->message);
+	if (!baseline)
+		return NULL;
+
+	struct trend *trend = trend_new(baseline);
+
+	trend_add(trend, fabric);
+	trend_note_lost_links(trend, fabric);
+	return trend;
+}

@@ -1,0 +1,23 @@
+#pragma once
+
+/* The last stored scan, as the baseline of a new one. */
+
+#include "cli/options.h"
+#include "fabric/trend.h"
+
+char *history_path(const struct options *options);
+
+/* The newest stored scan, which is loaded in the background while the fabric is being read. */
+struct prefetch;
+
+struct prefetch *prefetch_start(const struct options *options);
+void prefetch_free(struct prefetch *prefetch);
+typedef struct prefetch Prefetch;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prefetch, prefetch_free)
+
+/*
+ * The trend from the last stored scan of this fabric up to this one, in which it also notes the
+ * links that were lost. NULL if there is none to be had. `prefetch` may be NULL.
+ */
+struct trend *trend_from_history(const struct options *options, struct prefetch *prefetch,
+				 struct fabric *fabric);
