@@ -107,7 +107,7 @@ static void add_lone_node(const struct comparison *comparison, const struct fabr
 	if (peer_of(fabric, port) != NONE)
 		g_string_printf(cabling, "on %s", port_label(fabric, peer_of(fabric, port)).text);
 	else
-		g_string_printf(cabling, "with %u cable%s", cables, plural_s(cables));
+		g_string_printf(cabling, "linked by %u cable%s", cables, plural_s(cables));
 	add(comparison, is_new ? "node.added" : "node.removed", fabric, port,
 	    is_new ? NULL : node->description, is_new ? node->description : NULL,
 	    g_strdup_printf(is_new ? "is new, %s" : "is gone; it was %s", cabling->str));

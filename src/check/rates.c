@@ -25,8 +25,9 @@ struct expectation {
 
 static uint32_t device_key(const struct node *node)
 {
-	/* Some dumps have no device IDs, but a factory's description names the chip too. */
-	uint32_t model = !node->device_id && is_factory_description(node->description)
+	/* Some dumps have no device IDs, but an unmanaged switch's description names its chip. */
+	uint32_t model = !node->device_id && node->type == NODE_SWITCH &&
+					 is_factory_description(node->description)
 				 ? g_str_hash(node->description)
 				 : node->vendor_id << 16 ^ node->device_id;
 

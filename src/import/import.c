@@ -56,9 +56,21 @@ static dump_reader *reader_for(const char *text)
 	return NULL;
 }
 
-bool text_is_dump(const char *text)
+/* A terminal's log keeps the colours of its prompts. */
+static void drop_colours(char *text)
 {
-	return reader_for(text) != NULL;
+	char *out = text;
+
+	for (const char *in = text; *in; in++) {
+		size_t length =
+			in[0] == '\033' && in[1] == '[' ? 2 + strspn(in + 2, "0123456789;?") : 0;
+
+		if (length && g_ascii_isalpha(in[length]))
+			in += length;
+		else
+			*out++ = *in;
+	}
+	*out = '\0';
 }
 
 static bool is_topology_file(const char *text)
@@ -85,6 +97,8 @@ static bool refuse(const char *path, const char *text, GError **error)
 
 bool import_dump(const char *path, char *text, struct imported *imported, GError **error)
 {
+	drop_colours(text);
+
 	dump_reader *read = reader_for(text);
 	g_autoptr(Draft) draft = draft_new(path);
 	struct stat status;
@@ -113,7 +127,8 @@ bool import_plan(const char *path, char *text, struct plan *plan, GError **error
 
 	if (!text[strspn(text, " \t\n")])
 		return fail(error, "%s is empty", path);
-	if (!text_is_dump(text)) {
+	drop_colours(text);
+	if (!reader_for(text)) {
 		if (!(is_topology_file(text) ? read_topology_plan : read_csv_plan)(plan, path, text,
 										   error))
 			return false;

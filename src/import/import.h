@@ -19,7 +19,6 @@ struct imported {
 };
 
 /* These cut up the text; `path` is only for messages. */
-bool text_is_dump(const char *text);
 bool import_dump(const char *path, char *text, struct imported *imported, GError **error);
 /* Adds a topology file, a CSV file or a dump to the plan. */
 bool import_plan(const char *path, char *text, struct plan *plan, GError **error);

@@ -52,16 +52,11 @@ static void make_plain(char *text)
 	char *out = text;
 
 	for (const char *in = text; *in; in++) {
-		size_t length;
-
 		if (*in == '\r') {
-			length = strspn(in, "\r");
+			size_t length = strspn(in, "\r");
 			/* Terminal logs end lines in several returns and a newline. */
 			in += in[length] == '\n' ? length : 0;
 			*out++ = '\n';
-		} else if (*in == '\033' && in[1] == '[' &&
-			   g_ascii_isalpha(in[2 + (length = strspn(in + 2, "0123456789;?"))])) {
-			in += 2 + length;
 		} else if (*in == *BYTE_ORDER_MARK && !strncmp(in, BYTE_ORDER_MARK, 3)) {
 			in += 2;
 		} else if (*in == *NO_BREAK_SPACE && !strncmp(in, NO_BREAK_SPACE, 2)) {

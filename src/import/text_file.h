@@ -11,7 +11,7 @@ enum {
 
 /*
  * The text of a file or pipe, without what editors and terminals add: every line ends in a plain
- * newline, and there is no byte order mark, no-break space or colour code. Free it.
+ * newline, and there is no byte order mark or no-break space. Free it.
  */
 char *text_file_read(const char *path, size_t max_bytes, GError **error);
 

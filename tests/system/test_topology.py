@@ -55,7 +55,8 @@ def test_csv_and_json_hold_the_tables_of_a_scan(fabric):
     assert list(csv.DictReader(text.splitlines())) == scan.csv("links")
     tables = json_of(fabric, "topology")
     for name in ("nodes", "links"):
-        assert [{key: str(row[key]) for key in row} for row in tables[name]] == scan.csv(name)
+        cells = [{k: "" if v is None else str(v) for k, v in row.items()} for row in tables[name]]
+        assert cells == scan.csv(name)
 
 
 def test_needs_no_subnet_manager(start_fabric):
