@@ -193,3 +193,33 @@ CREATE TABLE stored_places (
 	peer_port INTEGER,
 	PRIMARY KEY (scan, finding, position)
 ) WITHOUT ROWID;
+
+-- A switch's tables, shared by all the scans that found them so. The layouts are those of
+-- src/fabric/tables.h.
+CREATE TABLE stored_table_contents (
+	id INTEGER PRIMARY KEY,
+	digest BLOB NOT NULL UNIQUE,
+	unicast BLOB NOT NULL, -- a byte for each LID
+	unread BLOB NOT NULL,
+	multicast BLOB NOT NULL,
+	lane_maps BLOB NOT NULL
+);
+
+CREATE TABLE stored_tables (
+	scan INTEGER NOT NULL REFERENCES stored_scans,
+	node INTEGER NOT NULL,
+	content INTEGER NOT NULL REFERENCES stored_table_contents,
+	has_multicast INTEGER NOT NULL,
+	adaptive INTEGER NOT NULL,
+	PRIMARY KEY (scan, node)
+) WITHOUT ROWID;
+
+-- A port whose table is empty has one row, with a P_Key of 0.
+CREATE TABLE stored_pkeys (
+	scan INTEGER NOT NULL REFERENCES stored_scans,
+	node INTEGER NOT NULL,
+	port INTEGER NOT NULL,
+	pkey INTEGER NOT NULL, -- without the membership bit
+	is_full INTEGER NOT NULL,
+	PRIMARY KEY (scan, node, port, pkey)
+) WITHOUT ROWID;

@@ -139,3 +139,14 @@ SELECT
 	id, "check", severity, node, guid, name, port, peer_node, peer_guid, peer_name,
 	peer_port, message, action
 FROM scan_violations WHERE scan = (SELECT max(id) FROM stored_scans);
+
+-- The end ports in each partition, in the scans that read them.
+CREATE VIEW scan_partitions AS
+SELECT k.scan, printf('0x%04x', k.pkey) AS pkey, k.node, n.guid, n.name, k.port,
+	iif(k.is_full, 'full', 'limited') AS membership
+FROM stored_pkeys k JOIN scan_nodes n ON n.scan = k.scan AND n.node = k.node
+WHERE k.pkey AND (n.type <> 'switch' OR k.port = 0);
+
+CREATE VIEW partitions AS
+SELECT pkey, node, guid, name, port, membership
+FROM scan_partitions WHERE scan = (SELECT max(id) FROM stored_scans);

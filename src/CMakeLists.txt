@@ -18,7 +18,7 @@ endforeach()
 configure_file(embedded.c.in embedded.c @ONLY)
 
 file(GLOB core_sources CONFIGURE_DEPENDS
-  fabric/*.c mad/*.c collect/*.c import/*.c check/*.c triage/*.c store/*.c report/*.c)
+  fabric/*.c mad/*.c collect/*.c import/*.c route/*.c check/*.c triage/*.c store/*.c report/*.c)
 add_library(ibvet_core STATIC ${core_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
 target_include_directories(ibvet_core PUBLIC .)
 target_link_libraries(ibvet_core PUBLIC PkgConfig::DEPENDENCIES ${CSV_LIBRARY} m)

@@ -2,9 +2,11 @@
 
 void check_everything(const struct check_input *input, GPtrArray *findings)
 {
-	static check_family *const families[] = { check_reach,	  check_links,	    check_rates,
-						  check_counters, check_identities, check_managers,
-						  check_firmware, check_cabling };
+	static check_family *const families[] = {
+		check_reach,	check_links,	check_rates,   check_counters,	check_identities,
+		check_managers, check_firmware, check_routes,  check_multicast, check_partitions,
+		check_uplinks,	check_rails,	check_cabling, narrow_to_scope
+	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
 		families[i](input, findings);

@@ -6,6 +6,7 @@
 #include "fabric/finding.h"
 #include "fabric/rules.h"
 #include "fabric/trend.h"
+#include "route/analysis.h"
 
 struct check_input {
 	const struct fabric *fabric;
@@ -14,13 +15,17 @@ struct check_input {
 	bool is_soak; /* the baseline is of this same run, so nobody should have touched the fabric
 		       */
 	const struct plan_match *plan; /* or NULL */
+	const struct analysis *analysis; /* or NULL */
 };
 
 typedef void check_family(const struct check_input *input, GPtrArray *findings);
 
 check_family check_reach, check_links, check_rates, check_counters, check_identities,
-	check_managers, check_firmware;
-/* This one last: it also adds the plan's labels and racks to the findings before it. */
+	check_managers, check_firmware, check_routes, check_multicast, check_partitions,
+	check_uplinks, check_rails;
+/* This one after those: it also adds the plan's labels and racks to the findings before it. */
 check_family check_cabling;
+/* This one last: it drops the findings that are outside the analysis's scope. */
+check_family narrow_to_scope;
 /* All of the above. */
 check_family check_everything;

@@ -10,5 +10,5 @@ enum {
 /* Each returns the exit status, and sets `error` with EXIT_COULD_NOT_RUN. */
 typedef int command_function(const struct options *options, GError **error);
 
-command_function run_scan, run_soak, run_clear, run_sm, run_topology, run_show, run_diff,
+command_function run_scan, run_soak, run_clear, run_sm, run_topology, run_show, run_trace, run_diff,
 	run_explain;

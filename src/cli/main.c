@@ -27,6 +27,7 @@ static const struct command {
 	  "Check links, counters and subnet managers; store the scan and write reports",
 	  "  ibvet scan\n"
 	  "  ibvet scan --speed NDR --width 4x     every link must run at 4x NDR\n"
+	  "  ibvet scan --hosts 'node[01-16]'      why did my job fail?\n"
 	  "  ibvet scan --plan cabling.csv         check the cabling too\n"
 	  "  ibvet scan --from ibdiagnet2.db_csv   check a dump, with no fabric at hand\n"
 	  "  ibvet scan --interval 30s             also judge what rises in 30 seconds\n" },
@@ -40,7 +41,7 @@ static const struct command {
 	  "  ibvet clear leaf3:17                  both ends of a cable that was replaced\n" },
 	{ "sm", "", 0, LOOKING, "text|json|csv", run_sm,
 	  "List the subnet managers, the master first", "  ibvet sm\n" },
-	{ "topology", "", 0, LOOKING, "top|ibnetdiscover|csv|json", run_topology,
+	{ "topology", "", 0, LOOKING, "top|ibnetdiscover|csv|json|dot|slurm", run_topology,
 	  "Discover the fabric, and print its topology",
 	  "  ibvet topology > fabric.top           as ibdiagnet -w writes it\n"
 	  "  ibvet topology --format csv           a row for each link\n" },
@@ -50,6 +51,10 @@ static const struct command {
 	  "  ibvet show leaf3                      a switch, a line for each port\n"
 	  "  ibvet show leaf3:17                   both ends of a cable; NODE may be a GUID or "
 	  "LID\n" },
+	{ "trace", "SRC DST ", 2, LOOKING, "text|json|csv", run_trace,
+	  "Show the path between two nodes, both ways, with each hop's rate and errors",
+	  "  ibvet trace node01 node17             by name, GUID or LID\n"
+	  "  ibvet trace 12 340 --from fabric.txt --from opensm-lfts.dump\n" },
 	{ "diff", "A [B] ", 2, OPTIONS_OUTPUT | OPTIONS_WIRE | OPTIONS_NAMES, "text|json|csv",
 	  run_diff, "Say what changed between two dumps or stored scans",
 	  "  ibvet diff monday.txt ibdiagnet2.db_csv\n"

@@ -2,6 +2,9 @@
 
 #include "cli/source.h"
 #include "fabric/error.h"
+#include "fabric/host_list.h"
+#include "fabric/names.h"
+#include "fabric/tables.h"
 #include "import/name_map.h"
 #include "import/rules_file.h"
 #include "import/text_file.h"
@@ -109,6 +112,8 @@ ASSIGNS(set_format, options->format = value)
 ASSIGNS(set_device, options->device = value)
 ASSIGNS(set_from, g_ptr_array_add(options->sources, value))
 ASSIGNS(set_all, options->all = true)
+ASSIGNS(set_routing, options->routing = true)
+ASSIGNS(set_partitions, options->partitions = true)
 ASSIGNS(set_clear, options->clear = true)
 ASSIGNS(set_errors_only, options->errors_only = true)
 ASSIGNS(set_help, options->help = true)
@@ -121,6 +126,8 @@ PARSES(set_device_window,
        parse_number(value, 1, MAX_GMP_WINDOW, &options->limits.device_window, error))
 PARSES(set_cable_test,
        parse_number(value, 0, MAX_CABLE_TEST, (unsigned *)&options->cable_test, error))
+PARSES(set_service_level,
+       parse_number(value, 0, SERVICE_LEVELS - 1, &options->service_level, error))
 PARSES(set_deadline, parse_time(value, &options->deadline_s, error))
 PARSES(set_interval, parse_time(value, &options->interval_s, error))
 PARSES(set_duration, parse_time(value, &options->duration_s, error))
@@ -155,6 +162,13 @@ SETTER(set_m_key_file)
 	return parse_file(keys, add_keys, keys_of(options), error) &&
 	       (!g_file_test(neighbors, G_FILE_TEST_EXISTS) ||
 		parse_file(neighbors, add_neighbors, options->keys, error));
+}
+
+SETTER(set_hosts)
+{
+	g_autofree char *list = printable_text(value, strlen(g_strdelimit(value, "\t\r\n", ' ')));
+
+	return host_list_expand(list, options->hosts, error);
 }
 
 SETTER(set_plan)
@@ -196,17 +210,25 @@ const struct option_info option_table[] = {
 	  "a count or rise of N or more is an error; all=N for all error counters" },
 	{ "plan", 0, "FILE", OPTIONS_JUDGE, set_plan,
 	  "check the cabling against a topology file, a CSV file or a dump; repeatable" },
+	{ "routing", 0, NULL, OPTIONS_JUDGE, set_routing,
+	  "read the forwarding tables, and check every path" },
+	{ "sl", 0, "N", OPTIONS_JUDGE, set_service_level,
+	  "the service level to assume for credit loops (default: 0)" },
+	{ "partitions", 0, NULL, OPTIONS_JUDGE, set_partitions, "read and check the P_Key tables" },
+	{ "hosts", 0, "LIST", OPTIONS_JUDGE, set_hosts,
+	  "judge only these hosts, such as 'node[01-16]', and the links between them" },
 	{ "interval", 0, "TIME", OPTIONS_JUDGE, set_interval,
 	  "scan: read twice, this far apart; soak: time between samples" },
 	{ "cable-test", 0, "N", OPTIONS_JUDGE, set_cable_test,
 	  "send N queries across each cable to find loss (default: 24 up to 512 links, else 0)" },
-	{ "all", 0, NULL, OPTIONS_JUDGE, set_all, "leave nothing out: list every finding in full" },
+	{ "all", 0, NULL, OPTIONS_JUDGE, set_all,
+	  "leave nothing out: --routing and --partitions, and list every finding in full" },
 	{ "rules", 0, "FILE", OPTIONS_RULES, set_rules,
 	  "lay these rules, an error_thresholds file or the built-in 'acceptance' over the "
 	  "defaults; repeatable" },
 	{ "from", 0, "FILE", OPTIONS_OFFLINE, set_from,
 	  "work offline, from ibnetdiscover's output or cache, ibdiagnet2.db_csv, a .lst file, or "
-	  "ibvet.db[@SCAN]" },
+	  "ibvet.db[@SCAN]; again to add forwarding tables" },
 	{ "node-name-map", 0, "FILE", OPTIONS_NAMES, set_name_map,
 	  "names for GUIDs, as in infiniband-diags" },
 	{ "format", 0, "FORMAT", OPTIONS_OUTPUT, set_format, "see the usage line" },

@@ -27,6 +27,7 @@ void options_init(struct options *options)
 		.limits = default_engine_limits,
 		.name_map = name_map_new(),
 		.sources = g_ptr_array_new(),
+		.hosts = g_ptr_array_new_with_free_func(g_free),
 		.rules = rules_new(),
 		.cable_test = CABLE_TEST_AUTO,
 	};
@@ -40,6 +41,7 @@ void options_destroy(struct options *options)
 	keys_free(options->keys);
 	g_hash_table_unref(options->name_map);
 	g_ptr_array_unref(options->sources);
+	g_ptr_array_unref(options->hosts);
 	rules_free(options->rules);
 	plan_free(options->plan);
 }

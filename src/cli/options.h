@@ -34,6 +34,9 @@ struct options {
 	int cable_test;
 	unsigned max_hops; /* or 0 */
 	double deadline_s, interval_s, duration_s; /* 0 if not given */
+	GPtrArray *hosts; /* names from --hosts */
+	unsigned service_level;
+	bool routing, partitions;
 	bool all, clear, errors_only, help;
 };
 

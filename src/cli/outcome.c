@@ -25,14 +25,15 @@ GPtrArray *judge(check_family *family, const struct check_input *input)
 }
 
 GPtrArray *judge_everything(const struct options *options, struct fabric *fabric,
-			    const struct trend *trend, bool is_soak)
+			    const struct trend *trend, bool is_soak,
+			    const struct analysis *analysis)
 {
 	g_autoptr(PlanMatch) match = options->plan ? plan_match_new(options->plan, fabric) : NULL;
 
 	fabric->topics = (fabric->topics & ~(1U << TOPIC_CABLING)) | (match != NULL)
 									     << TOPIC_CABLING;
-	return judge(check_everything,
-		     &(struct check_input){ fabric, options->rules, trend, is_soak, match });
+	return judge(check_everything, &(struct check_input){ fabric, options->rules, trend,
+							      is_soak, match, analysis });
 }
 
 /* So that the reports of two scans at once are all of the one that was stored last. */
@@ -91,7 +92,8 @@ bool record(const struct options *options, const char *kind, struct fabric *fabr
 	g_autoptr(Trend) trend = g_str_equal(kind, SCAN_KIND_CLEAR)
 					 ? NULL
 					 : trend_from_history(options, NULL, fabric);
-	g_autoptr(GPtrArray) findings = judge_everything(options, fabric, trend, false);
+	g_autoptr(Analysis) analysis = analysis_new(fabric, options->hosts, options->service_level);
+	g_autoptr(GPtrArray) findings = judge_everything(options, fabric, trend, false, analysis);
 	g_autoptr(GPtrArray) rises = g_ptr_array_new();
 
 	for (guint i = 0; i < findings->len; i++)
@@ -102,8 +104,10 @@ bool record(const struct options *options, const char *kind, struct fabric *fabr
 		write_findings(stderr, &(struct report){ .fabric = fabric, .findings = rises },
 			       terminal_style(stderr));
 	}
-	return save(options, kind, &(struct report){ .fabric = fabric, .findings = findings },
-		    error);
+	return save(
+		options, kind,
+		&(struct report){ .fabric = fabric, .findings = findings, .analysis = analysis },
+		error);
 }
 
 /* What a soak was to prove is not proved, so it must not pass. */
@@ -121,7 +125,8 @@ static void note_interruption(GPtrArray *findings, const struct fabric *fabric,
 int conclude(const struct options *options, const char *kind, struct fabric *fabric,
 	     const struct trend *trend, bool is_soak, const struct soak_result *soak)
 {
-	g_autoptr(GPtrArray) findings = judge_everything(options, fabric, trend, is_soak);
+	g_autoptr(Analysis) analysis = analysis_new(fabric, options->hosts, options->service_level);
+	g_autoptr(GPtrArray) findings = judge_everything(options, fabric, trend, is_soak, analysis);
 	g_autoptr(GError) error = NULL;
 	struct text_style style = terminal_style(stdout);
 	struct report report = {
@@ -129,6 +134,7 @@ int conclude(const struct options *options, const char *kind, struct fabric *fab
 		.findings = findings,
 		.baseline_us = trend ? trend_baseline(trend)->time_us : 0,
 		.soak = soak,
+		.analysis = analysis,
 	};
 
 	if (soak && soak->interrupted && findings_verdict(findings) == SEVERITY_INFO)

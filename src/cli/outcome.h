@@ -11,7 +11,8 @@ GPtrArray *judge(check_family *family, const struct check_input *input);
 
 /* Those of every check, with the plan if the options have one. */
 GPtrArray *judge_everything(const struct options *options, struct fabric *fabric,
-			    const struct trend *trend, bool is_soak);
+			    const struct trend *trend, bool is_soak,
+			    const struct analysis *analysis);
 
 /*
  * Judges and saves a scan on the way to something else. As it becomes the baseline, what rose up

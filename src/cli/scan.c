@@ -60,6 +60,7 @@ static int watch_and_conclude(const struct options *options, struct watch watch,
 	if (!baseline || !prepare_baseline(options, wire, baseline, error))
 		return status;
 	watch.result.cleared = options->clear;
+	watch.more_parts = scan_parts_wanted(options);
 	if (watch_counters(wire, g_steal_pointer(&baseline), &watch, error))
 		status = conclude(options, SCAN_KIND_SOAK, watch.last, watch.trend, true,
 				  &watch.result);
@@ -78,7 +79,7 @@ int run_scan(const struct options *options, GError **error)
 		return watch_and_conclude(options, two_samples, error);
 
 	g_autoptr(Prefetch) prefetch = prefetch_start(options);
-	g_autoptr(Fabric) fabric = source_or_scan(options, SCAN_IN_FULL, error);
+	g_autoptr(Fabric) fabric = source_or_scan(options, scan_parts_wanted(options), error);
 
 	return fabric ? conclude_scan(options, prefetch, fabric) : EXIT_COULD_NOT_RUN;
 }

@@ -6,6 +6,7 @@
 #include "fabric/names.h"
 #include "import/ibnetdisc.h"
 #include "import/import.h"
+#include "import/tables.h"
 #include "import/text_file.h"
 #include "store/store.h"
 
@@ -67,14 +68,23 @@ static bool open_named(const char *name, bool with_baseline, struct source *sour
 	return (*text = text_file_read(path, MAX_DUMP_BYTES, error)) != NULL;
 }
 
+/* Tables are put aside in `tables`, if that is given, as pairs of a name and a text. */
 static bool load(const struct options *options, const char *name, bool with_baseline,
-		 struct source *source, GError **error)
+		 struct source *source, GPtrArray *tables, GError **error)
 {
 	g_autofree char *text = NULL;
 	struct imported imported;
 
-	if (!open_named(name, with_baseline, source, &text, error) ||
-	    (text && !import_dump(name, text, &imported, error)))
+	if (!open_named(name, with_baseline, source, &text, error))
+		return false;
+	if (text && text_is_tables(text)) {
+		if (!tables)
+			return fail(error, "%s holds forwarding tables, but no topology", name);
+		g_ptr_array_add(tables, g_strdup(name));
+		g_ptr_array_add(tables, g_steal_pointer(&text));
+		return true;
+	}
+	if (text && !import_dump(name, text, &imported, error))
 		return false;
 	if (text) {
 		source->fabric = imported.fabric;
@@ -90,7 +100,7 @@ struct fabric *source_load_named(const struct options *options, const char *name
 {
 	struct source source;
 
-	return load(options, name, false, &source, error) ? source.fabric : NULL;
+	return load(options, name, false, &source, NULL, error) ? source.fabric : NULL;
 }
 
 bool source_add_to_plan(struct plan *plan, const char *name, GError **error)
@@ -108,20 +118,53 @@ bool source_add_to_plan(struct plan *plan, const char *name, GError **error)
 	return true;
 }
 
+static void source_clear(struct source *source)
+{
+	g_clear_pointer(&source->fabric, fabric_free);
+	g_clear_pointer(&source->baseline, fabric_free);
+}
+
+static bool load_all(const struct options *options, bool with_baseline, struct source *source,
+		     GError **error)
+{
+	g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *history = history_path(options);
+
+	for (guint i = 0; i < options->sources->len; i++) {
+		const char *name = options->sources->pdata[i];
+		g_autofree char *path = split_scan_number(name, &(int64_t){ 0 });
+		struct source loaded;
+
+		if (!load(options, name, with_baseline, &loaded, tables, error))
+			return false;
+		if (loaded.fabric && source->fabric) {
+			source_clear(&loaded);
+			return fail(error, "--from: two of these files each hold a whole fabric, "
+					   "so give one; 'ibvet diff' compares two");
+		}
+		if (loaded.fabric) {
+			*source = loaded;
+			source->is_own_history = is_same_file(path, history);
+		}
+	}
+	if (!source->fabric)
+		return fail(error,
+			    "%s holds forwarding tables; give the topology with another --from",
+			    (char *)tables->pdata[0]);
+	for (guint i = 0; i < tables->len; i += 2)
+		if (!import_tables(tables->pdata[i], tables->pdata[i + 1], source->fabric, error))
+			return false;
+	return true;
+}
+
 bool source_load(const struct options *options, bool with_baseline, struct source *source,
 		 GError **error)
 {
-	const char *name = options->sources->pdata[0];
-	g_autofree char *path = split_scan_number(name, &(int64_t){ 0 });
-	g_autofree char *history = history_path(options);
-
-	if (options->sources->len > 1)
-		return fail(error, "--from: each of these files holds a whole fabric, so give one; "
-				   "'ibvet diff' compares two");
-	if (!load(options, name, with_baseline, source, error))
-		return false;
-	source->is_own_history = is_same_file(path, history);
-	return true;
+	*source = (struct source){ 0 };
+	if (load_all(options, with_baseline, source, error))
+		return true;
+	source_clear(source);
+	return false;
 }
 
 struct fabric *source_or_scan(const struct options *options, unsigned parts, GError **error)

@@ -14,7 +14,10 @@ int run_topology(const struct options *options, GError **error)
 
 	g_autoptr(GPtrArray) findings = judge(
 		check_reach, &(struct check_input){ .fabric = fabric, .rules = options->rules });
-	struct report report = { .fabric = fabric, .findings = findings };
+	g_autoptr(Shape) shape = shape_new(fabric);
+	struct report report = { .fabric = fabric,
+				 .findings = findings,
+				 .analysis = &(struct analysis){ .shape = shape } };
 
 	if (format_is(options, "json"))
 		tables_write_json(stdout,
@@ -24,6 +27,10 @@ int run_topology(const struct options *options, GError **error)
 		table_write_csv(stdout, &links_table, &report);
 	else if (format_is(options, "ibnetdiscover"))
 		write_ibnetdiscover(stdout, &report);
+	else if (format_is(options, "dot"))
+		write_dot(stdout, &report);
+	else if (format_is(options, "slurm"))
+		write_slurm_topology(stdout, &report);
 	else
 		write_topology_top(stdout, &report);
 	/* Whoever saves this as the fabric's plan must know what it lacks. */

@@ -53,9 +53,11 @@ bool watch_counters(struct wire *wire, struct fabric *baseline, struct watch *wa
 		if (is_last)
 			progress_end();
 
-		struct fabric *sample = wire_scan(
-			wire, is_last ? SCAN_IN_FULL : SCAN_COUNTERS | SCAN_MANAGERS | SCAN_QUIETLY,
-			&failure);
+		struct fabric *sample =
+			wire_scan(wire,
+				  is_last ? SCAN_IN_FULL | watch->more_parts
+					  : SCAN_COUNTERS | SCAN_MANAGERS | SCAN_QUIETLY,
+				  &failure);
 
 		/* A sample that is missing or was stopped leaves the one before it to be reported.
 		 */

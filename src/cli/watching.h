@@ -8,6 +8,7 @@
 struct watch {
 	double seconds;
 	double sample_every_s; /* 0 for a period that suits the duration and the fabric's size */
+	unsigned more_parts; /* of enum scan_part, for the scan at the end */
 	/* The results: */
 	struct trend *trend;
 	struct fabric *last; /* the scan at the end */

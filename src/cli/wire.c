@@ -5,6 +5,7 @@
 #include "fabric/names.h"
 #include "import/ibnetdisc.h"
 #include "mad/local_port.h"
+#include "route/analysis.h"
 
 enum {
 	QUIET_START_US = 2000000
@@ -91,6 +92,31 @@ static struct fabric *crawl_with_ibnetdisc(struct wire *wire, const struct colle
 	return g_steal_pointer(&fabric);
 }
 
+unsigned scan_parts_wanted(const struct options *options)
+{
+	return SCAN_IN_FULL |
+	       (options->routing || options->all || options->hosts->len ? SCAN_TABLES : 0) |
+	       (options->partitions || options->all ? SCAN_PARTITIONS : 0);
+}
+
+/* SL-to-VL maps exist for every pair of ports, so they are read only where a deadlock may be. */
+static bool read_tables(struct wire *wire, const struct collect_options *options,
+			struct fabric *fabric, GError **error)
+{
+	int64_t started_us = g_get_monotonic_time();
+
+	if (!collect_tables(wire->transport, options, fabric, error))
+		return false;
+
+	g_autoptr(Analysis) analysis = analysis_new(fabric, wire->options->hosts, 0);
+	bool done = !analysis->routes->credit_loop->len ||
+		    collect_lanes(wire->transport, options, fabric, analysis->routes->credit_loop,
+				  error);
+
+	fabric->duration_us += g_get_monotonic_time() - started_us;
+	return done;
+}
+
 struct fabric *wire_scan(struct wire *wire, unsigned parts, GError **error)
 {
 	if (!wire->transport) {
@@ -103,10 +129,13 @@ struct fabric *wire_scan(struct wire *wire, unsigned parts, GError **error)
 					? crawl_with_ibnetdisc(wire, &options, error)
 					: collect(wire->transport, &options, error);
 
-	if (!(parts & SCAN_QUIETLY))
-		progress_end();
 	if (fabric && g_hash_table_size(wire->options->name_map))
 		fabric_name_nodes(fabric, wire->options->name_map);
+	if (fabric && parts & SCAN_TABLES && !fabric->cut_short &&
+	    !read_tables(wire, &options, fabric, error))
+		g_clear_pointer(&fabric, fabric_free);
+	if (!(parts & SCAN_QUIETLY))
+		progress_end();
 	return fabric;
 }
 
@@ -117,4 +146,12 @@ bool wire_read_counters(struct wire *wire, struct fabric *fabric, const bool *se
 		begin(wire, SCAN_COUNTERS | SCAN_QUIETLY | (fabric->raw->len ? SCAN_KEEP_RAW : 0));
 
 	return collect_counters(wire->transport, &options, fabric, selected, clear, error);
+}
+
+bool wire_read_route(struct wire *wire, struct fabric *fabric, uint32_t node, unsigned lid,
+		     GError **error)
+{
+	struct collect_options options = begin(wire, SCAN_QUIETLY);
+
+	return collect_route(wire->transport, &options, fabric, node, lid, error);
 }

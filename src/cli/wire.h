@@ -19,11 +19,17 @@ enum scan_part {
 	SCAN_PARTITIONS = 1 << 4,
 	SCAN_ALIAS_GUIDS = 1 << 5,
 	SCAN_KEEP_RAW = 1 << 6,
+	SCAN_TABLES = 1 << 7,
 	SCAN_IN_FULL = SCAN_COUNTERS | SCAN_MANAGERS | SCAN_CABLE_TEST,
 };
+
+/* SCAN_IN_FULL, and what else the options ask for. */
+unsigned scan_parts_wanted(const struct options *options);
 
 /* Discovery and these parts. Ctrl-C or the deadline cuts it short. */
 struct fabric *wire_scan(struct wire *wire, unsigned parts, GError **error);
 /* See collect_counters(). Raw attributes are kept if the last scan kept them. */
 bool wire_read_counters(struct wire *wire, struct fabric *fabric, const bool *selected,
 			uint32_t clear, GError **error);
+bool wire_read_route(struct wire *wire, struct fabric *fabric, uint32_t node, unsigned lid,
+		     GError **error);

@@ -77,6 +77,18 @@ struct fabric *collect(struct transport *transport, const struct collect_options
 	return g_steal_pointer(&fabric);
 }
 
+static bool conclude(struct collector *collector, GError **error)
+{
+	collector_settle(collector);
+	collector_give_up(collector);
+	fabric_sort_records(collector->fabric);
+
+	bool done = check_transport(collector, error);
+
+	collector_destroy(collector);
+	return done;
+}
+
 bool collect_counters(struct transport *transport, const struct collect_options *options,
 		      struct fabric *fabric, const bool *selected, uint32_t clear, GError **error)
 {
@@ -103,14 +115,16 @@ bool collect_counters(struct transport *transport, const struct collect_options 
 		started = end_port;
 		counters_want(&collector, port);
 	}
-	collector_settle(&collector);
-	collector_give_up(&collector);
 	fabric->topics |= 1U << TOPIC_COUNTERS;
+	return conclude(&collector, error);
+}
 
-	bool done = check_transport(&collector, error);
-
-	collector_destroy(&collector);
-	return done;
+static void resume(struct collector *collector, struct transport *transport,
+		   const struct collect_options *options, struct fabric *fabric)
+{
+	collector_init(collector, transport, options);
+	collector_begin(collector, fabric);
+	routes_adopt(collector);
 }
 
 bool collect_onto(struct transport *transport, const struct collect_options *options,
@@ -119,20 +133,51 @@ bool collect_onto(struct transport *transport, const struct collect_options *opt
 	g_autofree bool *everything = g_new(bool, fabric->ports->len);
 	struct collector collector;
 
-	collector_init(&collector, transport, options);
-	collector_begin(&collector, fabric);
-	routes_adopt(&collector);
+	resume(&collector, transport, options, fabric);
 	for_each_port(fabric, port)
 		describe_manager(&collector, port);
-	collector_settle(&collector);
-	collector_give_up(&collector);
-	fabric_sort_records(fabric);
 	fabric->topics |= options->managers << TOPIC_SUBNET_MANAGERS;
-
-	bool done = check_transport(&collector, error);
-
-	collector_destroy(&collector);
 	memset(everything, true, fabric->ports->len);
-	return done && (!options->counters ||
-			collect_counters(transport, options, fabric, everything, 0, error));
+	return conclude(&collector, error) &&
+	       (!options->counters ||
+		collect_counters(transport, options, fabric, everything, 0, error));
+}
+
+bool collect_tables(struct transport *transport, const struct collect_options *options,
+		    struct fabric *fabric, GError **error)
+{
+	struct collector collector;
+
+	resume(&collector, transport, options, fabric);
+	for_each_node(fabric, node)
+		if (node_at(fabric, node)->type == NODE_SWITCH)
+			switch_tables_read_unicast(&collector, node);
+	collector_settle(&collector);
+	switch_tables_read_multicast(&collector);
+	fabric->topics |= 1U << TOPIC_ROUTING;
+	return conclude(&collector, error);
+}
+
+bool collect_route(struct transport *transport, const struct collect_options *options,
+		   struct fabric *fabric, uint32_t node, unsigned lid, GError **error)
+{
+	struct collector collector;
+
+	resume(&collector, transport, options, fabric);
+	collector.only_lid = lid;
+	switch_tables_read_unicast(&collector, node);
+	return conclude(&collector, error);
+}
+
+bool collect_lanes(struct transport *transport, const struct collect_options *options,
+		   struct fabric *fabric, const GArray *cycle, GError **error)
+{
+	struct collector collector;
+
+	resume(&collector, transport, options, fabric);
+	for (guint i = 0; i < cycle->len; i++)
+		switch_tables_read_lanes(&collector,
+					 peer_of(fabric, g_array_index(cycle, uint32_t, i)),
+					 g_array_index(cycle, uint32_t, (i + 1) % cycle->len));
+	return conclude(&collector, error);
 }

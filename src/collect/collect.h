@@ -39,3 +39,13 @@ bool collect_counters(struct transport *transport, const struct collect_options 
 /* Adds the counters and subnet managers to a finished snapshot that another crawler made. */
 bool collect_onto(struct transport *transport, const struct collect_options *options,
 		  struct fabric *fabric, GError **error);
+
+/* These add to a finished snapshot too: all forwarding tables, */
+bool collect_tables(struct transport *transport, const struct collect_options *options,
+		    struct fabric *fabric, GError **error);
+/* one switch's route for one LID, */
+bool collect_route(struct transport *transport, const struct collect_options *options,
+		   struct fabric *fabric, uint32_t node, unsigned lid, GError **error);
+/* and the SL-to-VL maps along a cycle of exit ports. */
+bool collect_lanes(struct transport *transport, const struct collect_options *options,
+		   struct fabric *fabric, const GArray *cycle, GError **error);

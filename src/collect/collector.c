@@ -10,6 +10,7 @@ enum {
 	MOST_TRIES = 12,
 	MOST_ROUNDS = 12,
 	IDLE_ROUNDS_WHEN_LOSSY = 3,
+	REFUSALS_TO_STOP_ASKING = 8,
 };
 
 static bool keep_going(void *context)
@@ -98,6 +99,34 @@ void collector_note_gap(struct collector *collector, uint32_t port, const char *
 	fabric_add_incident(collector->fabric, (struct incident){ .kind = INCIDENT_UNANSWERED,
 								  .port = port,
 								  .detail = attribute });
+}
+
+/* collector.refusals counts, by attribute and device ID, the refusals so far; one answer makes it
+ * negative. */
+static void *kind_of(const struct collector *collector, const struct query *query)
+{
+	return GUINT_TO_POINTER((unsigned)query->question->attribute << 16 |
+				node_at(collector->fabric, query->device)->device_id);
+}
+
+static int refusals_of(const struct collector *collector, const struct query *query)
+{
+	return GPOINTER_TO_INT(g_hash_table_lookup(collector->refusals, kind_of(collector, query)));
+}
+
+void collector_note_optional(struct collector *collector, const struct query *query,
+			     const struct reply *reply)
+{
+	int refusals =
+		reply->outcome == OUTCOME_ANSWERED ? INT_MIN : refusals_of(collector, query) + 1;
+
+	g_hash_table_insert(collector->refusals, kind_of(collector, query),
+			    GINT_TO_POINTER(refusals));
+}
+
+bool collector_kind_refuses(const struct collector *collector, const struct query *query)
+{
+	return refusals_of(collector, query) >= REFUSALS_TO_STOP_ASKING;
 }
 
 bool collector_defer_if_lost(struct collector *collector, const struct query *query,

@@ -19,6 +19,7 @@ enum port_flag {
 	RECHECKED = 1 << 8,
 	LOSS_TESTED = 1 << 9,
 	LOSSY = 1 << 10,
+	TABLE_GAP = 1 << 12, /* of port 0: it has been reported */
 	BLAMED = 1 << 11, /* of port 0: the switch, not its cables, loses MADs */
 };
 
@@ -33,8 +34,8 @@ struct node_progress {
 	uint32_t next_clone; /* with the same GUID, or NONE */
 	struct counter_support support;
 	uint32_t known_zero; /* counters whose sum over all ports is zero */
-	uint16_t pkey_count, enforced_pkey_count, alias_guid_count;
-	bool port_state_changed;
+	uint16_t pkey_count, alias_guid_count;
+	struct switch_info switch_info;
 };
 
 /* An answer from behind a port that has not become a link yet. */
@@ -59,12 +60,13 @@ struct collector {
 	struct engine *engine;
 	int status; /* engine_run()'s first failure */
 	GArray *changes;
-	GHashTable *refusals; /* see describe.c */
+	GHashTable *refusals; /* see collector.c */
 	unsigned restarts;
 	bool restart_wanted;
 	/* Two switches may share a GUID, so a link counts only when both ends have seen it. */
 	bool wary_of_clones;
 	struct change first_conflict;
+	unsigned only_lid; /* whose block of a unicast table is all that is wanted, or 0 */
 	uint32_t clear; /* counters to zero before they are read */
 
 	/* The rest starts anew with each pass. */
@@ -134,6 +136,11 @@ void collector_ask_block(struct collector *collector, const struct question *que
 void collector_keep(struct collector *collector, uint32_t port, enum raw_kind kind,
 		    const uint8_t *bytes, size_t length);
 void collector_note_gap(struct collector *collector, uint32_t port, const char *attribute);
+/* For optional attributes: a kind of device that keeps refusing one, and never answers it, is left
+ * alone. */
+void collector_note_optional(struct collector *collector, const struct query *query,
+			     const struct reply *reply);
+bool collector_kind_refuses(const struct collector *collector, const struct query *query);
 /* True for a reply that was lost; its query, which must be an inquiry, is kept for later. */
 bool collector_defer_if_lost(struct collector *collector, const struct query *query,
 			     const struct reply *reply);
@@ -189,6 +196,12 @@ void describe_manager(struct collector *collector, uint32_t port);
 
 /* port_tables.c */
 void port_tables_read(struct collector *collector);
+
+/* switch_tables.c */
+void switch_tables_read_unicast(struct collector *collector, uint32_t node);
+/* After the unicast tables have settled; this runs the engine itself. */
+void switch_tables_read_multicast(struct collector *collector);
+void switch_tables_read_lanes(struct collector *collector, uint32_t entry, uint32_t exit);
 
 /* counters.c */
 void counters_start_end_port(struct collector *collector, uint32_t end_port);

@@ -5,7 +5,6 @@
 
 enum {
 	ATTRIBUTE_SIZE = 64,
-	REFUSALS_TO_STOP_ASKING = 8,
 	ROUND_TRIP = 1
 };
 
@@ -62,9 +61,9 @@ static void finish_switch_info(void *context, const struct query *query, const s
 	struct switch_info info = decode_switch_info(reply->payload);
 
 	collector_keep(collector, query->subject, RAW_SWITCH_INFO, reply->payload, ATTRIBUTE_SIZE);
-	node_progress(collector, query->device)->enforced_pkey_count = info.enforced_pkey_count;
+
 	node_at(collector->fabric, query->device)->enhanced_port0 = info.enhanced_port0;
-	node_progress(collector, query->device)->port_state_changed = info.port_state_changed;
+	node_progress(collector, query->device)->switch_info = info;
 }
 
 static const struct inquiry switch_info = {
@@ -105,21 +104,10 @@ static const struct inquiry sm_info = {
 	.patient = true,
 };
 
-/* collector.refusals counts, by device ID, the refusals so far; one answer makes it negative. */
-static void *kind_of(const struct collector *collector, const struct query *query)
-{
-	return GUINT_TO_POINTER(node_at(collector->fabric, query->device)->device_id);
-}
-
-static int refusals_of(const struct collector *collector, const struct query *query)
-{
-	return GPOINTER_TO_INT(g_hash_table_lookup(collector->refusals, kind_of(collector, query)));
-}
-
 static enum preparation prepare_fdr10(void *collector, const struct query *query,
 				      struct address *address, uint8_t *payload)
 {
-	if (refusals_of(collector, query) >= REFUSALS_TO_STOP_ASKING)
+	if (collector_kind_refuses(collector, query))
 		return UNNEEDED;
 	return prepare_for_port(collector, query, address, payload);
 }
@@ -127,17 +115,13 @@ static enum preparation prepare_fdr10(void *collector, const struct query *query
 static void finish_fdr10(void *context, const struct query *query, const struct reply *reply)
 {
 	struct collector *collector = context;
-	int refusals = refusals_of(collector, query) + 1;
 
 	if (collector_defer_if_lost(collector, query, reply))
 		return;
-	if (reply->outcome == OUTCOME_ANSWERED) {
+	collector_note_optional(collector, query, reply);
+	if (reply->outcome == OUTCOME_ANSWERED)
 		decode_mellanox_port_info(reply->payload,
 					  port_at(collector->fabric, query->subject));
-		refusals = INT_MIN;
-	}
-	g_hash_table_insert(collector->refusals, kind_of(collector, query),
-			    GINT_TO_POINTER(refusals));
 }
 
 static const struct inquiry fdr10 = {

@@ -73,7 +73,8 @@ void port_tables_read(struct collector *collector)
 			continue;
 		if (collector->options->partitions)
 			ask_blocks(collector, &pkeys, port,
-				   is_end_port ? node->pkey_count : node->enforced_pkey_count,
+				   is_end_port ? node->pkey_count
+					       : node->switch_info.enforced_pkey_count,
 				   PKEYS_PER_BLOCK);
 		if (collector->options->alias_guids && is_end_port)
 			ask_blocks(collector, &alias_guids, port, node->alias_guid_count,

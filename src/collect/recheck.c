@@ -124,7 +124,7 @@ static void recheck_nodes(struct collector *collector)
 		const struct node_progress *progress = node_progress(collector, node);
 		uint32_t port = node_main_port(fabric, node);
 
-		if (on_switch(fabric, port) && !progress->port_state_changed)
+		if (on_switch(fabric, port) && !progress->switch_info.port_state_changed)
 			ask_briefly(collector, &switch_changed, port);
 		if (node % sample_step == 0)
 			recheck_once(collector, port);

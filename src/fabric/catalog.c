@@ -2,6 +2,8 @@
 
 #define MEND_CABLE "reseat both ends; if that does not help, replace the cable"
 
+#define REROUTE "make the subnet manager sweep and route anew; if it persists, read its log"
+
 #define EXPECTED_RATE                                                                            \
 	"The expected rate comes from the first of these that applies: your spec (--speed, "     \
 	"--width or a [rate] section of the rules), which makes it an error; the best that "     \
@@ -84,6 +86,42 @@ const struct check checks[CHECK_COUNT] = {
 	"A link in Init or Armed has trained, but the subnet manager has not activated it, so it "
 	"carries no data. That lasts a few seconds after a cable is plugged in. Routes that "
 	"still lead through it lose their packets, counter queries included." },
+[CHECK_HOST_ABSENT] = { "node.absent", "hosts", 0,
+	"A host that --hosts names is not in the fabric",
+	"see that it is up and cabled, and that its adapter's description starts with its name",
+	"No adapter has this host's name. The host is down or unplugged, its adapter still has a "
+	"factory description, or the name is mistyped." },
+[CHECK_ROUTE_DEAD_END] = { "route.dead_end", "places", 0,
+	"Routes end before their destination",
+	REROUTE,
+	"A switch has no entry for a LID, or sends it into a port that has no link, is not Active or "
+	"leads to another host. The finding counts the pairs of adapters that cannot reach each "
+	"other by at least one of their LIDs. After a cable is pulled this lasts until the subnet "
+	"manager has swept." },
+[CHECK_ROUTE_LOOP] = { "route.loop", "circles", 0,
+	"Routes go round in a circle",
+	REROUTE,
+	"The tables of these switches send a LID from one to the next and back. Its packets never "
+	"arrive, and hold up others until they time out. Tables that are half updated, or loaded "
+	"from a file, do this." },
+[CHECK_MULTICAST_LOOP] = { "route.multicast_loop", "links", 0,
+	"A multicast group goes round in a circle",
+	REROUTE,
+	"A group's links must form a tree. In a circle each packet is copied for ever, which floods "
+	"the links. IPoIB's broadcasts are multicast." },
+[CHECK_CREDIT_LOOP] = { "route.credit_loop", "cycles", 0,
+	"Routes can deadlock",
+	"use a routing engine that is free of deadlock here: ftree or updn on a tree, else nue, "
+	"dfsssp or torus-2QoS",
+	"Packets on each of these links wait for room on the next, all the way round. Under load the "
+	"cycle fills, and stalls until packets are discarded. One cycle is shown; there may be more. "
+	"All traffic is assumed to use one service level (--sl). Engines that spread paths over "
+	"several (lash, dfsssp, nue, torus-2QoS) are safe in spite of this finding: waive it." },
+[CHECK_MULTICAST_CUT] = { "route.multicast_cut", "sets of members", 0,
+	"Members of a multicast group are cut off",
+	REROUTE,
+	"The group's links do not join these members to the larger part of the group. Over IPoIB, "
+	"they cannot resolve the others' addresses." },
 [CHECK_LINK_WIDTH] = { "link.width", "links", CHECK_BLAMES_CABLE,
 	"A link runs on fewer lanes than expected",
 	MEND_CABLE,
@@ -138,6 +176,34 @@ const struct check checks[CHECK_COUNT] = {
 	"A link went down or came up, a cable moved, or a LID was reassigned while the fabric "
 	"was being read. The scan starts over when it notices, twice at most, so the rest of the "
 	"report shows the state after the change." },
+[CHECK_UPLINKS] = { "shape.uplinks", "switches", CHECK_FOLDS_EAGERLY,
+	"A switch has fewer uplinks than its peers",
+	"look for a missing or dead cable there; if it is meant so, waive this",
+	"Most switches of its tier have more links to the tier above, so its hosts get less "
+	"bandwidth. The ends are the empty ports on which its peers have uplinks, where that is "
+	"clear. A switch with at most half the uplinks for at most that share of hosts, and a count "
+	"that over a quarter of the tier has, are taken for the design." },
+[CHECK_RAIL] = { "shape.rail", "adapters", CHECK_FOLDS_EAGERLY,
+	"An adapter is on another rail's leaf",
+	"swap the host's cables so that each adapter is on its own rail's leaf",
+	"Most leaves take the same adapter of every host, so that collectives stay within a rail. "
+	"This one is on a leaf of another. Adapters are known by the device name in their "
+	"description, so a host that numbers them otherwise looks the same." },
+[CHECK_NO_FULL_MEMBER] = { "pkey.no_full_member", "partitions", 0,
+	"A partition has no full member",
+	"make at least one port a full member in the subnet manager's partition file",
+	"Limited members can talk only to full members, not to each other." },
+[CHECK_PKEY_MISMATCH] = { "pkey.mismatch", "links", CHECK_FOLDS_EAGERLY,
+	"A switch port and its adapter have different P_Keys",
+	"make the subnet manager sweep; if they still differ, read its log for this port",
+	"A switch that enforces partitions drops packets whose P_Key its port lacks. More keys at the "
+	"switch than at the adapter are only noted, since virtual functions need that." },
+[CHECK_ROUTE_IMBALANCE] = { "route.imbalance", "links", CHECK_FOLDS_EAGERLY,
+	"A link carries far more routes than its siblings",
+	"make the subnet manager route anew, with an engine that fits the topology (ftree on a fat tree)",
+	"For its rate, it has at least twice the mean of the switch's other uplinks or, off a tree, of "
+	"the other links to the same neighbour. That is a warning on a leaf. Higher up, and under "
+	"adaptive routing, it is only noted." },
 [CHECK_NO_LID] = { "id.no_lid", "ports", CHECK_FOLDS_EAGERLY,
 	"A port has no LID",
 	"look for this port in the subnet manager's log",

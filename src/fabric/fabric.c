@@ -1,6 +1,7 @@
 #include "fabric/fabric.h"
 
 #include "fabric/names.h"
+#include "fabric/tables.h"
 
 #include <string.h>
 
@@ -24,6 +25,8 @@ void fabric_free(struct fabric *fabric)
 {
 	if (!fabric)
 		return;
+	for_each_node(fabric, node)
+		tables_free(node_at(fabric, node)->tables);
 	g_array_unref(fabric->nodes);
 	g_array_unref(fabric->ports);
 	g_array_unref(fabric->counters);

@@ -51,6 +51,7 @@ struct node {
 	const char *description; /* safe to print: see fabric_intern() */
 	const char *name; /* what reports call it: see names.h */
 	const char *firmware, *psid; /* or NULL; the PSID tells which images fit the board */
+	struct switch_tables *tables; /* or NULL: see tables.h */
 	uint32_t first_port; /* index of port 0; ports 1..port_count follow */
 	uint32_t vendor_id, revision;
 	uint16_t device_id;

@@ -1,6 +1,7 @@
 #pragma once
 
-/* Attributes as devices sent them, for the few outputs that need every field. Never stored. */
+/* Attributes as devices sent them, for the few outputs that need every field. Only P_Keys are
+ * stored. */
 
 #include "fabric/fabric.h"
 

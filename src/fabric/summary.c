@@ -1,5 +1,7 @@
 #include "fabric/summary.h"
 
+#include "fabric/tables.h"
+
 bool fabric_has_gaps(const struct fabric *fabric)
 {
 	for (uint32_t i = 0; i < fabric->incidents->len; i++)
@@ -22,6 +24,11 @@ struct summary fabric_summary(const struct fabric *fabric)
 	}
 	if (readings[READING_OK] < 2 * summary.links)
 		summary.not_checked |= 1U << TOPIC_COUNTERS;
+
+	for_each_node(fabric, node)
+		if (node_at(fabric, node)->type == NODE_SWITCH &&
+		    !tables_are_whole(node_at(fabric, node)->tables))
+			summary.not_checked |= 1U << TOPIC_ROUTING;
 
 	summary.complete = !fabric->cut_short && !fabric_has_gaps(fabric) &&
 			   !readings[READING_UNANSWERED] && !readings[READING_NO_LID] &&

@@ -198,6 +198,10 @@ struct switch_info decode_switch_info(uint8_t *payload)
 {
 	return (struct switch_info){
 		.enforced_pkey_count = field(payload, IB_SW_PARTITION_ENFORCE_CAP_F),
+		.unicast_top = MIN(field(payload, IB_SW_LINEAR_FDB_TOP_F), MAX_UNICAST_LID),
+		.multicast_count = field(payload, IB_SW_MCAST_FDB_CAP_F),
+		.multicast_top = field(payload, IB_SW_MCAST_FDB_TOP_F),
+		.has_linear_table = field(payload, IB_SW_LINEAR_FDB_CAP_F),
 		.enhanced_port0 = field(payload, IB_SW_ENHANCED_PORT0_F),
 		.port_state_changed = field(payload, IB_SW_STATE_CHANGE_F),
 	};

@@ -33,6 +33,9 @@ void decode_mellanox_port_info(uint8_t *payload, struct port *port);
 
 struct switch_info {
 	uint16_t enforced_pkey_count;
+	uint16_t unicast_top; /* the highest LID that it forwards */
+	uint16_t multicast_count, multicast_top; /* the top is 0 if the whole table is in use */
+	bool has_linear_table;
 	bool enhanced_port0;
 	bool port_state_changed; /* and the subnet manager has not swept since */
 };

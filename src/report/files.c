@@ -71,6 +71,7 @@ bool write_report_files(const char *folder, const struct report *report, GError 
 		{ "links.csv", NULL, &links_table },
 		{ "counters.csv", NULL, &counters_table },
 		{ "violations.csv", NULL, &violations_table },
+		{ "partitions.csv", NULL, &partitions_table },
 		{ "report.txt", write_full_verdict, NULL },
 		{ "report.json", write_report_json, NULL },
 		{ 0 },

@@ -240,6 +240,76 @@ static void set_soak(json_object *root, const struct soak_result *result)
 		  result->totals.clean_links ? new_number(result->totals.ber_bound) : NULL);
 }
 
+static json_object *append_object(json_object *array)
+{
+	json_object *object = json_object_new_object();
+
+	json_object_array_add(array, object);
+	return object;
+}
+
+static void set_shape(json_object *root, const struct shape *shape)
+{
+	json_object *object = set_child(root, "shape", json_object_new_object());
+	double ratio = round(shape_oversubscription(shape) * 1000) / 1000;
+
+	set_boolean(object, "tree", shape->tier_count);
+	set_child(object, "oversubscription", ratio > 0 ? new_number(ratio) : NULL);
+
+	json_object *tiers = set_child(object, "tiers", json_object_new_array());
+
+	for (unsigned number = 1; number <= shape->tier_count; number++) {
+		json_object *tier = append_object(tiers);
+
+		set_number(tier, "tier", number);
+		set_number(tier, "switches", shape->tiers[number].switches);
+		set_number(tier, "down_gbps", round(shape->tiers[number].down_gbps));
+		set_number(tier, "up_gbps", round(shape->tiers[number].up_gbps));
+	}
+}
+
+static void set_routing(json_object *root, const struct report *report)
+{
+	const struct route_survey *survey = report->analysis->routes;
+	g_autoptr(GArray) loads = route_load_histogram(survey, report->fabric);
+	json_object *routing = set_child(root, "routing", json_object_new_object());
+
+	set_number(routing, "pairs", (double)survey->pairs);
+	set_number(routing, "paths", (double)survey->paths);
+	set_number(routing, "broken_paths", (double)survey->broken_paths);
+	set_number(routing, "unknown_paths", (double)survey->unknown_paths);
+	set_number(routing, "adaptive_switches", survey->adaptive_switches);
+	set_number(routing, "sl", report->analysis->service_level);
+
+	json_object *bins = set_child(routing, "hops", json_object_new_array());
+
+	for (unsigned links = 0; links <= MAX_PATH_LINKS; links++) {
+		if (!survey->paths_by_links[links])
+			continue;
+
+		json_object *bin = append_object(bins);
+
+		set_number(bin, "links", links);
+		set_number(bin, "paths", (double)survey->paths_by_links[links]);
+	}
+	bins = set_child(routing, "link_loads", json_object_new_array());
+	for (guint i = 0; i < loads->len; i++) {
+		json_object *bin = append_object(bins);
+
+		set_number(bin, "paths", (double)g_array_index(loads, struct load_bin, i).paths);
+		set_number(bin, "links", g_array_index(loads, struct load_bin, i).links);
+	}
+}
+
+static void set_analysis(json_object *root, const struct report *report)
+{
+	set_shape(root, report->analysis->shape);
+	if (report->analysis->scope)
+		set_number(root, "narrowed_to_hosts", report->analysis->scope->host_count);
+	if (report->analysis->routes)
+		set_routing(root, report);
+}
+
 void tables_write_json(FILE *out, const struct table *const *tables, const struct report *report)
 {
 	json_object *root = json_object_new_object();
@@ -249,6 +319,8 @@ void tables_write_json(FILE *out, const struct table *const *tables, const struc
 		set_summary(root, report);
 	if (report->soak)
 		set_soak(root, report->soak);
+	if (report->analysis)
+		set_analysis(root, report);
 	for (; *tables; tables++)
 		set_table(root, *tables, report);
 	if (report->findings)
@@ -260,5 +332,11 @@ void tables_write_json(FILE *out, const struct table *const *tables, const struc
 
 void write_report_json(FILE *out, const struct report *report)
 {
-	tables_write_json(out, (const struct table *[]){ &managers_table, NULL }, report);
+	bool has_partitions = report->fabric->topics & 1U << TOPIC_PARTITIONS;
+
+	tables_write_json(out,
+			  (const struct table *[]){ &managers_table,
+						    has_partitions ? &partitions_table : NULL,
+						    NULL },
+			  report);
 }

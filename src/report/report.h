@@ -4,6 +4,7 @@
 
 #include "fabric/finding.h"
 #include "fabric/trend.h"
+#include "route/analysis.h"
 
 #include <stdio.h>
 
@@ -22,6 +23,7 @@ struct report {
 	const GPtrArray *findings; /* triaged */
 	int64_t baseline_us; /* when the scan that it is compared with was made, or 0 */
 	const struct soak_result *soak; /* or NULL */
+	const struct analysis *analysis; /* or NULL */
 	/* For the tables of `ibvet show`: indices of nodes and of ports. */
 	const GArray *shown_nodes, *shown_ports;
 	const void *records; /* for a table of anything else */
@@ -41,6 +43,10 @@ void write_report_json(FILE *out, const struct report *report);
 /* ibdiagnet's topology file. */
 void write_topology_top(FILE *out, const struct report *report);
 void write_ibnetdiscover(FILE *out, const struct report *report);
+
+/* These two need the analysis. */
+void write_slurm_topology(FILE *out, const struct report *report);
+void write_dot(FILE *out, const struct report *report);
 
 /* Replaces the report files in this folder, each atomically. Only one process may at a time. */
 bool write_report_files(const char *folder, const struct report *report, GError **error);

@@ -12,7 +12,8 @@ struct table {
 };
 
 /* These have the columns of the SQL views of their names. */
-extern const struct table nodes_table, links_table, counters_table, violations_table;
+extern const struct table nodes_table, links_table, counters_table, violations_table,
+	partitions_table;
 extern const struct table managers_table;
 /* The report's shown nodes and ports; a port's row has its settings, peer and counters. */
 extern const struct table shown_nodes_table, shown_ports_table;
@@ -21,6 +22,10 @@ extern const struct table port_overview_table;
 
 /* node, guid, name, port; all empty for NONE. */
 void put_end(struct row *row, const struct fabric *fabric, uint32_t port);
+
+/* The error counters that are not zero, as a list of NAME=N; or why they are not known. `text`
+ * holds it. */
+void put_error_list(struct row *row, const struct counters *counters, GString *text);
 
 void table_write_csv(FILE *out, const struct table *table, const struct report *report);
 /* One line for each row, with only these columns. */

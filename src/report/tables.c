@@ -1,6 +1,7 @@
 #include "report/table.h"
 
 #include "fabric/names.h"
+#include "fabric/partitions.h"
 
 #define COUNTER_COLUMNS                                                                        \
 	"symbol_errors,link_error_recovery,link_downed,rcv_errors,rcv_remote_physical_errors," \
@@ -25,6 +26,19 @@ void put_end(struct row *row, const struct fabric *fabric, uint32_t port)
 	put_label(row, guid_label(node_of(fabric, port)->guid));
 	put_text(row, node_of(fabric, port)->name);
 	put_integer(row, port_at(fabric, port)->number);
+}
+
+void put_error_list(struct row *row, const struct counters *counters, GString *text)
+{
+	g_string_assign(text,
+			counters->reading > READING_OK ? reading_name(counters->reading) : "");
+	for_each_counter(counter, ERROR_COUNTER_COUNT)
+		if (counters->value[counter])
+			g_string_append_printf(text, "%s%s=%" G_GUINT64_FORMAT,
+					       text->len ? " " : "", counter_infos[counter].name,
+					       counters->value[counter]);
+	put_text(row, counters->reading == READING_NOT_ASKED ? NULL : text->str);
+	mark_as_list(row);
 }
 
 static void node_row(const struct fabric *fabric, uint32_t index, struct row *row)
@@ -131,6 +145,21 @@ const struct table violations_table = { "violations",
 					"id,check,severity," END_COLUMNS "," PEER_COLUMNS
 					",message,action",
 					violation_rows };
+
+static void partition_rows(const struct report *report, struct row *row)
+{
+	g_autoptr(GArray) all = fabric_memberships(report->fabric);
+
+	for (guint i = 0; i < all->len; i++) {
+		put_label(row, label_printf("0x%04x", membership_at(all, i)->partition));
+		put_end(row, report->fabric, membership_at(all, i)->port);
+		put_text(row, membership_at(all, i)->is_full ? "full" : "limited");
+		row_end(row);
+	}
+}
+
+const struct table partitions_table = { "partitions", "pkey," END_COLUMNS ",membership",
+					partition_rows };
 
 static void manager_rows(const struct report *report, struct row *row)
 {
@@ -239,20 +268,10 @@ static void port_overview_rows(const struct report *report, struct row *row)
 
 	for (guint i = 0; i < report->shown_ports->len; i++) {
 		uint32_t port = g_array_index(report->shown_ports, uint32_t, i);
-		const struct counters *counters = counters_of(fabric, port);
-
 		put_end(row, fabric, port);
 		put_port_settings(row, fabric, port);
 		put_end(row, fabric, peer_of(fabric, port));
-		g_string_truncate(errors, 0);
-		for_each_counter(counter, ERROR_COUNTER_COUNT)
-			if (counters->value[counter])
-				g_string_append_printf(
-					errors, "%s%s=%" G_GUINT64_FORMAT, errors->len ? " " : "",
-					counter_infos[counter].name, counters->value[counter]);
-		if (counters->reading > READING_OK)
-			g_string_printf(errors, "(%s)", reading_name(counters->reading));
-		put_text(row, errors->str);
+		put_error_list(row, counters_of(fabric, port), errors);
 		row_end(row);
 	}
 }

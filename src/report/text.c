@@ -3,6 +3,7 @@
 
 #include "fabric/names.h"
 #include "fabric/summary.h"
+#include "report/structure.h"
 #include "report/wrap.h"
 
 #include <string.h>
@@ -304,16 +305,21 @@ void write_verdict(FILE *out, const struct report *report, struct text_style sty
 {
 	g_autoptr(GString) body = g_string_new(NULL);
 	g_autoptr(GString) footer = g_string_new("\n");
+	g_autoptr(GPtrArray) structure = describe_structure(report);
 	struct page page = { report, style, body };
 
 	add_footer(&(struct page){ report, style, footer });
 	add_summary(&page);
 	add_master(&page);
+	for (guint i = 0; i < structure->len; i++)
+		add_line(&page, 0, "%s", (char *)structure->pdata[i]);
 	if (report->soak)
 		add_soak(&page, report->soak);
 	if (report->findings->len)
 		g_string_append_c(body, '\n');
 	add_findings(&page, count_lines(footer));
+	if (!style.height)
+		append_route_histograms(body, report);
 	fputs(body->str, out);
 	fputs(footer->str, out);
 }

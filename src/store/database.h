@@ -45,3 +45,6 @@ void inserter_end(struct inserter *inserter);
 
 /* The stored fabric that shares most of its switches with this one, or 0. */
 int64_t store_find_fabric(struct store *store, const struct fabric *fabric);
+
+void store_save_tables(struct store *store, int64_t scan, const struct fabric *fabric);
+void store_load_tables(struct store *store, int64_t scan, struct fabric *fabric);

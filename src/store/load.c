@@ -209,7 +209,7 @@ static void read_table(struct store *store, struct fabric *fabric, const char *t
 		read_row(&(struct cursor){ store, fabric, statement, 1 });
 }
 
-static struct fabric *load(struct store *store, int64_t scan, bool with_packets)
+static struct fabric *load(struct store *store, int64_t scan, bool in_full)
 {
 	struct fabric *fabric = fabric_new();
 	int64_t topology =
@@ -223,9 +223,11 @@ static struct fabric *load(struct store *store, int64_t scan, bool with_packets)
 	read_table(store, fabric, "stored_ports", "topology", topology, read_port);
 	read_table(store, fabric, "stored_links", "topology", topology, read_link);
 	read_table(store, fabric, "stored_counters", "scan", scan, read_counters);
-	if (with_packets)
+	if (in_full)
 		read_table(store, fabric, "stored_packet_counters", "scan", scan,
 			   read_packet_counters);
+	if (in_full)
+		store_load_tables(store, scan, fabric);
 	read_table(store, fabric, "stored_managers", "scan", scan, read_manager);
 	read_table(store, fabric, "stored_incidents", "scan", scan, read_incident);
 	fabric_sort_records(fabric);

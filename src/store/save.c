@@ -323,6 +323,7 @@ bool store_save(struct store *store, const char *kind, const struct fabric *fabr
 	struct finding_writer writer = { .fabric = fabric };
 
 	insert_tables(store, scan_tables, scan, fabric);
+	store_save_tables(store, scan, fabric);
 	inserter_begin(&writer.findings, store, "stored_findings", scan);
 	inserter_begin(&writer.evidence, store, "stored_evidence", scan);
 	inserter_begin(&writer.places, store, "stored_places", scan);

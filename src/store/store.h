@@ -39,5 +39,5 @@ bool store_scan_is_soak(struct store *store, int64_t scan);
  * `before` (or NEWEST_SCAN); 0 if there is none.
  */
 int64_t store_find_baseline(struct store *store, const struct fabric *fabric, int64_t before);
-/* Without the packet counters, which no trend needs. */
+/* Without the packet counters and the tables, which no trend needs. */
 struct fabric *store_load_baseline(struct store *store, int64_t scan, GError **error);

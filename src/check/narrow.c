@@ -1,0 +1,58 @@
+/* Narrows the findings to what some hosts use. */
+#include "check/check.h"
+
+static bool concerns(const struct finding *finding, const struct scope *scope)
+{
+	/* These come from a survey of just those hosts, or hurt all hosts alike. */
+	static const char *const families[] = { "sm.", "scan.", "route.dead_end", "route.loop",
+						"route.credit_loop" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+		if (g_str_has_prefix(finding->check->name, families[i]))
+			return true;
+	for (guint i = 0; i < finding->ends->len; i++)
+		if (scope->ports[finding_end(finding, i)])
+			return true;
+	return false;
+}
+
+/* A host that is absent may be behind a port that is silent or has gone down. */
+static bool may_hide_a_host(const struct finding *finding)
+{
+	return finding->check == &checks[CHECK_UNREACHABLE] ||
+	       finding->check == &checks[CHECK_BAD_REPLY] ||
+	       finding->check == &checks[CHECK_LINK_DOWN];
+}
+
+void narrow_to_scope(const struct check_input *input, GPtrArray *findings)
+{
+	const struct scope *scope = input->analysis ? input->analysis->scope : NULL;
+
+	if (!scope)
+		return;
+	for (guint i = findings->len; i--;)
+		if (!concerns(findings->pdata[i], scope) &&
+		    !(scope->absent->len && may_hide_a_host(findings->pdata[i])))
+			g_ptr_array_remove_index_fast(findings, i);
+	if (!scope->absent->len)
+		return;
+
+	enum {
+		NAMES_SHOWN = 8
+	};
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (guint i = 0; i < MIN(scope->absent->len, NAMES_SHOWN); i++)
+		g_string_append_printf(names, "%s%s", i ? ", " : "",
+				       (char *)scope->absent->pdata[i]);
+	if (scope->absent->len > NAMES_SHOWN)
+		g_string_append_printf(names, " and %s more",
+				       count_label(scope->absent->len - NAMES_SHOWN).text);
+
+	struct finding *finding =
+		finding_add(findings, CHECK_HOST_ABSENT, SEVERITY_ERROR, "%s %s not in the fabric",
+			    names->str, scope->absent->len == 1 ? "is" : "are");
+
+	finding_add_number(finding, "hosts", scope->absent->len);
+	finding_add_text(finding, "first", scope->absent->pdata[0]);
+}

@@ -1,0 +1,215 @@
+/* Unicast routes: dead ends, loops, credit loops and uneven load. */
+#include "check/check.h"
+
+#include "fabric/names.h"
+
+#define ADAPTIVE_NOTE "; adaptive routing is on, so packets may take other ways than the tables'"
+
+/* A link carries far more than its siblings if it has this many times their share, and this many
+ * more LIDs. */
+enum {
+	OVERLOAD_FACTOR = 2,
+	OVERLOAD_LIDS = 3,
+	DROP_LANE = 15
+};
+
+static const char *adaptive_note(const struct route_survey *survey)
+{
+	return survey->adaptive_switches ? ADAPTIVE_NOTE : "";
+}
+
+static uint32_t port_of(const struct route_fault *fault)
+{
+	return g_array_index(fault->ports, uint32_t, 0);
+}
+
+static bool routes_to_switch_of(const struct fabric *fabric, uint32_t port, uint32_t other)
+{
+	return is_unicast_lid(lid_of(fabric, other)) &&
+	       node_of(fabric, port) != node_of(fabric, other) &&
+	       tables_route(node_of(fabric, port)->tables, lid_of(fabric, other)) ==
+		       port_at(fabric, port)->number;
+}
+
+/* The two ends of a pulled cable are where two switches still send each other's packets. */
+static const struct route_fault *other_end_of(const struct check_input *input,
+					      const struct route_fault *fault)
+{
+	enum {
+		MOST_TO_PAIR = 2000
+	};
+	const GPtrArray *faults = input->analysis->routes->faults;
+	const struct route_fault *found = NULL;
+
+	for (guint i = 0;
+	     fault->fate == FATE_NO_LINK && faults->len <= MOST_TO_PAIR && i < faults->len; i++) {
+		const struct route_fault *other = faults->pdata[i];
+
+		if (other->fate != FATE_NO_LINK ||
+		    !routes_to_switch_of(input->fabric, port_of(fault), port_of(other)) ||
+		    !routes_to_switch_of(input->fabric, port_of(other), port_of(fault)))
+			continue;
+		if (found)
+			return NULL;
+		found = other;
+	}
+	return found;
+}
+
+static void report_fault(const struct check_input *input, const struct route_fault *fault,
+			 GPtrArray *findings)
+{
+	const struct fabric *fabric = input->fabric;
+	const struct route_fault *other = other_end_of(input, fault);
+
+	if (other && other_end_of(input, other) != fault)
+		other = NULL;
+	if (other && port_of(other) < port_of(fault))
+		return;
+
+	uint64_t pairs = fault->pairs + (other ? other->pairs : 0);
+	unsigned destinations = fault->destinations + (other ? other->destinations : 0);
+	struct finding *finding = finding_add(
+		findings, fault->fate == FATE_LOOP ? CHECK_ROUTE_LOOP : CHECK_ROUTE_DEAD_END,
+		SEVERITY_ERROR, "routes to %s (LID %u)%s %s, which cuts off %s pair%s%s",
+		node_label(node_of(fabric, fault->first_destination)).text, fault->first_lid,
+		destinations > 1
+			? label_printf(" and %s more", count_label(destinations - 1).text).text
+			: "",
+		fate_text(fault->fate), count_label(pairs).text, plural_s(pairs),
+		adaptive_note(input->analysis->routes));
+
+	finding_set_plural(finding, "have routes that %s", fate_text(fault->fate));
+	if (fault->fate == FATE_NO_LINK)
+		finding_set_action(finding, "put the cable back, or make the subnet manager sweep "
+					    "so that it routes round it");
+	finding_add_text(finding, "cause", fate_name(fault->fate));
+	finding_add_number(finding, "pairs", (double)pairs);
+	finding_add_number(finding, "destinations", destinations);
+	finding_add_number(finding, "lid", fault->first_lid);
+	for (guint i = 0; i < fault->ports->len; i++)
+		finding_add_link(finding, fabric, g_array_index(fault->ports, uint32_t, i));
+	if (other)
+		finding_add_end(finding, port_of(other));
+	finding->weight = (double)pairs;
+	finding->cuts_routes = true;
+}
+
+static void report_credit_loop(const struct check_input *input, const GArray *cycle,
+			       GPtrArray *findings)
+{
+	const struct fabric *fabric = input->fabric;
+	unsigned level = input->analysis->service_level, lanes = 0;
+	g_autoptr(GString) way = g_string_new(NULL);
+	bool are_known = true;
+
+	for (guint i = 0; i < cycle->len; i++) {
+		uint32_t exit = g_array_index(cycle, uint32_t, i);
+		uint32_t entry =
+			peer_of(fabric, g_array_index(cycle, uint32_t, (i ? i : cycle->len) - 1));
+		int lane =
+			tables_lane(node_of(fabric, exit)->tables, port_at(fabric, entry)->number,
+				    port_at(fabric, exit)->number, level);
+
+		are_known &= lane >= 0;
+		lanes |= lane >= 0 ? 1U << lane : 0;
+		g_string_append_printf(way, "%s -> ", port_label(fabric, exit).text);
+	}
+	g_string_append(way, node_label(node_of(fabric, g_array_index(cycle, uint32_t, 0))).text);
+
+	bool is_one_lane = lanes == (lanes & -lanes) && lanes != 1U << DROP_LANE;
+	struct label lane =
+		are_known && is_one_lane
+			? label_printf("on VL %d", g_bit_nth_lsf(lanes, -1))
+			: label_printf("%s",
+				       is_one_lane ? "on one VL"
+						   : "unless its change of VL on the way saves it");
+	struct finding *finding = finding_add(
+		findings, CHECK_CREDIT_LOOP, is_one_lane ? SEVERITY_ERROR : SEVERITY_WARNING,
+		"these links can deadlock %s, assuming that all traffic uses SL %u: %s%s",
+		lane.text, level, way->str, adaptive_note(input->analysis->routes));
+
+	finding_add_number(finding, "sl", level);
+	if (are_known && is_one_lane)
+		finding_add_number(finding, "vl", g_bit_nth_lsf(lanes, -1));
+	finding_add_text(finding, "cycle", way->str);
+	for (guint i = 0; i < cycle->len; i++)
+		finding_add_link(finding, fabric, g_array_index(cycle, uint32_t, i));
+}
+
+/* In a tree, a switch's uplinks share one job; elsewhere only links to the same neighbour do. */
+static bool are_siblings(const struct check_input *input, uint32_t a, uint32_t b)
+{
+	const struct shape *shape = input->analysis->shape;
+
+	return a != b && switch_behind(input->fabric, b) != NONE &&
+	       (switch_behind(input->fabric, a) == switch_behind(input->fabric, b) ||
+		(is_uplink(shape, input->fabric, a) && is_uplink(shape, input->fabric, b)));
+}
+
+static double load_per_gbps(const struct check_input *input, uint32_t port)
+{
+	return (double)input->analysis->routes->loads[port].paths /
+	       MAX(rate_gbps(link_rate(input->fabric, port)), 1);
+}
+
+/* Of each switch only the busiest link, since one bad table is one fault. */
+static void check_balance(const struct check_input *input, uint32_t node, GPtrArray *findings)
+{
+	const struct fabric *fabric = input->fabric;
+	const struct port_load *loads = input->analysis->routes->loads;
+	double share = 0, paths = 0, lids = 0, most = 0;
+	uint32_t busiest = NONE;
+	unsigned siblings = 0;
+
+	for_each_port_of(fabric, node, port)
+		if (switch_behind(fabric, port) != NONE &&
+		    (is_uplink(input->analysis->shape, fabric, port) ||
+		     !input->analysis->shape->tier_count) &&
+		    load_per_gbps(input, port) > most) {
+			most = load_per_gbps(input, port);
+			busiest = port;
+		}
+	for_each_port_of(fabric, node, port)
+		if (busiest != NONE && are_siblings(input, busiest, port)) {
+			siblings++;
+			share += load_per_gbps(input, port);
+			paths += (double)loads[port].paths;
+			lids += loads[port].lids;
+		}
+	if (!siblings || most < OVERLOAD_FACTOR * share / siblings ||
+	    loads[busiest].lids < lids / siblings + OVERLOAD_LIDS)
+		return;
+
+	/* Above the leaves, and off a tree, even good routing engines leave links idle. */
+	bool matters = input->analysis->shape->tier_of[node] == 1 &&
+		       !routes_adaptively(node_at(fabric, node)) && !input->analysis->scope;
+	struct finding *finding = finding_add(
+		findings, CHECK_ROUTE_IMBALANCE, matters ? SEVERITY_WARNING : SEVERITY_INFO,
+		"carries %s routes; its %u sibling%s %.0f on average%s",
+		count_label(loads[busiest].paths).text, siblings,
+		siblings == 1 ? " carries" : "s carry", paths / siblings,
+		routes_adaptively(node_at(fabric, node)) ? ADAPTIVE_NOTE : "");
+
+	finding_set_plural(finding, "carry at least twice the routes of their siblings%s",
+			   routes_adaptively(node_at(fabric, node)) ? ADAPTIVE_NOTE : "");
+	finding_add_number(finding, "routes", (double)loads[busiest].paths);
+	finding_add_number(finding, "sibling_routes", round(paths / siblings));
+	finding_add_link(finding, fabric, busiest);
+	finding->weight = (double)loads[busiest].paths;
+}
+
+void check_routes(const struct check_input *input, GPtrArray *findings)
+{
+	const struct route_survey *survey = input->analysis ? input->analysis->routes : NULL;
+
+	if (!survey)
+		return;
+	for (guint i = 0; i < survey->faults->len; i++)
+		report_fault(input, survey->faults->pdata[i], findings);
+	if (survey->credit_loop->len)
+		report_credit_loop(input, survey->credit_loop, findings);
+	for_each_node(input->fabric, node)
+		if (node_at(input->fabric, node)->type == NODE_SWITCH)
+			check_balance(input, node, findings);
+}

@@ -1,0 +1,113 @@
+/* Switches with fewer uplinks than their peers: a missing cable, found with no plan. */
+#include "check/check.h"
+
+#include "fabric/names.h"
+
+/* So many of a tier must agree for theirs to be the rule; more than this many alike are a second
+ * design. */
+enum {
+	RULE_PERCENT = 60,
+	FEWEST_PEERS = 2,
+	DESIGN_PERCENT = 25
+};
+
+struct census {
+	unsigned switches;
+	unsigned with_uplinks[MAX_PORT_NUMBER + 1]; /* how many switches have so many */
+	unsigned uplinks_at[MAX_PORT_NUMBER + 1]; /* how many have one on this port */
+	unsigned usual;
+	unsigned most_downlinks;
+};
+
+struct link_counts {
+	unsigned up, down;
+};
+
+static struct link_counts count_links(const struct check_input *input, uint32_t node)
+{
+	struct link_counts counts = { 0 };
+
+	for_each_port_of(input->fabric, node, port)
+		if (is_uplink(input->analysis->shape, input->fabric, port))
+			counts.up++;
+		else
+			counts.down += leads_to_host(input->fabric, port) ||
+				       switch_behind(input->fabric, port) != NONE;
+	return counts;
+}
+
+static void count_switch(const struct check_input *input, uint32_t node, struct census *census)
+{
+	struct link_counts counts = count_links(input, node);
+
+	census->switches++;
+	census->most_downlinks = MAX(census->most_downlinks, counts.down);
+	if (++census->with_uplinks[counts.up] > census->with_uplinks[census->usual] ||
+	    (census->with_uplinks[counts.up] == census->with_uplinks[census->usual] &&
+	     counts.up > census->usual))
+		census->usual = counts.up;
+	for_each_port_of(input->fabric, node, port)
+		census->uplinks_at[port_at(input->fabric, port)->number] +=
+			is_uplink(input->analysis->shape, input->fabric, port);
+}
+
+/* Names the empty ports on which most peers have an uplink, if those are just the missing ones. */
+static void add_empty_ports(const struct fabric *fabric, uint32_t node, const struct census *census,
+			    unsigned missing, struct finding *finding)
+{
+	for_each_port_of(fabric, node, port)
+		if (peer_of(fabric, port) == NONE &&
+		    2 * census->uplinks_at[port_at(fabric, port)->number] > census->switches)
+			finding_add_end(finding, port);
+	if (finding->ends->len == missing)
+		return;
+	g_array_set_size(finding->ends, 0);
+	finding_add_end(finding, port_index(fabric, node, 0));
+}
+
+static void check_switch(const struct check_input *input, uint32_t node,
+			 const struct census *census, GPtrArray *findings)
+{
+	struct link_counts counts = count_links(input, node);
+	unsigned agreeing = census->with_uplinks[census->usual],
+		 alike = census->with_uplinks[counts.up];
+	/* Half the uplinks for half the hosts is a smaller switch's share, as for management or
+	 * storage. */
+	bool is_in_proportion = 2 * counts.up <= census->usual &&
+				counts.down * census->usual <= counts.up * census->most_downlinks;
+
+	if (counts.up >= census->usual || !counts.up || is_in_proportion ||
+	    agreeing < FEWEST_PEERS || 100 * agreeing < RULE_PERCENT * census->switches ||
+	    (alike > 1 && 100 * alike > DESIGN_PERCENT * census->switches))
+		return;
+
+	struct finding *finding = finding_add(
+		findings, CHECK_UPLINKS, SEVERITY_WARNING,
+		"%s has %u uplink%s; %s of the %s switches of its tier have %u",
+		node_label(node_at(input->fabric, node)).text, counts.up, plural_s(counts.up),
+		count_label(agreeing).text, count_label(census->switches).text, census->usual);
+
+	finding_set_plural(finding, "of tier %u have fewer uplinks than the %u of their peers",
+			   input->analysis->shape->tier_of[node], census->usual);
+	finding_add_number(finding, "actual", counts.up);
+	finding_add_number(finding, "expected", census->usual);
+	add_empty_ports(input->fabric, node, census, census->usual - counts.up, finding);
+	finding->weight = census->usual - counts.up;
+}
+
+void check_uplinks(const struct check_input *input, GPtrArray *findings)
+{
+	const struct shape *shape =
+		input->analysis && !input->fabric->cut_short ? input->analysis->shape : NULL;
+
+	for (unsigned tier = 1; shape && tier < shape->tier_count; tier++) {
+		struct census census = { 0 };
+
+		for_each_node(input->fabric, node)
+			if (shape->tier_of[node] == tier)
+				count_switch(input, node, &census);
+		for_each_node(input->fabric, node)
+			if (shape->tier_of[node] == tier)
+				check_switch(input, node, &census, findings);
+	}
+}

@@ -1,0 +1,9 @@
+#pragma once
+
+/* Forwarding tables as ibroute, dump_fts, OpenSM and ibdiagnet write them. */
+
+#include "fabric/fabric.h"
+
+bool text_is_tables(const char *text);
+/* Adds them to the switches of a finished snapshot. It cuts up the text. */
+bool import_tables(const char *path, char *text, struct fabric *fabric, GError **error);

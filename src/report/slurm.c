@@ -1,0 +1,119 @@
+/* Slurm's topology.conf, for its topology/tree plugin. */
+#include "report/report.h"
+
+#include "fabric/names.h"
+
+#include <string.h>
+
+struct writer {
+	FILE *out;
+	const struct fabric *fabric;
+	const struct shape *shape;
+	GHashTable *taken;
+	const char **names; /* by node, of the switches that have a line */
+};
+
+/* Slurm reads brackets, commas and blanks as syntax, and names must differ. */
+static const char *claim_name(const struct writer *writer, uint32_t node, const char *suffix)
+{
+	const struct node *at = node_at(writer->fabric, node);
+	g_autofree char *base = at->name_is_shared
+					? g_strdup_printf("sw%s", guid_label(at->guid).text + 2)
+					: g_strdup(at->name);
+	char *name = g_strcanon(g_strconcat(base, suffix, NULL),
+				G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.", '_');
+
+	while (g_hash_table_contains(writer->taken, name)) {
+		g_autofree char *used = name;
+
+		name = g_strdup_printf("%s_%u", used, node);
+	}
+	g_hash_table_add(writer->taken, name);
+	return name;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void write_line(const struct writer *writer, const char *name, const char *key,
+		       GPtrArray *members)
+{
+	g_ptr_array_sort(members, compare_names);
+	fprintf(writer->out, "SwitchName=%s %s=", name, key);
+	for (guint i = 0; i < members->len; i++)
+		if (!i || strcmp(members->pdata[i], members->pdata[i - 1]) != 0)
+			fprintf(writer->out, "%s%s", i ? "," : "", (char *)members->pdata[i]);
+	fputc('\n', writer->out);
+}
+
+/* Hosts with a factory's description, or one that is no host name, cannot be Slurm's nodes. */
+static GPtrArray *hosts_on(const struct fabric *fabric, uint32_t node)
+{
+	GPtrArray *hosts = g_ptr_array_new_with_free_func(g_free);
+
+	for_each_port_of(fabric, node, port) {
+		const struct node *host =
+			leads_to_host(fabric, port) ? node_of(fabric, peer_of(fabric, port)) : NULL;
+		size_t length =
+			host ? strspn(host->name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.")
+			     : 0;
+
+		if (length && host->type == NODE_ADAPTER &&
+		    (!host->name[length] || host->name[length] == ' ') && *host->description &&
+		    !is_factory_description(host->name))
+			g_ptr_array_add(hosts, g_strndup(host->name, length));
+	}
+	return hosts;
+}
+
+/* A line has either nodes or switches, so hosts on a spine get a leaf of their own. */
+static void write_switch(const struct writer *writer, uint32_t node)
+{
+	const struct fabric *fabric = writer->fabric;
+	g_autoptr(GPtrArray) hosts = hosts_on(fabric, node);
+	g_autoptr(GPtrArray) children = g_ptr_array_new();
+
+	for_each_port_of(fabric, node, port) {
+		uint32_t child = switch_behind(fabric, port);
+
+		if (child != NONE && writer->shape->tier_of[child] < writer->shape->tier_of[node] &&
+		    writer->names[child])
+			g_ptr_array_add(children, (char *)writer->names[child]);
+	}
+	if (hosts->len) {
+		writer->names[node] = claim_name(writer, node, children->len ? "-hosts" : "");
+		write_line(writer, writer->names[node], "Nodes", hosts);
+	}
+	if (!children->len)
+		return;
+	if (hosts->len)
+		g_ptr_array_add(children, (char *)writer->names[node]);
+	writer->names[node] = claim_name(writer, node, "");
+	write_line(writer, writer->names[node], "Switches", children);
+}
+
+void write_slurm_topology(FILE *out, const struct report *report)
+{
+	const struct fabric *fabric = report->fabric;
+	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autofree const char **names = g_new0(const char *, fabric->nodes->len);
+	g_autoptr(GPtrArray) leaves = g_ptr_array_new();
+	struct writer writer = { out, fabric, report->analysis->shape, taken, names };
+
+	fprintf(out, "# topology.conf written by ibvet %s\n", IBVET_VERSION);
+	g_hash_table_add(taken, g_strdup("fabric"));
+	for (unsigned tier = 0; tier <= writer.shape->tier_count; tier++)
+		for_each_node(fabric, node)
+			if (node_at(fabric, node)->type == NODE_SWITCH &&
+			    writer.shape->tier_of[node] == tier)
+				write_switch(&writer, node);
+	for_each_node(fabric, node)
+		if (names[node])
+			g_ptr_array_add(leaves, (char *)names[node]);
+	if (writer.shape->tier_count || leaves->len < 2)
+		return;
+	fputs("# The fabric is not a tree, so one made-up switch joins the rest.\n", out);
+	write_line(&writer, "fabric", "Switches", leaves);
+}

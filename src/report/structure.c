@@ -1,0 +1,136 @@
+#include "report/structure.h"
+
+#include "fabric/partitions.h"
+
+enum {
+	PARTITIONS_LISTED = 4,
+	BAR_WIDTH = 40,
+	LOAD_ROWS = 16
+};
+
+static char *describe_shape(const struct shape *shape)
+{
+	GString *line = g_string_new(NULL);
+	double ratio = shape_oversubscription(shape);
+
+	g_string_printf(line, "Shape: a tree of %u tiers, with ", shape->tier_count);
+	for (unsigned tier = 1; tier <= shape->tier_count; tier++)
+		g_string_append_printf(line, "%s%s", tier > 1 ? " + " : "",
+				       count_label(shape->tiers[tier].switches).text);
+	g_string_append(line, " switches");
+	if (ratio > 0)
+		g_string_append_printf(line, "; oversubscription %.3g:1", ratio);
+	return g_string_free(line, false);
+}
+
+static char *describe_routes(const struct route_survey *survey)
+{
+	GString *line = g_string_new(NULL);
+	unsigned longest = MAX_PATH_LINKS;
+
+	while (longest && !survey->paths_by_links[longest])
+		longest--;
+	g_string_printf(
+		line, "Routing: %s of %s paths arrive",
+		count_label(survey->paths - survey->broken_paths - survey->unknown_paths).text,
+		count_label(survey->paths).text);
+	if (longest)
+		g_string_append_printf(line, ", over at most %u links", longest);
+	if (survey->unknown_paths)
+		g_string_append_printf(line, "; %s cross a switch whose table is not known",
+				       count_label(survey->unknown_paths).text);
+	if (survey->adaptive_switches)
+		g_string_append_printf(line,
+				       "; adaptive routing is on in %s switch%s, so the tables are "
+				       "not the whole path",
+				       count_label(survey->adaptive_switches).text,
+				       survey->adaptive_switches == 1 ? "" : "es");
+	return g_string_free(line, false);
+}
+
+static char *describe_partitions(const struct fabric *fabric)
+{
+	g_autoptr(GArray) all = fabric_memberships(fabric);
+	GString *line = g_string_new("Partitions:");
+	unsigned count = 0, full;
+
+	for (guint first = 0, end; first < all->len; first = end) {
+		end = partition_end(all, first, &full);
+		if (count++ < PARTITIONS_LISTED)
+			g_string_append_printf(
+				line, "%s 0x%04x (%u full, %u limited)", count > 1 ? "," : "",
+				membership_at(all, first)->partition, full, end - first - full);
+	}
+	if (count > PARTITIONS_LISTED)
+		g_string_append_printf(line, " and %u more", count - PARTITIONS_LISTED);
+	g_string_append(line, count ? "; partitions.csv has the members" : " none");
+	return g_string_free(line, false);
+}
+
+GPtrArray *describe_structure(const struct report *report)
+{
+	const struct analysis *analysis = report->analysis;
+	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+
+	if (!analysis)
+		return lines;
+	if (analysis->shape->tier_count > 1)
+		g_ptr_array_add(lines, describe_shape(analysis->shape));
+	if (analysis->scope)
+		g_ptr_array_add(lines,
+				g_strdup_printf("Narrowed to %s host%s and the links between them",
+						count_label(analysis->scope->host_count).text,
+						plural_s(analysis->scope->host_count)));
+	if (analysis->routes)
+		g_ptr_array_add(lines, describe_routes(analysis->routes));
+	if (report->fabric->topics & 1U << TOPIC_PARTITIONS)
+		g_ptr_array_add(lines, describe_partitions(report->fabric));
+	return lines;
+}
+
+static void append_bar(GString *text, const char *label, uint64_t count, uint64_t total)
+{
+	g_string_append_printf(text, "  %21s %13s  ", label, count_label(count).text);
+	for (uint64_t i = 0; i * total < count * BAR_WIDTH; i++)
+		g_string_append_c(text, '#');
+	g_string_append_c(text, '\n');
+}
+
+void append_route_histograms(GString *text, const struct report *report)
+{
+	const struct route_survey *survey = report->analysis ? report->analysis->routes : NULL;
+
+	if (!survey || !survey->paths)
+		return;
+
+	g_autoptr(GArray) loads = route_load_histogram(survey, report->fabric);
+	const struct load_bin *bins = (const struct load_bin *)loads->data;
+	guint per_row = (loads->len + LOAD_ROWS - 1) / LOAD_ROWS;
+	uint64_t links = 0;
+
+	g_string_append_printf(text, "\n  %21s %13s\n", "Links in a path", "Paths");
+	for (unsigned length = 0; length <= MAX_PATH_LINKS; length++)
+		if (survey->paths_by_links[length])
+			append_bar(text, label_printf("%u", length).text,
+				   survey->paths_by_links[length], survey->paths);
+	if (loads->len)
+		g_string_append_printf(text,
+				       "\n  %21s %13s  (between switches, each direction apart)\n",
+				       "Routes on a link", "Links");
+	for (guint i = 0; i < loads->len; i++)
+		links += bins[i].links;
+	for (guint first = 0; first < loads->len; first += per_row) {
+		guint last = MIN(first + per_row, loads->len) - 1;
+		uint64_t count = 0;
+
+		for (guint i = first; i <= last; i++)
+			count += bins[i].links;
+		append_bar(text,
+			   last == first
+				   ? count_label(bins[first].paths).text
+				   : label_printf("%s-%s", count_label(bins[first].paths).text,
+						  count_label(bins[last].paths).text)
+					     .text,
+			   count, links);
+	}
+}

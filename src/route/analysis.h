@@ -1,0 +1,21 @@
+#pragma once
+
+/* What is worked out from a snapshot once, for both the checks and the reports. */
+
+#include "route/scope.h"
+#include "route/shape.h"
+#include "route/survey.h"
+
+struct analysis {
+	struct shape *shape;
+	struct route_survey *routes; /* NULL if the snapshot has no tables */
+	struct scope *scope; /* NULL for the whole fabric */
+	unsigned service_level; /* that traffic is assumed to use */
+};
+
+/* `host_names` narrows it, unless that is empty. */
+struct analysis *analysis_new(const struct fabric *fabric, const GPtrArray *host_names,
+			      unsigned service_level);
+void analysis_free(struct analysis *analysis);
+typedef struct analysis Analysis;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)

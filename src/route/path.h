@@ -1,0 +1,73 @@
+#pragma once
+
+/* Where the forwarding tables take one packet. */
+
+#include "fabric/tables.h"
+
+enum fate {
+	FATE_ONWARD, /* to another switch */
+	FATE_DELIVERED,
+	FATE_UNKNOWN, /* the table was not read */
+	/* The rest are faults. */
+	FATE_NO_ENTRY,
+	FATE_NO_SUCH_PORT,
+	FATE_NO_LINK,
+	FATE_NOT_ACTIVE,
+	FATE_MISDELIVERED,
+	FATE_LOOP,
+};
+
+struct step {
+	enum fate fate;
+	uint32_t exit; /* the port that it leaves by; the switch's port 0 if there is none */
+};
+
+/* What a switch does with a packet for this LID of the end port `destination`. */
+static inline struct step route_step(const struct fabric *fabric, uint32_t node, unsigned lid,
+				     uint32_t destination)
+{
+	const struct node *at = node_at(fabric, node);
+	unsigned number = tables_route(at->tables, lid);
+
+	if (number == UNKNOWN_ROUTE || number == NO_ROUTE)
+		return (struct step){ number == NO_ROUTE ? FATE_NO_ENTRY : FATE_UNKNOWN,
+				      at->first_port };
+	if (number > at->port_count)
+		return (struct step){ FATE_NO_SUCH_PORT, at->first_port };
+
+	uint32_t exit = at->first_port + number;
+	const struct port *port = port_at(fabric, exit);
+
+	if (!number)
+		return (struct step){ exit == destination ? FATE_DELIVERED : FATE_MISDELIVERED,
+				      exit };
+	if (port->peer == NONE)
+		return (struct step){ FATE_NO_LINK, exit };
+
+	const struct port *peer = port_at(fabric, port->peer);
+
+	if ((port->state && port->state < PORT_ACTIVE) ||
+	    (peer->state && peer->state < PORT_ACTIVE))
+		return (struct step){ FATE_NOT_ACTIVE, exit };
+	if (port->peer == destination)
+		return (struct step){ FATE_DELIVERED, exit };
+	return (struct step){ node_at(fabric, peer->node)->type == NODE_SWITCH ? FATE_ONWARD
+									       : FATE_MISDELIVERED,
+			      exit };
+}
+
+/* Completes "routes ...": "lead into a port that has no link". */
+const char *fate_text(enum fate fate);
+const char *fate_name(enum fate fate);
+
+struct path {
+	GArray *exits; /* the port by which each link that it crosses is entered */
+	enum fate fate;
+	uint32_t last; /* if it is not delivered: the port, or the switch's port 0, where it ends */
+	bool is_adaptive; /* a switch on it may choose otherwise */
+};
+
+/* Between two end ports. Clear the result. */
+struct path path_trace(const struct fabric *fabric, uint32_t source, uint32_t destination,
+		       unsigned lid);
+void path_clear(struct path *path);

@@ -1,0 +1,113 @@
+#include "route/scope.h"
+
+#include "fabric/names.h"
+#include "route/shape.h"
+
+#include <string.h>
+
+/* With or without the domain, in any letter case. */
+static char *host_key(const char *name)
+{
+	return g_ascii_strdown(name, (gssize)strcspn(name, "."));
+}
+
+struct scope *scope_new(const struct fabric *fabric, const GPtrArray *names)
+{
+	struct scope scope = { .hosts = g_new0(bool, fabric->nodes->len),
+			       .ports = g_new0(bool, fabric->ports->len),
+			       .absent = g_ptr_array_new() };
+	g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (guint i = 0; i < names->len; i++)
+		g_hash_table_add(wanted, host_key(names->pdata[i]));
+	for_each_node(fabric, node) {
+		g_auto(GStrv) aliases = node_aliases(node_at(fabric, node));
+
+		for (char **alias = aliases; *alias && node_at(fabric, node)->type != NODE_SWITCH;
+		     alias++) {
+			g_autofree char *key = host_key(*alias);
+
+			if (g_hash_table_contains(wanted, key)) {
+				scope.hosts[node] = true;
+				g_hash_table_add(found, g_steal_pointer(&key));
+			}
+		}
+	}
+	scope.host_count = g_hash_table_size(found);
+	for (guint i = 0; i < names->len; i++)
+		if (g_hash_table_add(found, host_key(names->pdata[i])))
+			g_ptr_array_add(scope.absent, names->pdata[i]);
+	return g_memdup2(&scope, sizeof(scope));
+}
+
+static void include(struct scope *scope, const struct fabric *fabric, uint32_t port)
+{
+	uint32_t peer = peer_of(fabric, port);
+
+	scope->ports[port] = scope->ports[end_port_of(fabric, port)] = true;
+	if (peer != NONE)
+		scope->ports[peer] = scope->ports[end_port_of(fabric, peer)] = true;
+}
+
+/* Breadth first from one leaf, then back from the others along whatever gets nearer. */
+static void include_shortest_ways(struct scope *scope, const struct fabric *fabric, uint32_t root,
+				  const bool *is_leaf)
+{
+	g_autofree uint32_t *distances = g_new0(uint32_t, fabric->nodes->len);
+	g_autofree uint32_t *queue = g_new0(uint32_t, fabric->nodes->len);
+	g_autofree bool *is_on_a_way = g_memdup2(is_leaf, fabric->nodes->len);
+	unsigned tail = 0;
+
+	distances[root] = 1;
+	queue[tail++] = root;
+	for (unsigned head = 0; head < tail; head++)
+		for_each_port_of(fabric, queue[head], port) {
+			uint32_t next = switch_behind(fabric, port);
+
+			if (next != NONE && !distances[next]) {
+				distances[next] = distances[queue[head]] + 1;
+				queue[tail++] = next;
+			}
+		}
+	while (tail--)
+		for_each_port_of(fabric, queue[tail], port) {
+			uint32_t next =
+				is_on_a_way[queue[tail]] ? switch_behind(fabric, port) : NONE;
+
+			if (next != NONE && distances[next] < distances[queue[tail]]) {
+				is_on_a_way[next] = true;
+				include(scope, fabric, port);
+			}
+		}
+}
+
+void scope_add_links(struct scope *scope, const struct fabric *fabric,
+		     const struct route_survey *survey)
+{
+	g_autofree bool *is_leaf = g_new0(bool, fabric->nodes->len);
+
+	for_each_port(fabric, port) {
+		bool is_host = scope->hosts[port_at(fabric, port)->node];
+
+		if (is_host || (survey && survey->loads[port].paths))
+			include(scope, fabric, port);
+		if (is_host && switch_behind(fabric, port) != NONE)
+			is_leaf[switch_behind(fabric, port)] = true;
+	}
+	if (survey && !survey->unknown_paths && !survey->adaptive_switches)
+		return;
+	for_each_node(fabric, node)
+		if (is_leaf[node])
+			include_shortest_ways(scope, fabric, node, is_leaf);
+}
+
+void scope_free(struct scope *scope)
+{
+	if (!scope)
+		return;
+	g_free(scope->hosts);
+	g_free(scope->ports);
+	g_ptr_array_unref(scope->absent);
+	g_free(scope);
+}

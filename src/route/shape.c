@@ -1,0 +1,239 @@
+/*
+ * In a tree, links join neighbouring tiers only, so the switches fall into two colours, and the
+ * hosts hang on one of them. Real ones also have the odd host on a spine, and leaves that have none
+ * yet.
+ */
+#include "route/shape.h"
+
+#include <string.h>
+
+enum {
+	STRAY_HOST_PERCENT = 10,
+	STRAY_LINK_PERCENT = 2,
+	UNREACHED = UINT8_MAX
+};
+
+bool leads_to_host(const struct fabric *fabric, uint32_t port)
+{
+	uint32_t peer = peer_of(fabric, port);
+
+	return peer != NONE && (node_of(fabric, peer)->type == NODE_ADAPTER ||
+				node_of(fabric, peer)->type == NODE_ROUTER);
+}
+
+uint32_t switch_behind(const struct fabric *fabric, uint32_t port)
+{
+	uint32_t peer = peer_of(fabric, port);
+
+	return peer != NONE && on_switch(fabric, peer) &&
+			       node_of(fabric, peer) != node_of(fabric, port)
+		       ? port_at(fabric, peer)->node
+		       : NONE;
+}
+
+bool is_uplink(const struct shape *shape, const struct fabric *fabric, uint32_t port)
+{
+	uint32_t far = switch_behind(fabric, port);
+
+	return far != NONE && shape->tier_of[far] > shape->tier_of[port_at(fabric, port)->node];
+}
+
+struct layout {
+	const struct fabric *fabric;
+	uint32_t switches; /* they come first among the nodes */
+	unsigned *hosts, *trunks;
+	uint8_t *colours;
+};
+
+/* Breadth first from the switches whose level is 1; the others' is UNREACHED. Colours, if given,
+ * must alternate. */
+static void spread(const struct layout *layout, uint8_t *levels, const uint8_t *colours)
+{
+	g_autofree uint32_t *queue = g_new0(uint32_t, layout->switches);
+	unsigned tail = 0;
+
+	for (uint32_t node = 0; node < layout->switches; node++)
+		if (levels[node] == 1)
+			queue[tail++] = node;
+	for (unsigned head = 0; head < tail; head++)
+		for_each_port_of(layout->fabric, queue[head], port) {
+			uint32_t next = switch_behind(layout->fabric, port);
+
+			if (next == NONE || levels[next] != UNREACHED ||
+			    (colours && colours[next] == colours[queue[head]]))
+				continue;
+			levels[next] = MIN(levels[queue[head]] + 1, UNREACHED - 1);
+			queue[tail++] = next;
+		}
+}
+
+/* A stray cable can give a switch the wrong colour; most of its other cables then disagree with it.
+ */
+static unsigned recolour(const struct layout *layout)
+{
+	unsigned strays = 0;
+
+	for (uint32_t node = 0; node < layout->switches; node++) {
+		unsigned alike = 0;
+
+		for_each_port_of(layout->fabric, node, port) {
+			uint32_t next = switch_behind(layout->fabric, port);
+
+			alike += next != NONE && layout->colours[next] == layout->colours[node];
+		}
+		layout->colours[node] ^= 2 * alike > layout->trunks[node];
+		strays += MIN(alike, layout->trunks[node] - alike);
+	}
+	return strays;
+}
+
+/* The colour that the hosts hang on, or -1 if the fabric is not a tree. */
+static int colour_switches(const struct layout *layout)
+{
+	unsigned hosts[2] = { 0, 0 }, trunks = 0;
+	uint32_t root = 0;
+
+	for (uint32_t node = 0; node < layout->switches; node++)
+		if (layout->hosts[node] > layout->hosts[root])
+			root = node;
+	memset(layout->colours, UNREACHED, layout->switches);
+	layout->colours[root] = 1;
+	spread(layout, layout->colours, NULL);
+	for (uint32_t node = 0; node < layout->switches; node++)
+		layout->colours[node] %= 2;
+	recolour(layout);
+
+	unsigned strays = recolour(layout);
+
+	for (uint32_t node = 0; node < layout->switches; node++) {
+		hosts[layout->colours[node]] += layout->hosts[node];
+		trunks += layout->trunks[node];
+	}
+	if (!(hosts[0] + hosts[1]) || 100 * strays > STRAY_LINK_PERCENT * trunks ||
+	    100 * MIN(hosts[0], hosts[1]) > STRAY_HOST_PERCENT * (hosts[0] + hosts[1]))
+		return -1;
+	return hosts[1] > hosts[0];
+}
+
+static bool are_neighbours(const struct fabric *fabric, uint32_t a, uint32_t b)
+{
+	for_each_port_of(fabric, a, port)
+		if (switch_behind(fabric, port) == b)
+			return true;
+	return false;
+}
+
+static uint32_t first_neighbour_in(const struct layout *layout, const uint8_t *tiers, uint32_t node,
+				   unsigned tier)
+{
+	for_each_port_of(layout->fabric, node, port) {
+		uint32_t next = switch_behind(layout->fabric, port);
+
+		if (next != NONE && tiers[next] == tier)
+			return next;
+	}
+	return NONE;
+}
+
+/* A switch two links from the leaves is a leaf too if all its spines serve one of them; a core
+ * joins pods. */
+static bool is_idle_leaf(const struct layout *layout, const uint8_t *tiers, uint32_t node)
+{
+	uint32_t leaf =
+		first_neighbour_in(layout, tiers, first_neighbour_in(layout, tiers, node, 2), 1);
+
+	for_each_port_of(layout->fabric, node, port) {
+		uint32_t spine = switch_behind(layout->fabric, port);
+
+		if (spine != NONE && !are_neighbours(layout->fabric, spine, leaf))
+			return false;
+	}
+	return true;
+}
+
+static bool assign_tiers(const struct layout *layout, uint8_t *tiers)
+{
+	enum {
+		TRUNKS_PER_HOST_OF_A_CORE = 8
+	};
+	int leaf_colour = colour_switches(layout);
+
+	if (leaf_colour < 0)
+		return false;
+	for (uint32_t node = 0; node < layout->switches; node++)
+		tiers[node] = layout->colours[node] == leaf_colour && layout->hosts[node] &&
+					      TRUNKS_PER_HOST_OF_A_CORE * layout->hosts[node] >=
+						      layout->trunks[node]
+				      ? 1
+				      : UNREACHED;
+	spread(layout, tiers, layout->colours);
+	for (uint32_t node = 0; node < layout->switches; node++) {
+		if (tiers[node] > MAX_TIERS)
+			return false;
+		if (tiers[node] == 3 && is_idle_leaf(layout, tiers, node))
+			tiers[node] = 1;
+	}
+	return true;
+}
+
+static void add_up(struct shape *shape, const struct fabric *fabric, uint32_t node)
+{
+	struct tier *tier = &shape->tiers[shape->tier_of[node]];
+
+	shape->tier_count = MAX(shape->tier_count, shape->tier_of[node]);
+	tier->switches++;
+	for_each_port_of(fabric, node, port) {
+		uint32_t far = switch_behind(fabric, port);
+
+		if (is_uplink(shape, fabric, port))
+			tier->up_gbps += rate_gbps(link_rate(fabric, port));
+		else if (leads_to_host(fabric, port) ||
+			 (far != NONE && shape->tier_of[far] < shape->tier_of[node]))
+			tier->down_gbps += rate_gbps(link_rate(fabric, port));
+	}
+}
+
+struct shape *shape_new(const struct fabric *fabric)
+{
+	struct shape *shape = g_new0(struct shape, 1);
+	g_autofree unsigned *hosts = g_new0(unsigned, fabric->nodes->len + 1);
+	g_autofree unsigned *trunks = g_new0(unsigned, fabric->nodes->len + 1);
+	g_autofree uint8_t *colours = g_new0(uint8_t, fabric->nodes->len + 1);
+	struct layout layout = { fabric, 0, hosts, trunks, colours };
+
+	shape->tier_of = g_new0(uint8_t, fabric->nodes->len + 1);
+	for (; layout.switches < fabric->nodes->len &&
+	       node_at(fabric, layout.switches)->type == NODE_SWITCH;
+	     layout.switches++)
+		for_each_port_of(fabric, layout.switches, port) {
+			hosts[layout.switches] += leads_to_host(fabric, port);
+			trunks[layout.switches] += switch_behind(fabric, port) != NONE;
+		}
+	if (!layout.switches || !assign_tiers(&layout, shape->tier_of)) {
+		memset(shape->tier_of, 0, fabric->nodes->len);
+		return shape;
+	}
+	for (uint32_t node = 0; node < layout.switches; node++)
+		add_up(shape, fabric, node);
+	return shape;
+}
+
+void shape_free(struct shape *shape)
+{
+	if (shape)
+		g_free(shape->tier_of);
+	g_free(shape);
+}
+
+double shape_oversubscription(const struct shape *shape)
+{
+	double worst = 0;
+
+	/* A tier that few links lead up from joins islands, and says nothing of the bulk of the
+	 * traffic. */
+	for (unsigned tier = 1; tier < shape->tier_count; tier++)
+		if (shape->tiers[tier].up_gbps > 0 &&
+		    (tier == 1 || 16 * shape->tiers[tier].up_gbps >= shape->tiers[tier].down_gbps))
+			worst = MAX(worst, shape->tiers[1].down_gbps / shape->tiers[tier].up_gbps);
+	return worst;
+}

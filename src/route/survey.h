@@ -1,0 +1,51 @@
+#pragma once
+
+/*
+ * Every adapter-to-adapter path. All paths to one LID form a tree, so each switch is visited once
+ * for each LID, not once for each pair.
+ */
+
+#include "route/path.h"
+
+enum {
+	MAX_PATH_LINKS = 64
+}; /* longer paths share the histogram's last bin */
+
+/* One cause of broken paths. */
+struct route_fault {
+	enum fate fate;
+	GArray *ports; /* where they end; for a loop, the exit of each switch on it */
+	uint64_t pairs; /* of source and destination, however many LIDs that has */
+	unsigned destinations;
+	uint32_t first_destination, last_destination;
+	unsigned first_lid;
+};
+
+struct port_load {
+	uint64_t paths; /* of a source and a destination LID, that leave by this port */
+	uint32_t lids; /* destination LIDs among them */
+};
+
+struct route_survey {
+	uint64_t pairs;
+	uint64_t paths, broken_paths, unknown_paths; /* a path is a source and a destination LID */
+	uint64_t paths_by_links[MAX_PATH_LINKS + 1]; /* of those that arrive */
+	unsigned adaptive_switches;
+	struct port_load *loads; /* by port */
+	GPtrArray *faults;
+	GArray *credit_loop; /* exits, each waiting for the next; empty if there is no such cycle */
+};
+
+/* `hosts` has a bool for each node, or is NULL for all. */
+struct route_survey *route_survey_new(const struct fabric *fabric, const bool *hosts);
+void route_survey_free(struct route_survey *survey);
+typedef struct route_survey RouteSurvey;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RouteSurvey, route_survey_free)
+
+struct load_bin {
+	uint64_t paths;
+	unsigned links;
+};
+
+/* How many links between switches, each direction apart, carry how many paths; by rising load. */
+GArray *route_load_histogram(const struct route_survey *survey, const struct fabric *fabric);
