@@ -18,7 +18,8 @@ endforeach()
 configure_file(embedded.c.in embedded.c @ONLY)
 
 file(GLOB core_sources CONFIGURE_DEPENDS
-  fabric/*.c mad/*.c collect/*.c import/*.c check/*.c triage/*.c store/*.c report/*.c)
+  fabric/*.c mad/*.c collect/*.c import/*.c check/*.c triage/*.c store/*.c report/*.c
+  ibdiagnet/*.c)
 add_library(ibvet_core STATIC ${core_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
 target_include_directories(ibvet_core PUBLIC .)
 target_link_libraries(ibvet_core PUBLIC PkgConfig::DEPENDENCIES ${CSV_LIBRARY} m)
@@ -40,4 +41,5 @@ set_target_properties(ibvet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 
 install(TARGETS ibvet)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/rules DESTINATION ${CMAKE_INSTALL_DATADIR}/ibvet)
-install(FILES ${PROJECT_SOURCE_DIR}/man/ibvet.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${PROJECT_SOURCE_DIR}/man/ibvet.1 ${PROJECT_SOURCE_DIR}/man/ibvet-ibdiagnet.1
+  DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/ibdiagnet.h"
 #include "fabric/error.h"
 #include "fabric/names.h"
 
@@ -68,7 +69,8 @@ static void write_usage(FILE *out)
 	      out);
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
-	fputs("\n'ibvet COMMAND --help' gives options and examples.\n"
+	fputs("  ibdiagnet Take ibdiagnet's flags, print its summary and write its files\n"
+	      "\n'ibvet COMMAND --help' gives options and examples.\n"
 	      "Exit status: 0 healthy, 1 warnings, 2 errors, 3 could not run.\n",
 	      out);
 }
@@ -83,7 +85,7 @@ static void write_help(const struct command *command)
 
 static const struct command *find_command(const char *name, GError **error)
 {
-	const char *names[G_N_ELEMENTS(commands)];
+	const char *names[G_N_ELEMENTS(commands) + 1] = { [G_N_ELEMENTS(commands)] = "ibdiagnet" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
 		if (!strcmp(name, commands[i].name))
@@ -119,6 +121,10 @@ static bool check_usage(const struct command *command, struct options *options, 
 
 static int run_command(int argc, char **argv, GError **error)
 {
+	/* It has flags of its own, so it is not among the commands. */
+	if (!strcmp(argv[0], "ibdiagnet"))
+		return run_ibdiagnet("ibvet ibdiagnet", argv + 1, error);
+
 	const struct command *command = find_command(argv[0], error);
 	int status = EXIT_COULD_NOT_RUN;
 	struct options options;
@@ -138,6 +144,8 @@ static int run_command(int argc, char **argv, GError **error)
 
 static int run(int argc, char **argv, GError **error)
 {
+	if (argc && !strcmp(program_invocation_short_name, "ibdiagnet"))
+		return run_ibdiagnet(argv[0], argv + 1, error);
 	if (argc < 2) {
 		write_usage(stderr);
 		return EXIT_COULD_NOT_RUN;

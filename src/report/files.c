@@ -1,6 +1,7 @@
 #include "report/files.h"
 
 #include "fabric/error.h"
+#include "report/table.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -10,45 +11,41 @@ enum {
 };
 
 /* A fixed name, so that a killed run leaves nothing that the next does not replace. */
-static char *draft_path(const char *folder, const struct report_file *file)
+static char *draft_path(const char *folder, const char *name)
 {
-	return g_strdup_printf("%s/.%s.new", folder, file->name);
+	return g_strdup_printf("%s/.%s.new", folder, name);
 }
 
-static bool write_draft(const char *path, const struct report_file *file,
-			const struct report *report)
+static bool write_draft(const char *folder, const char *name, file_writer *write,
+			const void *context)
 {
+	g_autofree char *path = draft_path(folder, name);
+
 	unlink(path);
 
 	FILE *out = fopen(path, "wxe");
 
 	if (!out)
 		return false;
-	if (file->csv)
-		table_write_csv(out, file->csv, report);
-	else
-		file->write(out, report);
+	write(out, name, context);
 
 	bool written = !ferror(out);
 
 	return !fclose(out) && written;
 }
 
-bool write_files(const char *folder, const struct report_file *files, const struct report *report,
-		 GError **error)
+bool replace_files(const char *folder, const char *const *names, file_writer *write,
+		   const void *context, GError **error)
 {
 	bool done = true;
 
-	for (const struct report_file *file = files; done && file->name; file++) {
-		g_autofree char *draft = draft_path(folder, file);
-
-		if (!write_draft(draft, file, report))
-			done = fail(error, "cannot write %s/%s: %s", folder, file->name,
+	for (const char *const *name = names; done && *name; name++)
+		if (!write_draft(folder, *name, write, context))
+			done = fail(error, "cannot write %s/%s: %s", folder, *name,
 				    g_strerror(errno));
-	}
-	for (const struct report_file *file = files; file->name; file++) {
-		g_autofree char *draft = draft_path(folder, file);
-		g_autofree char *path = g_build_filename(folder, file->name, NULL);
+	for (const char *const *name = names; *name; name++) {
+		g_autofree char *draft = draft_path(folder, *name);
+		g_autofree char *path = g_build_filename(folder, *name, NULL);
 
 		if (done && rename(draft, path))
 			done = fail(error, "cannot replace %s: %s", path, g_strerror(errno));
@@ -63,18 +60,35 @@ static void write_full_verdict(FILE *out, const struct report *report)
 	write_verdict(out, report, (struct text_style){ .width = REPORT_WIDTH });
 }
 
+/* A file's content comes from a function or from a table. */
+static const struct report_file {
+	const char *name;
+	void (*write)(FILE *out, const struct report *report);
+	const struct table *csv;
+} report_files[] = {
+	{ "topology.top", write_topology_top, NULL },  { "nodes.csv", NULL, &nodes_table },
+	{ "links.csv", NULL, &links_table },	       { "counters.csv", NULL, &counters_table },
+	{ "violations.csv", NULL, &violations_table }, { "report.txt", write_full_verdict, NULL },
+	{ "report.json", write_report_json, NULL },
+};
+
+static void write_report_file(FILE *out, const char *name, const void *report)
+{
+	const struct report_file *file = report_files;
+
+	while (!g_str_equal(file->name, name))
+		file++;
+	if (file->csv)
+		table_write_csv(out, file->csv, report);
+	else
+		file->write(out, report);
+}
+
 bool write_report_files(const char *folder, const struct report *report, GError **error)
 {
-	static const struct report_file files[] = {
-		{ "topology.top", write_topology_top, NULL },
-		{ "nodes.csv", NULL, &nodes_table },
-		{ "links.csv", NULL, &links_table },
-		{ "counters.csv", NULL, &counters_table },
-		{ "violations.csv", NULL, &violations_table },
-		{ "report.txt", write_full_verdict, NULL },
-		{ "report.json", write_report_json, NULL },
-		{ 0 },
-	};
+	const char *names[G_N_ELEMENTS(report_files) + 1] = { 0 };
 
-	return write_files(folder, files, report, error);
+	for (size_t i = 0; i < G_N_ELEMENTS(report_files); i++)
+		names[i] = report_files[i].name;
+	return replace_files(folder, names, write_report_file, report, error);
 }

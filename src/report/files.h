@@ -1,17 +1,15 @@
 #pragma once
 
-#include "report/table.h"
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
 
-/* A file's content comes from one of these two. */
-struct report_file {
-	const char *name;
-	void (*write)(FILE *out, const struct report *report);
-	const struct table *csv;
-};
+/* Writes the content of the file with this name. `out` is a new, seekable file. */
+typedef void file_writer(FILE *out, const char *name, const void *context);
 
 /*
  * Writes the files under temporary names, and only when all are whole gives them their own. The
- * list ends with a NULL name. Only one process may write to a folder at a time.
+ * list ends with NULL. Only one process may write to a folder at a time.
  */
-bool write_files(const char *folder, const struct report_file *files, const struct report *report,
-		 GError **error);
+bool replace_files(const char *folder, const char *const *names, file_writer *write,
+		   const void *context, GError **error);
