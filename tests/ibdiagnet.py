@@ -13,6 +13,10 @@ BRIEFLY = ("--pm_pause_time", "0.05")
 IMPATIENTLY = ("--mads_timeout", "100", "--mads_retries", "1")
 
 
+def port_number(row):
+    return int(row.get("PortNum") or row.get("PortNumber") or row["LocalPortNum"])
+
+
 @dataclass
 class Diagnosis:
     out: str
@@ -53,7 +57,7 @@ class Diagnosis:
             row
             for row in self.sections[section]
             if int(row.get("NodeGUID") or row["NodeGuid"], 16) == node.guid
-            and (port is None or port == int(list(row.values())[2]))
+            and (port is None or port == port_number(row))
         ]
 
 

@@ -27,7 +27,7 @@ struct run {
 };
 
 #define for_screen_and_log(run, out) \
-	for (FILE *out = stdout; out; (out) = (out) == stdout ? (run)->log : NULL)
+	for (__auto_type out = stdout; out; (out) = (out) == stdout ? (run)->log : NULL)
 
 static void report_step(struct run *run, enum step step)
 {
@@ -158,8 +158,7 @@ static bool check_versions(struct run *run, GError **error)
 /* The log and the db_csv tell of every stage, this one too, so they can only follow it. */
 static bool announce_files(struct run *run, GError **error)
 {
-	for_screen_and_log(run, out)
-		fputs("-I- The files are written after the Summary\n", out);
+	for_screen_and_log(run, out) fputs("-I- The files are written after the Summary\n", out);
 	return true;
 }
 

@@ -204,7 +204,7 @@ static const char unsupported[] =
 	"dbg_modules dbg_levels";
 
 #define for_each_flag(flag)                                                                        \
-	for (const struct flag *flag = flag_table; (flag) < flag_table + G_N_ELEMENTS(flag_table); \
+	for (__auto_type flag = flag_table; (flag) < flag_table + G_N_ELEMENTS(flag_table); \
 	     (flag)++)
 
 static const struct flag *flag_called(const char *name)

@@ -92,7 +92,7 @@ static const struct column {
 };
 
 #define for_each_column(column)                                                                 \
-	for (const struct column *column = columns; (column) < columns + G_N_ELEMENTS(columns); \
+	for (__auto_type column = columns; (column) < columns + G_N_ELEMENTS(columns); \
 	     (column)++)
 
 struct sample {

@@ -90,40 +90,38 @@ bool scope_parse(GArray *scope, const char *path, char *text, bool excludes, GEr
 	return excludes || scope->len > earlier || fail(error, "%s names no node", path);
 }
 
+/* For a port that has the line's GUID, if the line has one. */
 static bool names_port(const struct scope_line *line, const struct fabric *fabric, uint32_t port)
 {
-	const struct node *node = node_of(fabric, port);
+	enum node_type type = node_of(fabric, port)->type;
 
 	if (line->type)
-		return line->type == (node->type == NODE_AGGREGATION ? NODE_ADAPTER : node->type);
-	return (line->guid == node->guid || line->guid == port_guid_of(fabric, port)) &&
-	       (!line->has_ports || line->ports[port_at(fabric, port)->number]);
+		return line->type == (type == NODE_AGGREGATION ? NODE_ADAPTER : type);
+	return !line->has_ports || line->ports[port_at(fabric, port)->number];
 }
 
-static bool may_name_node(const struct scope_line *line, const struct node *node)
+/* From each node's or port's GUID to a list of ports, since a scope may name every host. */
+static GHashTable *index_ports(const struct fabric *fabric)
 {
-	return line->type || line->guid == node->guid || node->type != NODE_SWITCH;
-}
+	GHashTable *ports = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
+						  (GDestroyNotify)g_array_unref);
 
-static void apply_line(const struct scope_line *line, struct dump *dump)
-{
-	const struct fabric *fabric = dump->fabric;
-	bool fits = line->type;
+	for_each_port(fabric, port) {
+		uint64_t *guids[] = { &node_of(fabric, port)->guid,
+				      &port_at(fabric, end_port_of(fabric, port))->guid };
 
-	for_each_node(fabric, index) {
-		const struct node *node = node_at(fabric, index);
-
-		for (uint32_t port = node->first_port;
-		     may_name_node(line, node) && port <= node->first_port + node->port_count;
-		     port++)
-			if (names_port(line, fabric, port)) {
-				dump->in_scope[port] = !line->excludes;
-				fits = true;
-			}
+		for (size_t i = 0; i < G_N_ELEMENTS(guids); i++) {
+			if (!g_hash_table_contains(ports, guids[i]))
+				g_hash_table_insert(ports, guids[i],
+						    g_array_new(false, false, sizeof(port)));
+			g_array_append_val(g_hash_table_lookup(ports, guids[i]), port);
+		}
 	}
-	if (fits)
-		return;
+	return ports;
+}
 
+static void warn_of_absence(const struct scope_line *line, struct dump *dump)
+{
 	g_autofree char *path = printable_text(line->path, strlen(line->path));
 
 	dump_add_event(
@@ -134,9 +132,28 @@ static void apply_line(const struct scope_line *line, struct dump *dump)
 				NULL });
 }
 
+static void apply_line(const struct scope_line *line, GHashTable *index, struct dump *dump)
+{
+	const GArray *named = line->type ? NULL : g_hash_table_lookup(index, &line->guid);
+	guint count = line->type ? dump->fabric->ports->len : named ? named->len : 0;
+	bool fits = line->type;
+
+	for (guint i = 0; i < count; i++) {
+		uint32_t port = named ? g_array_index(named, uint32_t, i) : i;
+
+		if (names_port(line, dump->fabric, port)) {
+			dump->in_scope[port] = !line->excludes;
+			fits = true;
+		}
+	}
+	if (!fits)
+		warn_of_absence(line, dump);
+}
+
 void scope_apply(const GArray *scope, struct dump *dump)
 {
 	const struct scope_line *lines = (const struct scope_line *)scope->data;
+	g_autoptr(GHashTable) index = scope->len ? index_ports(dump->fabric) : NULL;
 	bool includes = false;
 
 	for (guint i = 0; i < scope->len; i++)
@@ -147,5 +164,5 @@ void scope_apply(const GArray *scope, struct dump *dump)
 	for (int excludes = 0; excludes < 2; excludes++)
 		for (guint i = 0; i < scope->len; i++)
 			if (lines[i].excludes == excludes)
-				apply_line(&lines[i], dump);
+				apply_line(&lines[i], index, dump);
 }

@@ -16,21 +16,27 @@ static void read_run(struct db_row *row)
 	row->draft->pause_seconds = pause ? digits_value(pause[1]) : 0;
 }
 
+/* Without the apostrophe that keeps a spreadsheet from taking it for a formula. */
+static const char *unguarded(const char *text)
+{
+	return text + (*text == '\'' && text[1] && strchr("=+-@", text[1]));
+}
+
 static void read_node(struct db_row *row)
 {
 	uint64_t guid = db_value(row, "nodeguid"), type = db_value(row, "nodetype"),
 		 ports = db_value(row, "numports");
 	struct draft_node *node = draft_node(row->draft, guid_label(guid).text, row->line);
 
-	node->facts =
-		(struct node){ .guid = guid,
-			       .system_guid = db_value(row, "systemimageguid"),
-			       .description = draft_text(row->draft, db_text(row, "nodedesc")),
-			       .vendor_id = db_value(row, "vendorid"),
-			       .revision = db_value(row, "revision"),
-			       .device_id = db_value(row, "deviceid"),
-			       .type = type,
-			       .port_count = ports };
+	node->facts = (struct node){ .guid = guid,
+				     .system_guid = db_value(row, "systemimageguid"),
+				     .description = draft_text(row->draft,
+							       unguarded(db_text(row, "nodedesc"))),
+				     .vendor_id = db_value(row, "vendorid"),
+				     .revision = db_value(row, "revision"),
+				     .device_id = db_value(row, "deviceid"),
+				     .type = type,
+				     .port_count = ports };
 	if (*row->error)
 		return;
 	if (node->is_described)

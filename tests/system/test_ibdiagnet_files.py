@@ -55,7 +55,7 @@ def test_index_points_at_every_section(fabric):
     for name, *numbers in index:
         offset, size, line, rows = map(int, numbers)
         assert data[:offset].endswith(f"START_{name}\n".encode())
-        assert data[offset + size :].startswith(f"END_{name}\n\n\n".encode())
+        assert data.startswith(f"END_{name}\n\n\n".encode(), offset + size)
         assert (data[:offset].count(b"\n") + 1, len(sections[name])) == (line, rows)
         assert all(None not in row and None not in row.values() for row in sections[name])
 
@@ -128,7 +128,7 @@ def test_partitions_agree_with_smpquery(start_fabric, tmp_path):
 def test_alias_guids(fabric):
     host, alias = fabric.topology[HOST], 0x0014050000000007
     assert "aguid" not in diagnose(fabric).suffixes
-    fabric.patch(HOST, 1, Patch.of_bytes(GUID_INFO, 16, alias.to_bytes(8, "big")))
+    fabric.patch(HOST, 0, Patch.of_bytes(GUID_INFO, 16, alias.to_bytes(8, "big")))
     result = diagnose(fabric, "--aguid")
     capacity = int(diags.port_info(fabric, HOST, 1)["GuidCap"])
     assert {int(row["Index"]): int(row["AGUID"], 16) for row in result.rows("AGUID", host)} == {

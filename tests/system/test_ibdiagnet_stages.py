@@ -204,3 +204,18 @@ def test_written_topology_as_the_plan(fabric, start_fabric):
     result = diagnose(start_fabric(topology), "-t", plan)
     assert result.events("ERRORS_TOPOLOGY_MATCHING") == ["PLAN_MISSING"]
     assert "plug in the cable" in result.out
+
+
+@pytest.mark.parametrize(
+    "words, seconds, errors",
+    [
+        ("-ls 25 -lw 4x -P all=1 --pm_pause_time 30", 30, 1),
+        ("--pc --pm_pause_time 600 -P all=1", 600, 0),
+    ],
+)
+def test_runbook_lines(fabric, words, seconds, errors):
+    fabric.set_counter(LEAF, 5, "symbol_errors", 500)
+    result = end_pause(fabric, start_pause(fabric, *words.split()))
+    assert f"Going to sleep for {seconds} seconds" in result.out
+    # The warning is for the pause that was cut short.
+    assert result.alarms == {"Port Counters": (1, errors)}
