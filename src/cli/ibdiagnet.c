@@ -26,8 +26,10 @@ struct run {
 	FILE *log;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared here. */
 #define for_screen_and_log(run, out) \
-	for (__auto_type out = stdout; out; (out) = (out) == stdout ? (run)->log : NULL)
+	for (FILE *out = stdout; out; (out) = (out) == stdout ? (run)->log : NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void report_step(struct run *run, enum step step)
 {

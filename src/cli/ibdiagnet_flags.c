@@ -203,9 +203,11 @@ static const char unsupported[] =
 	"back_compat_db c config_file create_config_file read_capability write_capability "
 	"dbg_modules dbg_levels";
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared here. */
 #define for_each_flag(flag)                                                                        \
-	for (__auto_type flag = flag_table; (flag) < flag_table + G_N_ELEMENTS(flag_table); \
+	for (const struct flag *flag = flag_table; (flag) < flag_table + G_N_ELEMENTS(flag_table); \
 	     (flag)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const struct flag *flag_called(const char *name)
 {

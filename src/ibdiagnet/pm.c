@@ -91,9 +91,11 @@ static const struct column {
 	{ "PortSwHOQLifetimeLimitDiscards", "port_sw_hoq_lifetime_limit_discards", UNREAD, 0 },
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared here. */
 #define for_each_column(column)                                                                 \
-	for (__auto_type column = columns; (column) < columns + G_N_ELEMENTS(columns); \
+	for (const struct column *column = columns; (column) < columns + G_N_ELEMENTS(columns); \
 	     (column)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct sample {
 	struct counters from[SOURCE_COUNT];
