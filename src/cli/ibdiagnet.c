@@ -31,7 +31,7 @@ struct run {
 	for (FILE *out = stdout; out; (out) = (out) == stdout ? (run)->log : NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static void report_step(struct run *run, enum step step)
+static void report_step(struct run *run, enum stage_step step)
 {
 	log_write_step(stdout, &run->dump, step, run->request->screen_limit);
 	log_write_step(run->log, &run->dump, step, UINT_MAX);
@@ -39,7 +39,7 @@ static void report_step(struct run *run, enum step step)
 
 static void report_steps(struct run *run, enum stage stage)
 {
-	for (enum step step = 0; step < STEP_COUNT; step++) {
+	for (enum stage_step step = 0; step < STEP_COUNT; step++) {
 		if (step_infos[step].stage != stage)
 			continue;
 		if (run->request->skips_step[step])
@@ -78,7 +78,7 @@ static bool discover(struct run *run, GError **error)
 	dump_set_fabric(&run->dump, fabric);
 	if (fabric->cut_short)
 		return fail(error, "interrupted during discovery; no file was written");
-	scope_apply(request->scope, &run->dump);
+	port_scope_apply(request->scope, &run->dump);
 
 	g_autoptr(PlanMatch) match = plan ? plan_match_new(plan, fabric) : NULL;
 
@@ -143,7 +143,7 @@ static bool sample_counters(struct run *run, GError **error)
 			dump, STEP_COUNTER_VALUES,
 			(struct event){ SEVERITY_WARNING, ABOUT_CLUSTER, NONE, "SCAN_INCOMPLETE",
 					"The run was interrupted before its time was up", NULL });
-	for (enum step step = STEP_COUNTERS_REREAD; step <= STEP_COUNTER_FALLS; step++)
+	for (enum stage_step step = STEP_COUNTERS_REREAD; step <= STEP_COUNTER_FALLS; step++)
 		if (dump->trend || step == STEP_COUNTER_VALUES || step == STEP_COUNTER_OVERFLOWS)
 			report_step(run, step);
 	return true;

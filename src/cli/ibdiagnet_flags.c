@@ -94,8 +94,8 @@ SETTER(set_scope)
 {
 	g_autofree char *text = text_file_read(value, MAX_SETTINGS_BYTES, error);
 
-	return text &&
-	       scope_parse(request->scope, value, text, strcmp(flag->name, "scope") != 0, error);
+	return text && port_scope_parse(request->scope, value, text,
+					strcmp(flag->name, "scope") != 0, error);
 }
 
 /* Returns whether there is such a name. */
@@ -109,7 +109,7 @@ static bool skip(struct request *request, const char *name)
 		if (stage_infos[stage].skip_name &&
 		    (all || !strcmp(name, stage_infos[stage].skip_name)))
 			known = request->skips_stage[stage] = true;
-	for (enum step step = 0; step < STEP_COUNT; step++)
+	for (enum stage_step step = 0; step < STEP_COUNT; step++)
 		if (step_infos[step].skip_name &&
 		    (all || !strcmp(name, step_infos[step].skip_name)))
 			known = request->skips_step[step] = true;
@@ -339,7 +339,8 @@ bool request_parse(struct request *request, char **flags, GError **error)
 
 void request_init(struct request *request)
 {
-	*request = (struct request){ .scope = scope_new(), .screen_limit = DEFAULT_SCREEN_LIMIT };
+	*request =
+		(struct request){ .scope = port_scope_new(), .screen_limit = DEFAULT_SCREEN_LIMIT };
 	options_init(&request->options);
 	options_set(&request->options, "output", IBDIAGNET_FOLDER, NULL);
 	request->options.interval_s = 1;

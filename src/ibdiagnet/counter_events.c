@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-static void add(struct dump *dump, enum step step, enum severity severity, uint32_t port,
+static void add(struct dump *dump, enum stage_step step, enum severity severity, uint32_t port,
 		const char *name, const char *text)
 {
 	const struct fabric *fabric = dump->fabric;

@@ -116,7 +116,7 @@ static void write_event(FILE *out, const struct fabric *fabric, const struct eve
 	fputc('\n', out);
 }
 
-static void write_events(struct database *db, enum step step, enum severity severity)
+static void write_events(struct database *db, enum stage_step step, enum severity severity)
 {
 	unsigned rows = dump_count_events(db->dump, step, severity);
 
@@ -159,7 +159,7 @@ static void write_stage(struct database *db, enum stage stage)
 		if (sections[i].stage == stage &&
 		    (db->dump->trend || sections[i].write != write_pm_delta_section))
 			write_section(db, sections[i].name, sections[i].write);
-	for (enum step step = 0; step < STEP_COUNT; step++)
+	for (enum stage_step step = 0; step < STEP_COUNT; step++)
 		if (step_infos[step].stage == stage) {
 			write_events(db, step, SEVERITY_ERROR);
 			write_events(db, step, SEVERITY_WARNING);

@@ -7,7 +7,7 @@
 void dump_init(struct dump *dump)
 {
 	*dump = (struct dump){ .strings = g_string_chunk_new(1 << 16) };
-	for (enum step step = 0; step < STEP_COUNT; step++)
+	for (enum stage_step step = 0; step < STEP_COUNT; step++)
 		dump->events[step] = g_array_new(false, false, sizeof(struct event));
 }
 
@@ -20,7 +20,7 @@ void dump_set_fabric(struct dump *dump, struct fabric *fabric)
 
 void dump_destroy(struct dump *dump)
 {
-	for (enum step step = 0; step < STEP_COUNT; step++)
+	for (enum stage_step step = 0; step < STEP_COUNT; step++)
 		g_array_unref(dump->events[step]);
 	trend_free(dump->trend);
 	fabric_free(dump->fabric);
@@ -39,12 +39,12 @@ const char *dump_printf(struct dump *dump, const char *format, ...)
 	return g_string_chunk_insert(dump->strings, text);
 }
 
-void dump_add_event(struct dump *dump, enum step step, struct event event)
+void dump_add_event(struct dump *dump, enum stage_step step, struct event event)
 {
 	g_array_append_val(dump->events[step], event);
 }
 
-unsigned dump_count_events(const struct dump *dump, enum step step, enum severity severity)
+unsigned dump_count_events(const struct dump *dump, enum stage_step step, enum severity severity)
 {
 	unsigned count = 0;
 

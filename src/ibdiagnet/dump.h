@@ -52,12 +52,13 @@ void dump_set_fabric(struct dump *dump, struct fabric *fabric);
 void dump_destroy(struct dump *dump);
 /* Text that lives as long as the dump. */
 const char *dump_printf(struct dump *dump, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void dump_add_event(struct dump *dump, enum step step, struct event event);
-unsigned dump_count_events(const struct dump *dump, enum step step, enum severity severity);
+void dump_add_event(struct dump *dump, enum stage_step step, struct event event);
+unsigned dump_count_events(const struct dump *dump, enum stage_step step, enum severity severity);
 /* What ibdiagnet checks in this stage and this run did not, or NULL. */
 const char *dump_unchecked(const struct dump *dump, enum stage stage);
 
-static inline const struct event *event_at(const struct dump *dump, enum step step, guint index)
+static inline const struct event *event_at(const struct dump *dump, enum stage_step step,
+					   guint index)
 {
 	return &g_array_index(dump->events[step], struct event, index);
 }

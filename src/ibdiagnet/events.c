@@ -5,7 +5,7 @@
 
 /* Words the event, and may move it to another step or rename it. */
 typedef void rewording(struct dump *dump, const struct finding *finding, struct event *event,
-		       enum step *step);
+		       enum stage_step *step);
 
 static const char *evidence_text(const struct finding *finding, const char *key)
 {
@@ -18,7 +18,7 @@ static const char *evidence_text(const struct finding *finding, const char *key)
 
 #define REWORDING(name)                                                                         \
 	static void name(struct dump *dump, const struct finding *finding, struct event *event, \
-			 enum step *step)
+			 enum stage_step *step)
 
 REWORDING(no_master)
 {
@@ -154,7 +154,7 @@ enum treatment {
 
 /* A check that is not listed is reported in Discovery, under its own name. */
 static const struct translation {
-	enum step step;
+	enum stage_step step;
 	enum event_scope scope;
 	const char *name;
 	rewording *reword;
@@ -223,7 +223,7 @@ static const char *subject_of(struct dump *dump, enum event_scope scope, struct 
 static void add_event(struct dump *dump, const struct finding *finding, struct place place)
 {
 	const struct translation *translation = &translations[finding->check - checks];
-	enum step step = translation->step;
+	enum stage_step step = translation->step;
 	struct event event = {
 		.severity = finding->severity,
 		.scope = place.port == NONE ? ABOUT_CLUSTER : translation->scope,
@@ -239,7 +239,8 @@ static void add_event(struct dump *dump, const struct finding *finding, struct p
 }
 
 /* What keeps discovery or the subnet manager from working concerns every part of the fabric. */
-static bool concerns_scope(const struct dump *dump, const struct finding *finding, enum step step)
+static bool concerns_scope(const struct dump *dump, const struct finding *finding,
+			   enum stage_step step)
 {
 	for (guint i = 0; i < finding->ends->len; i++)
 		if (dump->in_scope[finding_end(finding, i)])

@@ -28,8 +28,8 @@ void log_write_title(FILE *out, const char *title)
 	fprintf(out, "---------------------------------------------\n%s\n", title);
 }
 
-static void write_events(FILE *out, const struct dump *dump, enum step step, enum severity severity,
-			 unsigned limit)
+static void write_events(FILE *out, const struct dump *dump, enum stage_step step,
+			 enum severity severity, unsigned limit)
 {
 	unsigned count = 0;
 
@@ -48,7 +48,7 @@ static void write_events(FILE *out, const struct dump *dump, enum step step, enu
 			severity_name(severity));
 }
 
-void log_write_step(FILE *out, const struct dump *dump, enum step step, unsigned limit)
+void log_write_step(FILE *out, const struct dump *dump, enum stage_step step, unsigned limit)
 {
 	const char *title = step_infos[step].title;
 
@@ -136,7 +136,7 @@ static void write_stage_row(FILE *out, const struct dump *dump, enum stage stage
 {
 	unsigned warnings = 0, errors = 0;
 
-	for (enum step step = 0; step < STEP_COUNT; step++)
+	for (enum stage_step step = 0; step < STEP_COUNT; step++)
 		if (step_infos[step].stage == stage) {
 			warnings += dump_count_events(dump, step, SEVERITY_WARNING);
 			errors += dump_count_events(dump, step, SEVERITY_ERROR);

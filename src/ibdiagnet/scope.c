@@ -14,7 +14,7 @@ struct scope_line {
 	bool has_ports, ports[MAX_PORT_NUMBER + 1];
 };
 
-GArray *scope_new(void)
+GArray *port_scope_new(void)
 {
 	return g_array_new(false, false, sizeof(struct scope_line));
 }
@@ -64,7 +64,7 @@ static bool parse_version(char *version, GError **error)
 	       fail(error, "only version 1.0 is known, not '%.40s'", version);
 }
 
-bool scope_parse(GArray *scope, const char *path, char *text, bool excludes, GError **error)
+bool port_scope_parse(GArray *scope, const char *path, char *text, bool excludes, GError **error)
 {
 	static const char version[] = "version:";
 	struct lines lines = { text, 0 };
@@ -150,7 +150,7 @@ static void apply_line(const struct scope_line *line, GHashTable *index, struct 
 		warn_of_absence(line, dump);
 }
 
-void scope_apply(const GArray *scope, struct dump *dump)
+void port_scope_apply(const GArray *scope, struct dump *dump)
 {
 	const struct scope_line *lines = (const struct scope_line *)scope->data;
 	g_autoptr(GHashTable) index = scope->len ? index_ports(dump->fabric) : NULL;

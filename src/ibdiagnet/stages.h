@@ -24,7 +24,7 @@ enum stage {
 };
 
 /* A step ends in a line "TITLE finished ...", and its events are a section of the db_csv. */
-enum step {
+enum stage_step {
 	STEP_DISCOVER,
 	STEP_DUPLICATE_GUIDS,
 	STEP_DUPLICATE_NAMES,
