@@ -10,6 +10,7 @@
 #include "ibdiagnet/log.h"
 #include "ibdiagnet/scope.h"
 #include "mad/local_port.h"
+#include "report/structure.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,7 @@ struct run {
 	const struct request *request;
 	struct wire *wire;
 	struct dump dump;
+	struct analysis *analysis;
 	FILE *log;
 };
 
@@ -55,7 +57,8 @@ static void apply_checks(struct run *run, check_family *family, const struct pla
 
 	family(&(struct check_input){ .fabric = run->dump.fabric,
 				      .rules = run->request->options.rules,
-				      .plan = plan },
+				      .plan = plan,
+				      .analysis = run->analysis },
 	       findings);
 	events_add_findings(&run->dump, findings);
 }
@@ -70,6 +73,7 @@ static bool discover(struct run *run, GError **error)
 					  SCAN_KEEP_RAW | SCAN_CABLE_TEST |
 						  (skips[STAGE_MANAGERS] ? 0 : SCAN_MANAGERS) |
 						  (skips[STAGE_PARTITIONS] ? 0 : SCAN_PARTITIONS) |
+						  (skips[STAGE_ROUTING] ? 0 : SCAN_TABLES) |
 						  (skips[STAGE_ALIAS_GUIDS] ? 0 : SCAN_ALIAS_GUIDS),
 					  error);
 
@@ -82,6 +86,7 @@ static bool discover(struct run *run, GError **error)
 
 	g_autoptr(PlanMatch) match = plan ? plan_match_new(plan, fabric) : NULL;
 
+	run->analysis = analysis_new(fabric, request->options.hosts, 0);
 	apply_checks(run, check_everything, match);
 	report_steps(run, STAGE_DISCOVERY);
 	return true;
@@ -157,6 +162,21 @@ static bool check_versions(struct run *run, GError **error)
 	return true;
 }
 
+static bool report_routes(struct run *run, GError **error)
+{
+	const struct report report = { .fabric = run->dump.fabric, .analysis = run->analysis };
+	g_autoptr(GPtrArray) lines = describe_structure(&report);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (guint i = 0; i < lines->len; i++)
+		if (g_str_has_prefix(lines->pdata[i], "Routing"))
+			g_string_append_printf(text, "-I- %s\n", (char *)lines->pdata[i]);
+	append_route_histograms(text, &report);
+	for_screen_and_log(run, out) fprintf(out, "%s\n", text->str);
+	report_steps(run, STAGE_ROUTING);
+	return true;
+}
+
 /* The log and the db_csv tell of every stage, this one too, so they can only follow it. */
 static bool announce_files(struct run *run, GError **error)
 {
@@ -166,9 +186,8 @@ static bool announce_files(struct run *run, GError **error)
 
 /* The stages that have work of their own. The others report what discovery found. */
 static bool (*const stage_work[STAGE_COUNT])(struct run *run, GError **error) = {
-	[STAGE_DISCOVERY] = discover,
-	[STAGE_COUNTERS] = sample_counters,
-	[STAGE_NODES_INFO] = check_versions,
+	[STAGE_DISCOVERY] = discover,	     [STAGE_COUNTERS] = sample_counters,
+	[STAGE_NODES_INFO] = check_versions, [STAGE_ROUTING] = report_routes,
 	[STAGE_REPORTS] = announce_files,
 };
 
@@ -256,6 +275,7 @@ static bool scan_and_write(const struct request *request, struct wire *wire, con
 	if (done)
 		output_list(stdout, request, &run.dump);
 	free(log);
+	g_clear_pointer(&run.analysis, analysis_free);
 	dump_destroy(&run.dump);
 	return done && (!interrupt_count() ||
 			fail(error, "interrupted; the files have what was read until then"));

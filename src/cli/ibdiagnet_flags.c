@@ -159,6 +159,8 @@ static const struct flag flag_table[] = {
 	{ "map", 'm', "FILE", pass_on, "node-name-map", 0,
 	  "names for GUIDs (default: $" NAME_MAP_VARIABLE ")" },
 	{ "aguid", 0, NULL, take_note, NULL, STAGE_ALIAS_GUIDS, "list the alias GUIDs" },
+	{ "routing", 'r', NULL, take_note, NULL, STAGE_ROUTING,
+	  "check the forwarding tables, and write them" },
 	{ "scope", 0, "FILE", set_scope, NULL, 0, "read, clear and check only these ports" },
 	{ "exclude_scope", 0, "FILE", set_scope, NULL, 0, "all but these ports" },
 	{ "skip", 0, "STAGE,...", set_skip, NULL, 0,
@@ -190,7 +192,7 @@ static const struct flag flag_table[] = {
 
 /* The rest of ibdiagnet's. To support one, move it to the table above. */
 static const char unsupported[] =
-	"r routing r_opt sa_dump smdb vlr ft ft_roots_regex_opt dfp dfp_opt rail_validation "
+	"r_opt sa_dump smdb vlr ft ft_roots_regex_opt dfp dfp_opt rail_validation "
 	"rail_validation_opt routers "
 	"get_phy_info reset_phy_info get_ppamp show_cap_reg phy_cable_disconnected enabled_reg "
 	"get_p_info reset_p_info get_cable_info cable_info_disconnected fec_mode ber_test "
@@ -331,6 +333,7 @@ bool request_parse(struct request *request, char **flags, GError **error)
 			return false;
 	}
 	request->skips_stage[STAGE_ALIAS_GUIDS] |= !request->flag_for[STAGE_ALIAS_GUIDS];
+	request->skips_stage[STAGE_ROUTING] |= !request->flag_for[STAGE_ROUTING];
 	request->skips_stage[STAGE_TOPOLOGY] |= !request->flag_for[STAGE_TOPOLOGY];
 	for (enum stage stage = STAGE_DISCOVERY + 1; stage < STAGE_COUNT; stage++)
 		request->skips_stage[stage] |= request->discovery_only;

@@ -26,6 +26,8 @@ static const struct output {
 	{ DUMP_FILE("nodes_info"), "Nodes Information", STAGE_NODES_INFO, write_nodes_info_file },
 	{ DUMP_FILE("aguid"), "Alias GUIDs", STAGE_ALIAS_GUIDS, write_aguid_file },
 	{ DUMP_FILE("pkey"), "Partition keys", STAGE_PARTITIONS, write_pkey_file },
+	{ DUMP_FILE("fdbs"), "Unicast FDBS", STAGE_ROUTING, write_fdbs },
+	{ DUMP_FILE("mcfdbs"), "Multicast FDBS", STAGE_ROUTING, write_mcfdbs },
 	{ DUMP_FILE("ibnetdiscover"), "IBNetDiscover", STAGE_REPORTS,
 	  write_labelled_ibnetdiscover },
 };

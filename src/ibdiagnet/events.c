@@ -149,7 +149,7 @@ REWORDING(work_order)
 enum treatment {
 	ONCE,
 	FOR_EACH_END,
-	LEFT_OUT, /* events_add_counts() covers it */
+	LEFT_OUT, /* events_add_counts() covers it, or it belongs to no stage */
 };
 
 /* A check that is not listed is reported in Discovery, under its own name. */
@@ -187,12 +187,22 @@ static const struct translation {
 	ROW(LINK_SPEED, SPEED, PORT, "LINK_UNEXPECTED_SPEED", slow),
 	ROW(LINK_UNKNOWN_RATE, SPEED, PORT, NULL),
 	ROW(LINK_WIDTH, WIDTH, PORT, "LINK_UNEXPECTED_WIDTH", narrow),
+	ROW(NO_FULL_MEMBER, PARTITIONS, CLUSTER, NULL),
+	ROW(PKEY_MISMATCH, PARTITIONS, PORT, NULL),
+	ROW(ROUTE_DEAD_END, PATHS, PORT, NULL),
+	ROW(ROUTE_LOOP, PATHS, PORT, NULL),
+	ROW(ROUTE_IMBALANCE, PATHS, PORT, NULL),
+	ROW(MULTICAST_LOOP, MULTICAST, PORT, NULL),
+	ROW(MULTICAST_CUT, MULTICAST, PORT, NULL),
+	ROW(CREDIT_LOOP, CREDIT_LOOPS, CLUSTER, NULL),
 	ROW(PLAN_SWAPPED, TOPOLOGY, PORT, NULL, work_order),
 	ROW(PLAN_MISWIRED, TOPOLOGY, PORT, NULL, work_order),
 	ROW(PLAN_MISSING, TOPOLOGY, PORT, NULL, work_order),
 	ROW(PLAN_RENAMED, TOPOLOGY, PORT, NULL),
 	ROW(PLAN_UNPLANNED, TOPOLOGY, PORT, NULL),
 #undef ROW
+	[CHECK_UPLINKS] = { .treatment = LEFT_OUT },
+	[CHECK_RAIL] = { .treatment = LEFT_OUT },
 	[CHECK_COUNTER_RISING] = { .treatment = LEFT_OUT },
 	[CHECK_COUNTER_THRESHOLD] = { .treatment = LEFT_OUT },
 	[CHECK_COUNTER_SATURATED] = { .treatment = LEFT_OUT },
@@ -238,7 +248,7 @@ static void add_event(struct dump *dump, const struct finding *finding, struct p
 	dump_add_event(dump, step, event);
 }
 
-/* What keeps discovery or the subnet manager from working concerns every part of the fabric. */
+/* What keeps discovery, the subnet manager or routing from working concerns every port. */
 static bool concerns_scope(const struct dump *dump, const struct finding *finding,
 			   enum stage_step step)
 {
@@ -246,7 +256,7 @@ static bool concerns_scope(const struct dump *dump, const struct finding *findin
 		if (dump->in_scope[finding_end(finding, i)])
 			return true;
 	return !finding->ends->len || step == STEP_DISCOVER ||
-	       step_infos[step].stage == STAGE_MANAGERS;
+	       step_infos[step].stage == STAGE_MANAGERS || step_infos[step].stage == STAGE_ROUTING;
 }
 
 void events_add_findings(struct dump *dump, const GPtrArray *findings)

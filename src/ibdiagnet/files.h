@@ -7,7 +7,7 @@
 typedef void dump_writer(FILE *out, const struct dump *dump);
 
 dump_writer write_lst, write_net_dump, write_sm_file, write_pm_file, write_nodes_info_file,
-	write_pkey_file, write_aguid_file, write_labelled_ibnetdiscover;
+	write_pkey_file, write_aguid_file, write_labelled_ibnetdiscover, write_fdbs, write_mcfdbs;
 /* `out` must be empty and seekable: the first line points to the index at the end. */
 dump_writer write_db_csv;
 

@@ -12,9 +12,10 @@ const struct stage_info stage_infos[STAGE_COUNT] = {
 	[STAGE_RATES] = { "Speed / Width checks", "speed_width_check", NULL },
 	[STAGE_ALIAS_GUIDS] = { "Alias GUIDs", "aguid", "duplicates among alias GUIDs" },
 	[STAGE_VIRTUALIZATION] = { "Virtualization", "virt", "virtual ports" },
-	[STAGE_PARTITIONS] = { "Partition Keys", "pkey", "whether the two ends' P_Keys agree" },
+	[STAGE_PARTITIONS] = { "Partition Keys", "pkey", NULL },
 	[STAGE_TEMPERATURE] = { "Temperature Sensing", "temp_sensing", "temperatures" },
 	[STAGE_ROUTERS] = { "Routers", NULL, "routers' tables" },
+	[STAGE_ROUTING] = { "Routing", NULL, NULL },
 	[STAGE_TOPOLOGY] = { "Topology Matching", NULL, NULL },
 	[STAGE_REPORTS] = { "Post Reports Generation", NULL, NULL },
 };
@@ -42,5 +43,9 @@ const struct step_info step_infos[STEP_COUNT] = {
 	[STEP_WIDTH] = { STAGE_RATES, "Links Width Check", NULL },
 	[STEP_ALIAS_GUIDS_READ] = { STAGE_ALIAS_GUIDS, "Alias GUIDs retrieving", NULL },
 	[STEP_PARTITIONS_READ] = { STAGE_PARTITIONS, "Partition Keys retrieving", NULL },
+	[STEP_PARTITIONS] = { STAGE_PARTITIONS, "Partition Keys Check", NULL },
+	[STEP_PATHS] = { STAGE_ROUTING, "CA to CA paths Check", NULL },
+	[STEP_MULTICAST] = { STAGE_ROUTING, "Multicast groups Check", NULL },
+	[STEP_CREDIT_LOOPS] = { STAGE_ROUTING, "Credit loops Check", NULL },
 	[STEP_TOPOLOGY] = { STAGE_TOPOLOGY, "Topology Matching", NULL },
 };

@@ -13,8 +13,8 @@ from topologies import HOME, LEAF
 
 KEY = "0x7a3c91e5d2b8460f"
 MISTAKES = {
-    "-r": "ibdiagnet's -r is not supported",
-    "--pc --routing": "--routing is not supported",
+    "-f": "ibdiagnet's -f is not supported",
+    "--pc --sharp": "--sharp is not supported",
     "-get_phy_info": "--get_phy_info is not supported",
     "--get-cable-info": "--get_cable_info is not supported",
     "--r_opt=mcast": "--r_opt is not supported",
