@@ -137,15 +137,31 @@ void agent_patch(const struct port *port, int attribute, uint8_t data[SMP_DATA_S
 		apply_patches(port->patch, attribute, data);
 }
 
+/* A node has an attribute that ibsim lacks if a patch says what is in it. */
+static void answer_from_patches(const struct packet *request, struct packet *reply,
+				struct port *target)
+{
+	const struct port *subject = subject_of(request, target);
+	uint32_t index = run->is_manager ? 0 : subject->patch;
+
+	while (index && fabric->patches[index].attribute != (uint32_t)attribute_of(request))
+		index = fabric->patches[index].next;
+	if (!index)
+		return;
+	put_be(reply->mad + MAD_STATUS, 2, get_be(reply->mad + MAD_STATUS, 2) & STATUS_DIRECTION);
+	agent_patch(subject, attribute_of(request), reply->mad + MAD_DATA);
+}
+
 void agent_amend(const struct packet *request, struct packet *reply)
 {
-	if (!ibsim_knows(request)) {
-		refuse(request, reply);
-		return;
-	}
-
 	struct port *target = target_of(request);
 
+	if (!ibsim_knows(request)) {
+		refuse(request, reply);
+		if (target && is_smp(request))
+			answer_from_patches(request, reply, target);
+		return;
+	}
 	if (!target || get_be(reply->mad + MAD_STATUS, 2) & ~STATUS_DIRECTION)
 		return;
 	if (class_of(request) == CLASS_PERF)
