@@ -33,7 +33,7 @@ static bool leaves_by(const struct forest *forest, uint32_t port)
 
 /* NULL if another group has given the same finding, which then counts this one too. */
 static struct finding *report_once(const struct forest *forest, enum check_id check, uint32_t port,
-				   unsigned group, const char *what)
+				   unsigned group, const char *what, const char *plural)
 {
 	void *key = GSIZE_TO_POINTER((gsize)port * CHECK_COUNT + check);
 	struct finding *finding = g_hash_table_lookup(forest->reported, key);
@@ -44,7 +44,7 @@ static struct finding *report_once(const struct forest *forest, enum check_id ch
 	}
 	finding = finding_add(forest->findings, check, SEVERITY_ERROR, "multicast group 0x%04x %s",
 			      group, what);
-	finding_set_plural(finding, "are faults in multicast groups of which each %s", what);
+	finding_set_plural(finding, "%s", plural);
 	finding_add_number(finding, "groups", 1);
 	finding_add_text(finding, "group", label_printf("0x%04x", group).text);
 	g_hash_table_insert(forest->reported, key, finding);
@@ -69,7 +69,8 @@ static void join_branches(const struct forest *forest, const struct branch *bran
 		struct finding *finding =
 			a == b ? report_once(forest, CHECK_MULTICAST_LOOP, port,
 					     multicast_group(branch->entry),
-					     "goes round a circle that this link closes")
+					     "goes round a circle that this link closes",
+					     "close circles in multicast groups")
 			       : NULL;
 
 		if (finding)
@@ -104,7 +105,8 @@ static void check_members(const struct forest *forest, const struct branch *bran
 			if (!finding)
 				finding = report_once(forest, CHECK_MULTICAST_CUT, port,
 						      multicast_group(branches->entry),
-						      "does not reach these members");
+						      "does not reach these members",
+						      "are cut off from their multicast groups");
 			if (!finding)
 				return;
 			finding_add_end(finding, peer_of(forest->fabric, port));

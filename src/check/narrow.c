@@ -4,8 +4,12 @@
 static bool concerns(const struct finding *finding, const struct scope *scope)
 {
 	/* These come from a survey of just those hosts, or hurt all hosts alike. */
-	static const char *const families[] = { "sm.", "scan.", "route.dead_end", "route.loop",
-						"route.credit_loop" };
+	static const char *const families[] = { "sm.",
+						"scan.",
+						"route.dead_end",
+						"route.loop",
+						"route.credit_loop",
+						"route.multicast_loop" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
 		if (g_str_has_prefix(finding->check->name, families[i]))

@@ -23,31 +23,60 @@ static uint32_t port_of(const struct route_fault *fault)
 	return g_array_index(fault->ports, uint32_t, 0);
 }
 
-static bool routes_to_switch_of(const struct fabric *fabric, uint32_t port, uint32_t other)
+/* What the switch of one port does with packets for the switch of another. */
+static struct step step_towards(const struct fabric *fabric, uint32_t port, uint32_t other)
 {
-	return is_unicast_lid(lid_of(fabric, other)) &&
-	       node_of(fabric, port) != node_of(fabric, other) &&
-	       tables_route(node_of(fabric, port)->tables, lid_of(fabric, other)) ==
-		       port_at(fabric, port)->number;
+	uint32_t node = port_at(fabric, port)->node;
+
+	return is_unicast_lid(lid_of(fabric, other))
+		       ? route_step(fabric, node, lid_of(fabric, other), end_port_of(fabric, other))
+		       : (struct step){ FATE_UNKNOWN, port_index(fabric, node, 0) };
 }
 
-/* The two ends of a pulled cable are where two switches still send each other's packets. */
-static const struct route_fault *other_end_of(const struct check_input *input,
-					      const struct route_fault *fault)
+/*
+ * Whether the empty port of `fault` led to the switch of `other`: that switch's own packets still
+ * go there. Of parallel cables only one has those, so `in_trunk` also accepts a neighbour that
+ * would have taken the lost packets further.
+ */
+static bool led_to(const struct fabric *fabric, const struct route_fault *fault,
+		   const struct route_fault *other, bool in_trunk)
 {
-	enum {
-		MOST_TO_PAIR = 2000
-	};
+	uint32_t exit = step_towards(fabric, port_of(fault), port_of(other)).exit;
+	uint32_t far = port_at(fabric, port_of(other))->node;
+
+	if (exit == port_of(fault))
+		return true;
+	if (!in_trunk || switch_behind(fabric, exit) != far)
+		return false;
+
+	struct step next = route_step(fabric, far, fault->first_lid, fault->first_destination);
+
+	return next.fate <= FATE_DELIVERED &&
+	       switch_behind(fabric, next.exit) != port_at(fabric, exit)->node;
+}
+
+static bool could_be_cabled(const struct check_input *input, uint32_t a, uint32_t b)
+{
+	const struct shape *shape = input->analysis->shape;
+	uint32_t near = port_at(input->fabric, a)->node, far = port_at(input->fabric, b)->node;
+
+	return near != far &&
+	       (!shape->tier_count || ABS(shape->tier_of[near] - shape->tier_of[far]) == 1);
+}
+
+static const struct route_fault *only_match(const struct check_input *input,
+					    const struct route_fault *fault, bool in_trunk)
+{
 	const GPtrArray *faults = input->analysis->routes->faults;
 	const struct route_fault *found = NULL;
 
-	for (guint i = 0;
-	     fault->fate == FATE_NO_LINK && faults->len <= MOST_TO_PAIR && i < faults->len; i++) {
+	for (guint i = 0; i < faults->len; i++) {
 		const struct route_fault *other = faults->pdata[i];
 
 		if (other->fate != FATE_NO_LINK ||
-		    !routes_to_switch_of(input->fabric, port_of(fault), port_of(other)) ||
-		    !routes_to_switch_of(input->fabric, port_of(other), port_of(fault)))
+		    !could_be_cabled(input, port_of(fault), port_of(other)) ||
+		    !led_to(input->fabric, fault, other, in_trunk) ||
+		    !led_to(input->fabric, other, fault, in_trunk))
 			continue;
 		if (found)
 			return NULL;
@@ -56,19 +85,68 @@ static const struct route_fault *other_end_of(const struct check_input *input,
 	return found;
 }
 
-static void report_fault(const struct check_input *input, const struct route_fault *fault,
-			 GPtrArray *findings)
+/* The dead end at the other end of a pulled cable, or NULL if there is any doubt. */
+static const struct route_fault *other_end_of(const struct check_input *input,
+					      const struct route_fault *fault)
 {
-	const struct fabric *fabric = input->fabric;
+	if (fault->fate != FATE_NO_LINK)
+		return NULL;
+
+	const struct route_fault *other = only_match(input, fault, false);
+
+	return other ? other : only_match(input, fault, true);
+}
+
+/* LIDs that the subnet manager has not routed are missing from every table alike. */
+static bool are_same_hole(const struct route_fault *a, const struct route_fault *b)
+{
+	return a->fate == FATE_NO_ENTRY && b->fate == FATE_NO_ENTRY &&
+	       a->first_lid == b->first_lid && a->last_destination == b->last_destination &&
+	       a->destinations == b->destinations;
+}
+
+/* The faults that have one cause with this one, itself too, in the survey's order. */
+static GPtrArray *same_cause(const struct check_input *input, struct route_fault *fault)
+{
+	enum {
+		MOST_TO_COMPARE = 2000
+	};
+	const GPtrArray *faults = input->analysis->routes->faults;
+	GPtrArray *group = g_ptr_array_new();
+
+	if (faults->len > MOST_TO_COMPARE) {
+		g_ptr_array_add(group, fault);
+		return group;
+	}
+
 	const struct route_fault *other = other_end_of(input, fault);
 
 	if (other && other_end_of(input, other) != fault)
 		other = NULL;
-	if (other && port_of(other) < port_of(fault))
-		return;
+	for (guint i = 0; i < faults->len; i++)
+		if (faults->pdata[i] == fault || faults->pdata[i] == other ||
+		    are_same_hole(fault, faults->pdata[i]))
+			g_ptr_array_add(group, faults->pdata[i]);
+	return group;
+}
 
-	uint64_t pairs = fault->pairs + (other ? other->pairs : 0);
-	unsigned destinations = fault->destinations + (other ? other->destinations : 0);
+static void report_fault(const struct check_input *input, struct route_fault *fault,
+			 GPtrArray *findings)
+{
+	const struct fabric *fabric = input->fabric;
+	g_autoptr(GPtrArray) group = same_cause(input, fault);
+	uint64_t pairs = fault->pairs;
+	unsigned destinations = fault->destinations;
+
+	if (group->pdata[0] != fault)
+		return;
+	for (guint i = 1; i < group->len; i++) {
+		const struct route_fault *other = group->pdata[i];
+
+		pairs += other->pairs;
+		destinations += are_same_hole(fault, other) ? 0 : other->destinations;
+	}
+
 	struct finding *finding = finding_add(
 		findings, fault->fate == FATE_LOOP ? CHECK_ROUTE_LOOP : CHECK_ROUTE_DEAD_END,
 		SEVERITY_ERROR, "routes to %s (LID %u)%s %s, which cuts off %s pair%s%s",
@@ -89,8 +167,8 @@ static void report_fault(const struct check_input *input, const struct route_fau
 	finding_add_number(finding, "lid", fault->first_lid);
 	for (guint i = 0; i < fault->ports->len; i++)
 		finding_add_link(finding, fabric, g_array_index(fault->ports, uint32_t, i));
-	if (other)
-		finding_add_end(finding, port_of(other));
+	for (guint i = 1; i < group->len; i++)
+		finding_add_end(finding, port_of(group->pdata[i]));
 	finding->weight = (double)pairs;
 	finding->cuts_routes = true;
 }

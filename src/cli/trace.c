@@ -23,13 +23,18 @@ struct direction {
 static bool find_endpoint(const struct fabric *fabric, const char *text, struct endpoint *endpoint,
 			  GError **error)
 {
+	enum {
+		GUID_DIGITS = 16
+	};
 	g_autoptr(GArray) selections = g_array_new(false, false, sizeof(struct selection));
 
 	if (!fabric_select(fabric, text, selections, error))
 		return false;
 
 	struct selection chosen = g_array_index(selections, struct selection, 0);
-	guint64 number = g_ascii_strtoull(text, NULL, g_ascii_strncasecmp(text, "0x", 2) ? 10 : 16);
+	bool is_hex = !g_ascii_strncasecmp(text, "0x", 2) || strlen(text) == GUID_DIGITS;
+	char *rest;
+	guint64 number = g_ascii_strtoull(text, &rest, is_hex ? 16 : 10);
 
 	if (selections->len > 1)
 		return fail(error, "'%s' is %u nodes; name one, such as '%s'", text,
@@ -41,12 +46,11 @@ static bool find_endpoint(const struct fabric *fabric, const char *text, struct 
 					     : end_port_of(fabric, chosen.port);
 	endpoint->lid = lid_of(fabric, endpoint->port);
 	/* A port's own GUID or LID picks that port, and under an LMC that very LID. */
-	for (unsigned i = 0;
-	     number && chosen.port == NONE && i <= node_at(fabric, chosen.node)->port_count; i++) {
+	for (unsigned i = 0; number && !*rest && i <= node_at(fabric, chosen.node)->port_count;
+	     i++) {
 		const struct port *port = port_at(fabric, port_index(fabric, chosen.node, i));
 
-		if (port->lid && number >= port->lid && number < port->lid + (1U << port->lmc) &&
-		    !strchr(text, ' '))
+		if (port->lid && number >= port->lid && number < port->lid + (1U << port->lmc))
 			*endpoint = (struct endpoint){ port_index(fabric, chosen.node, i), number };
 		else if (port->guid == number)
 			*endpoint =
@@ -154,9 +158,8 @@ static void path_rows(const struct report *report, struct row *row)
 
 static const struct table paths_table = {
 	"paths",
-	"direction,from,to,lid,result,links,routing,bottleneck_node,bottleneck_guid,bottleneck_"
-	"name,"
-	"bottleneck_port,width,speed,gbps,last_node,last_guid,last_name,last_port",
+	"direction,from,to,lid,result,links,routing,bottleneck_node,bottleneck_guid,"
+	"bottleneck_name,bottleneck_port,width,speed,gbps,last_node,last_guid,last_name,last_port",
 	path_rows
 };
 
@@ -246,6 +249,11 @@ int run_trace(const struct options *options, GError **error)
 	if (!fabric || !find_endpoint(fabric, options->operands->pdata[0], &source, error) ||
 	    !find_endpoint(fabric, options->operands->pdata[1], &destination, error))
 		return EXIT_COULD_NOT_RUN;
+	if (source.port == destination.port) {
+		fail(error, "the source and the destination are the same port, %s",
+		     port_label(fabric, source.port).text);
+		return EXIT_COULD_NOT_RUN;
+	}
 	if (offline && !(fabric->topics & 1U << TOPIC_ROUTING)) {
 		fail(error,
 		     "%s has no forwarding tables; add them with a second --from, or store them "

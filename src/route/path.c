@@ -7,7 +7,7 @@ static const struct {
 	[FATE_DELIVERED] = { "delivered", "arrive" },
 	[FATE_UNKNOWN] = { "unknown", "reach a switch whose table is not known" },
 	[FATE_NO_ENTRY] = { "no_entry", "end at a switch whose table has no entry for them" },
-	[FATE_NO_SUCH_PORT] = { "no_such_port", "name a port that the switch does not have" },
+	[FATE_NO_SUCH_PORT] = { "no_such_port", "lead to a port that the switch does not have" },
 	[FATE_NO_LINK] = { "no_link",
 			   "lead into a port that has no link, or no neighbour that answers" },
 	[FATE_NOT_ACTIVE] = { "not_active", "lead into a link that is not Active" },
