@@ -25,6 +25,10 @@ static char *describe_shape(const struct shape *shape)
 
 static char *describe_routes(const struct route_survey *survey)
 {
+	if (!survey->paths)
+		return g_strdup("Routing: no paths to check, which takes two hosts with a LID and "
+				"an Active link to a switch");
+
 	GString *line = g_string_new(NULL);
 	unsigned longest = MAX_PATH_LINKS;
 

@@ -11,6 +11,7 @@ from routing import (
     NO_ROUTE,
     P_KEY_TABLE,
     SWITCH_INFO,
+    UNICAST_TABLE,
     host,
     irregular,
     plant_loop,
@@ -57,6 +58,12 @@ def test_fat_tree_is_healthy(start_fabric, engine):
     carried = sum(row["paths"] * row["links"] for row in routing["link_loads"])
     assert carried == 2 * hops[4] + 4 * hops[6]
     assert "routing" not in result.report["coverage"]["not_checked"]
+
+
+def test_no_paths_without_a_subnet_manager(start_fabric):
+    result = scan(start_fabric(sm="none"))
+    assert result.checks == [("sm.none", "error")]
+    assert "Routing: no paths to check" in (result.folder / "report.txt").read_text()
 
 
 def test_overloaded_uplink(fabric):
@@ -213,7 +220,7 @@ def test_every_lid_under_an_lmc_is_followed(start_fabric):
 
 
 def test_unread_table_is_not_healthy(fabric):
-    fabric.set_loss("spine0-3", None, 100, attribute=0x19)
+    fabric.set_loss("spine0-3", None, 100, attribute=UNICAST_TABLE)
     result = scan(fabric)
     assert (result.status, result.report["coverage"]["complete"]) == (1, False)
     assert "routing" in result.report["coverage"]["not_checked"]
@@ -327,7 +334,7 @@ def test_bad_host_list(fabric, hosts):
 
 @pytest.fixture
 def partitioned(start_fabric, tmp_path):
-    """0x10 has HOME as its full member; 0x20 has the given membership for HOST and OTHER."""
+    """0x10 has HOME as its full member; HOST and OTHER are in 0x20, as full or limited."""
 
     def start(membership):
         topology = fat_tree("tiny")
