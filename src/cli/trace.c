@@ -233,7 +233,7 @@ static int conclude_trace(const struct options *options, struct wire *wire, stru
 int run_trace(const struct options *options, GError **error)
 {
 	bool offline = options->sources->len;
-	struct endpoint source, destination;
+	struct endpoint source = { 0 }, destination = { 0 };
 
 	if (options->operands->len < 2) {
 		fail(error,
