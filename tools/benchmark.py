@@ -14,6 +14,7 @@ from ibvet_sim import Fabric, Run, fat_tree
 ROUND_TRIP_US = 200
 SMP_WINDOW = 8
 DEAD_LEAVES = ("leaf1-3", "leaf2-7", "leaf4-11")
+OPENSM_DUMPS = ("-D", "0x43")
 FABRICS = ("medium", "large", "huge")
 
 
@@ -67,6 +68,35 @@ def time_dead_leaves(fabric: Fabric, rounds: int, healthy: Entry) -> None:
     print(sick.line(), f"  three dead leaves add {sick.seconds - healthy.seconds:.2f} s", sep="\n")
 
 
+def time_routing(fabric: Fabric, rounds: int, ibvet: Path, with_peers: bool) -> None:
+    read = Entry("ibvet scan --routing", (ibvet, "scan", "--routing", "-o", "out"), (0, 1))
+    stored = Entry(
+        "ibvet scan --from, with tables",
+        (ibvet, "scan", "--from", "tables.db", "-o", "out"),
+        (0, 1),
+    )
+    if with_peers:
+        compare(fabric, rounds, Entry("dump_fts -n", ("dump_fts", "-n")), read)
+        links, unicast, multicast = (
+            fabric.sms[0].dir / f"opensm{name}" for name in ("-subnet.lst", ".fdbs", ".mcfdbs")
+        )
+        sources = ("--from", links, "--from", unicast, "--from", multicast)
+        compare(
+            fabric,
+            rounds,
+            # It checks credit loops too, and ends with a segmentation fault after its report.
+            Entry("ibdmchk", ("ibdmchk", "-s", links, "-f", unicast, "-m", multicast), (0, -11)),
+            Entry(
+                "ibvet scan --from, the same files", (ibvet, "scan", *sources, "-o", "out"), (0, 1)
+            ),
+        )
+        return
+    read.run(fabric)
+    shutil.copy(fabric.dir / "out" / "ibvet.db", fabric.dir / "tables.db")
+    compare(fabric, rounds, stored)
+    print(read.line())
+
+
 def bench(size: str, ibvet: Path, rounds: int) -> tuple[float, float] | None:
     """Returns the seconds and megabytes of a whole scan for each port, if there was one."""
     topology = fat_tree(size)
@@ -75,7 +105,10 @@ def bench(size: str, ibvet: Path, rounds: int) -> tuple[float, float] | None:
     print(f"\n{size}: {len(topology.nodes):,} nodes, {ports:,} linked ports")
     print(f"  {'':<36}{'seconds':>8}{'ratio':>8}{'SMPs':>10}{'counters':>10}", end="")
     print(f"{'window':>8}{'floor':>8}{'MB':>7}", flush=True)
-    with Fabric(topology, "live" if has_sm else "none", rtt_us=ROUND_TRIP_US) as fabric:
+    sm_args = OPENSM_DUMPS if size == "medium" else ()
+    with Fabric(
+        topology, "live" if has_sm else "none", sm_args=sm_args, rtt_us=ROUND_TRIP_US
+    ) as fabric:
         compare(
             fabric,
             rounds,
@@ -88,6 +121,7 @@ def bench(size: str, ibvet: Path, rounds: int) -> tuple[float, float] | None:
         again = Entry("ibvet scan, with a history", scan.argv, keeps_history=True)
         peer = ("ibqueryerrors", "--skip-sl", "--counters")
         compare(fabric, rounds, Entry(" ".join(peer), peer), scan, again)
+        time_routing(fabric, rounds, ibvet, with_peers=size == "medium")
         if size == "medium":
             time_dead_leaves(fabric, rounds, scan)
     return scan.seconds / ports, scan.megabytes / ports

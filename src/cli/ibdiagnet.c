@@ -98,6 +98,8 @@ static struct fabric *copy_sample(const struct fabric *fabric)
 	struct fabric *copy = fabric_new();
 
 	g_array_append_vals(copy->nodes, fabric->nodes->data, fabric->nodes->len);
+	for_each_node(copy, node)
+		node_at(copy, node)->tables = NULL;
 	g_array_append_vals(copy->ports, fabric->ports->data, fabric->ports->len);
 	g_array_append_vals(copy->counters, fabric->counters->data, fabric->counters->len);
 	g_byte_array_append(copy->raw, fabric->raw->data, fabric->raw->len);

@@ -10,6 +10,7 @@ struct writer {
 	const struct fabric *fabric;
 	const struct shape *shape;
 	GHashTable *taken;
+	GHashTable *homes; /* the switch port of each host name */
 	const char **names; /* by node, of the switches that have a line */
 };
 
@@ -49,21 +50,47 @@ static void write_line(const struct writer *writer, const char *name, const char
 }
 
 /* Hosts with a factory's description, or one that is no host name, cannot be Slurm's nodes. */
-static GPtrArray *hosts_on(const struct fabric *fabric, uint32_t node)
+static char *slurm_node_name(const struct node *node)
 {
+	size_t length = strspn(node->name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.");
+
+	return length && node->type == NODE_ADAPTER &&
+			       (!node->name[length] || node->name[length] == ' ') &&
+			       *node->description && !is_factory_description(node->name)
+		       ? g_strndup(node->name, length)
+		       : NULL;
+}
+
+/* Slurm wants a host on one leaf, so one with several rails goes by its first adapter's. */
+static GHashTable *place_hosts(const struct fabric *fabric)
+{
+	GHashTable *homes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for_each_port(fabric, port) {
+		uint32_t peer = peer_of(fabric, port);
+		g_autofree char *name = peer != NONE && on_switch(fabric, peer)
+						? slurm_node_name(node_of(fabric, port))
+						: NULL;
+
+		if (name && !g_hash_table_contains(homes, name))
+			g_hash_table_insert(homes, g_steal_pointer(&name), GUINT_TO_POINTER(peer));
+	}
+	return homes;
+}
+
+static GPtrArray *hosts_on(const struct writer *writer, uint32_t node)
+{
+	const struct fabric *fabric = writer->fabric;
 	GPtrArray *hosts = g_ptr_array_new_with_free_func(g_free);
 
 	for_each_port_of(fabric, node, port) {
-		const struct node *host =
-			leads_to_host(fabric, port) ? node_of(fabric, peer_of(fabric, port)) : NULL;
-		size_t length =
-			host ? strspn(host->name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.")
-			     : 0;
+		g_autofree char *name =
+			leads_to_host(fabric, port)
+				? slurm_node_name(node_of(fabric, peer_of(fabric, port)))
+				: NULL;
 
-		if (length && host->type == NODE_ADAPTER &&
-		    (!host->name[length] || host->name[length] == ' ') && *host->description &&
-		    !is_factory_description(host->name))
-			g_ptr_array_add(hosts, g_strndup(host->name, length));
+		if (name && GPOINTER_TO_UINT(g_hash_table_lookup(writer->homes, name)) == port)
+			g_ptr_array_add(hosts, g_steal_pointer(&name));
 	}
 	return hosts;
 }
@@ -72,7 +99,7 @@ static GPtrArray *hosts_on(const struct fabric *fabric, uint32_t node)
 static void write_switch(const struct writer *writer, uint32_t node)
 {
 	const struct fabric *fabric = writer->fabric;
-	g_autoptr(GPtrArray) hosts = hosts_on(fabric, node);
+	g_autoptr(GPtrArray) hosts = hosts_on(writer, node);
 	g_autoptr(GPtrArray) children = g_ptr_array_new();
 
 	for_each_port_of(fabric, node, port) {
@@ -100,7 +127,8 @@ void write_slurm_topology(FILE *out, const struct report *report)
 	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autofree const char **names = g_new0(const char *, fabric->nodes->len);
 	g_autoptr(GPtrArray) leaves = g_ptr_array_new();
-	struct writer writer = { out, fabric, report->analysis->shape, taken, names };
+	g_autoptr(GHashTable) homes = place_hosts(fabric);
+	struct writer writer = { out, fabric, report->analysis->shape, taken, homes, names };
 
 	fprintf(out, "# topology.conf written by ibvet %s\n", IBVET_VERSION);
 	g_hash_table_add(taken, g_strdup("fabric"));

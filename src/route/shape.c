@@ -151,6 +151,24 @@ static bool is_idle_leaf(const struct layout *layout, const uint8_t *tiers, uint
 	return true;
 }
 
+/* A handful of switches above many cores are a branch that has no hosts, and hang below them. */
+static void fold_branch(const struct layout *layout, uint8_t *tiers)
+{
+	enum {
+		CORE_TIER = 3,
+		CORES_PER_BRANCH_SWITCH = 16
+	};
+	unsigned cores = 0, above = 0;
+
+	for (uint32_t node = 0; node < layout->switches; node++) {
+		cores += tiers[node] == CORE_TIER;
+		above += tiers[node] > CORE_TIER;
+	}
+	for (uint32_t node = 0; node < layout->switches; node++)
+		if (tiers[node] > CORE_TIER && CORES_PER_BRANCH_SWITCH * above <= cores)
+			tiers[node] = 2 * CORE_TIER - tiers[node];
+}
+
 static bool assign_tiers(const struct layout *layout, uint8_t *tiers)
 {
 	enum {
@@ -173,6 +191,7 @@ static bool assign_tiers(const struct layout *layout, uint8_t *tiers)
 		if (tiers[node] == 3 && is_idle_leaf(layout, tiers, node))
 			tiers[node] = 1;
 	}
+	fold_branch(layout, tiers);
 	return true;
 }
 

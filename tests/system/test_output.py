@@ -57,9 +57,10 @@ def test_verdict_says_what_where_and_what_to_do(start_fabric):
     lines = run_ibvet(start_fabric(faulty_tree()), "scan").out.splitlines()
     assert lines[0] == "ERROR: 1 error in 8 switches, 16 adapters, 32 links"
     assert lines[1].startswith(f"Master SM: {HOME} port 1 (LID 1,")
-    assert lines[3] == f"error link.width: {LEAF} port 5 <-> {SPINE} port 2"
-    assert lines[4] == "    runs at 1x; both ends enable 4x"
-    assert lines[5].startswith("    Do: ") and "cable" in lines[5]
+    assert lines[2].startswith("Shape: a tree of 2 tiers, with 4 + 4 switches")
+    assert lines[4] == f"error link.width: {LEAF} port 5 <-> {SPINE} port 2"
+    assert lines[5] == "    runs at 1x; both ends enable 4x"
+    assert lines[6].startswith("    Do: ") and "cable" in lines[6]
     assert any(line.startswith("Not checked: routing") for line in lines)
 
 

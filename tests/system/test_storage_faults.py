@@ -12,6 +12,7 @@ from harness import checked, finish_ibvet, ibvet, start_ibvet
 from topologies import LEAF
 
 REPORTS = (
+    "partitions.csv",
     "topology.top",
     "nodes.csv",
     "links.csv",

@@ -1,0 +1,171 @@
+"""Tiers, uplinks and rails, and the topology as Slurm and Graphviz read it."""
+
+import getpass
+import json
+import socket
+import subprocess
+import time
+
+import pytest
+from harness import ends_of, ibvet, run_ibvet
+from ibvet_sim import Kind, Topology, fat_tree
+from ibvet_sim.programs import find_program
+from topologies import LEAF, mixed
+
+
+def ring(length):
+    topology = Topology()
+    switches = [topology.add(f"sw{i}", 6, Kind.SWITCH) for i in range(length)]
+    for i, switch in enumerate(switches):
+        topology.connect(switch, 1, topology.add(f"host{i} mlx5_0"), 1)
+        topology.connect(switch, 2, switches[(i + 1) % length], 3)
+    topology.connect(switches[0], 4, switches[1], 4)
+    return topology
+
+
+def railed(swap=False):
+    """Eight hosts with an adapter on each of two leaves, under two spines."""
+    topology = Topology()
+    leaves = [topology.add(f"rail{i}", 10, Kind.SWITCH) for i in range(2)]
+    spines = [topology.add(f"spine{i}", 4, Kind.SWITCH) for i in range(2)]
+    for rail, leaf in enumerate(leaves):
+        for host in range(1, 9):
+            device = rail ^ (swap and host == 3)
+            topology.connect(leaf, host, topology.add(f"gpu{host} mlx5_{device}"), 1)
+        for i, spine in enumerate(spines):
+            topology.connect(leaf, 9 + i, spine, rail + 1)
+    return topology
+
+
+def tiers(result):
+    return [tier["switches"] for tier in result.report["shape"]["tiers"]]
+
+
+@pytest.mark.parametrize(
+    "topology, switches, ratio",
+    [(fat_tree("tiny"), [4, 4], 1), (fat_tree("small"), [32, 32, 16], 1), (railed(), [2, 2], 4)],
+)
+def test_tiers_and_oversubscription(start_fabric, topology, switches, ratio):
+    result = ibvet(start_fabric(topology), "scan")
+    assert (result.checks, tiers(result)) == ([], switches)
+    assert result.report["shape"]["oversubscription"] == ratio
+
+
+def test_a_branch_without_hosts_is_no_further_tier(start_fabric):
+    topology = fat_tree("small")
+    topology.remove("spine7-0")
+    topology.connect(topology.add("spare", 8, Kind.SWITCH), 1, "core0-0", 8)
+    assert tiers(ibvet(start_fabric(topology), "scan")) == [32, 32, 16]
+
+
+def test_a_missing_uplink_is_found_without_a_plan(start_fabric):
+    topology = fat_tree("tiny")
+    topology.cut(LEAF, 6)
+    result = ibvet(start_fabric(topology), "scan")
+    assert result.checks == [("shape.uplinks", "warning")]
+    assert ends_of(result.alarms[0]) == {(LEAF, 6)}
+
+
+def test_swapped_rails(start_fabric):
+    result = ibvet(start_fabric(railed(swap=True)), "scan")
+    assert set(result.checks) == {("shape.rail", "warning")}
+    assert set().union(*map(ends_of, result.alarms)) == {
+        *(("gpu3 mlx5_0", 1), ("gpu3 mlx5_1", 1), ("rail0", 3), ("rail1", 3))
+    }
+
+
+@pytest.mark.parametrize("length", [5, 6])
+def test_a_ring_has_no_shape_to_break(start_fabric, length):
+    result = ibvet(start_fabric(ring(length)), "scan")
+    assert (result.checks, result.report["shape"]["tree"]) == ([], False)
+
+
+def oddly_named():
+    topology = mixed()
+    for port, name in enumerate(("MF0;a b:MQM8700/U1", 'sw[1-2],"x"\\', "MF0;a_b:MQM8700/U1"), 3):
+        switch = topology.add(name, 4, Kind.SWITCH)
+        topology.connect("right", port, switch, 1)
+        topology.connect(switch, 2, topology.add(f"odd{port} HCA-1"), 1)
+    return topology
+
+
+def slurms_view(folder, conf, hosts):
+    """What `scontrol show topology` says, or None with slurmctld's log if that gave up."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    (folder / "topology.conf").write_text(conf)
+    (folder / "slurm.conf").write_text(
+        f"ClusterName=test\nSlurmctldHost=localhost(127.0.0.1)\nSlurmctldPort={port}\n"
+        f"SlurmUser={getpass.getuser()}\nAuthType=auth/none\nCredType=cred/none\n"
+        f"StateSaveLocation={folder}\nSlurmctldPidFile={folder}/pid\nMailProg=/bin/true\n"
+        "CommunicationParameters=NoCtldInAddrAny\nTopologyPlugin=topology/tree\n"
+        f"NodeName={','.join(hosts)} NodeAddr={','.join(['127.0.0.1'] * len(hosts))} State=DOWN\n"
+        "PartitionName=all Nodes=ALL\n"
+    )
+    env = {"SLURM_CONF": str(folder / "slurm.conf")}
+    with open(folder / "log", "w") as log:
+        daemon = subprocess.Popen([find_program("slurmctld"), "-D"], env=env, stderr=log)
+    try:
+        while daemon.poll() is None and "Running as primary" not in (folder / "log").read_text():
+            time.sleep(0.05)
+        assert daemon.poll() is None, (folder / "log").read_text()
+        argv = [find_program("scontrol"), "show", "topology"]
+        shown = subprocess.run(argv, env=env, capture_output=True, text=True, check=True).stdout
+    finally:
+        daemon.kill()
+        daemon.wait()
+    complaints = (folder / "log").read_text().splitlines()
+    assert not [line for line in complaints if "switch" in line.lower() and "error" in line]
+    return [dict(word.split("=") for word in line.split()) for line in shown.splitlines()]
+
+
+@pytest.mark.parametrize(
+    "topology, hosts, levels, everyone",
+    [
+        (fat_tree("small"), [f"node{i:05}" for i in range(1, 129)], 3, "node[00001-00128]"),
+        (railed(), [f"gpu{i}" for i in range(1, 9)], 2, "gpu[1-8]"),
+        (ring(5), [f"host{i}" for i in range(5)], 2, "host[0-4]"),
+        (
+            oddly_named(),
+            ["dual", *(f"host{i}" for i in range(1, 10)), "odd3", "odd4", "odd5"],
+            2,
+            "dual,host[1-9],odd[3-5]",
+        ),
+    ],
+)
+def test_slurmctld_accepts_the_topology(start_fabric, tmp_path, topology, hosts, levels, everyone):
+    conf = run_ibvet(start_fabric(topology, sm="none"), "topology", "--format", "slurm").out
+    switches = slurms_view(tmp_path, conf, hosts)
+    top = max(switches, key=lambda switch: int(switch["Level"]))
+    assert (int(top["Level"]) + 1, top["Nodes"]) == (levels, everyone)
+
+
+def drawn(fabric):
+    text = run_ibvet(fabric, "topology", "--format", "dot").out
+    run = subprocess.run(["dot", "-Tjson"], input=text, capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (0, "")
+    graph = json.loads(run.stdout)
+    heights = {
+        next(step["text"] for step in node["_ldraw_"] if "text" in step): float(
+            node["pos"].split(",")[1]
+        )
+        for node in graph["objects"]
+        if "pos" in node
+    }
+    return heights, len(graph["edges"])
+
+
+def test_graphviz_draws_a_row_for_each_tier(start_fabric):
+    topology = fat_tree("small")
+    heights, edges = drawn(start_fabric(topology, sm="none"))
+    rows = [
+        {height for name, height in heights.items() if name.startswith(kind)}
+        for kind in ("node", "leaf", "spine", "core")
+    ]
+    assert [len(row) for row in rows] == [1] * 4 and edges == topology.link_count
+    assert min(rows[0]) < min(rows[1]) < min(rows[2]) < min(rows[3])
+
+
+def test_graphviz_shows_names_as_they_are(start_fabric):
+    heights, _ = drawn(start_fabric(oddly_named(), sm="none"))
+    assert 'sw[1-2],"x"\\' in heights
