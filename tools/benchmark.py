@@ -80,7 +80,7 @@ def time_routing(fabric: Fabric, rounds: int, ibvet: Path, with_peers: bool) -> 
         links, unicast, multicast = (
             fabric.sms[0].dir / f"opensm{name}" for name in ("-subnet.lst", ".fdbs", ".mcfdbs")
         )
-        sources = ("--from", links, "--from", unicast, "--from", multicast)
+        sources = ("--from", links, "--from", unicast)
         compare(
             fabric,
             rounds,

@@ -112,6 +112,7 @@ bool source_add_to_plan(struct plan *plan, const char *name, GError **error)
 		return false;
 	if (text)
 		return import_plan(name, text, plan, error);
+	g_assert(source.fabric);
 	source.fabric->source = name;
 	plan_add_fabric(plan, source.fabric, false);
 	fabric_free(source.fabric);

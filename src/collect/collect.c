@@ -130,7 +130,7 @@ static void resume(struct collector *collector, struct transport *transport,
 bool collect_onto(struct transport *transport, const struct collect_options *options,
 		  struct fabric *fabric, GError **error)
 {
-	g_autofree bool *everything = g_new(bool, fabric->ports->len);
+	g_autofree bool *everything = g_new0(bool, fabric->ports->len + 1);
 	struct collector collector;
 
 	resume(&collector, transport, options, fabric);
