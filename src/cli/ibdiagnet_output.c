@@ -1,6 +1,7 @@
 /* Which files ibvet ibdiagnet writes, and where it may. */
 #include "cli/ibdiagnet.h"
 
+#include "cli/outcome.h"
 #include "fabric/error.h"
 #include "ibdiagnet/files.h"
 #include "report/files.h"
@@ -9,7 +10,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -134,9 +134,9 @@ static bool replace_locked(const char *folder, const char *const *names, file_wr
 
 	if (lock < 0)
 		return fail(error, "cannot write to %s: %s", folder, g_strerror(errno));
-	flock(lock, LOCK_EX); /* where a file system has no locks, each file is still whole */
 
-	bool done = replace_files(folder, names, write, context, error);
+	bool done = wait_for_lock(lock, folder, error) &&
+		    replace_files(folder, names, write, context, error);
 
 	close(lock);
 	return done;

@@ -12,6 +12,12 @@
 #include <string.h>
 #include <sys/file.h>
 
+enum {
+	LOCK_POLL_US = 20000,
+	LOCK_QUIET_US = 2000000,
+	LOCK_PATIENCE_S = 60
+};
+
 GPtrArray *judge(check_family *family, const struct check_input *input)
 {
 	GPtrArray *findings = findings_new();
@@ -36,6 +42,33 @@ GPtrArray *judge_everything(const struct options *options, struct fabric *fabric
 							      is_soak, match, analysis });
 }
 
+/* It polls, since a blocking flock() would outlast Ctrl-C and SIGTERM, which are caught. */
+bool wait_for_lock(int lock, const char *folder, GError **error)
+{
+	int64_t started_us = g_get_monotonic_time();
+	unsigned interrupts_before = interrupt_count();
+	bool announced = false;
+
+	while (flock(lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
+		int64_t waited_us = g_get_monotonic_time() - started_us;
+
+		if (interrupt_count() != interrupts_before ||
+		    waited_us >= (int64_t)LOCK_PATIENCE_S * G_USEC_PER_SEC)
+			return fail(error, "cannot write to %s: another process keeps it locked",
+				    folder);
+		if (!announced && waited_us >= LOCK_QUIET_US) {
+			g_autofree char *shown = printable_text(folder, strlen(folder));
+
+			fprintf(stderr,
+				"ibvet: waiting up to %d s for another process to unlock %s\n",
+				LOCK_PATIENCE_S, shown);
+			announced = true;
+		}
+		g_usleep(LOCK_POLL_US);
+	}
+	return true;
+}
+
 /* So that the reports of two scans at once are all of the one that was stored last. */
 static int lock_folder(const char *folder, GError **error)
 {
@@ -44,10 +77,12 @@ static int lock_folder(const char *folder, GError **error)
 			   ? -1
 			   : open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
 
-	if (lock < 0)
+	if (lock < 0) {
 		fail(error, "cannot write to %s: %s", folder, g_strerror(errno));
-	else
-		flock(lock, LOCK_EX); /* where a file system has no locks, SQLite's own remain */
+	} else if (!wait_for_lock(lock, folder, error)) {
+		close(lock);
+		return -1;
+	}
 	return lock;
 }
 

@@ -15,6 +15,12 @@ GPtrArray *judge_everything(const struct options *options, struct fabric *fabric
 			    const struct analysis *analysis);
 
 /*
+ * Locks a descriptor that guards `folder`. Fails if another process holds it for a minute, or until
+ * an interrupt. On a file system without locks, it succeeds.
+ */
+bool wait_for_lock(int lock, const char *folder, GError **error);
+
+/*
  * Judges and saves a scan on the way to something else. As it becomes the baseline, what rose up
  * to it is told on standard error.
  */

@@ -1,7 +1,9 @@
 """`ibvet ibdiagnet` takes ibdiagnet's command lines, and guards its folder and the keys."""
 
+import fcntl
 import os
 import re
+import signal
 import subprocess
 from pathlib import Path
 
@@ -174,3 +176,20 @@ def test_failed_write_leaves_the_old_files(fabric):
     run = checked(fabric.run("prlimit", f"--fsize={limit}", IBVET, "ibdiagnet", "-o", "out"))
     assert run.status == 3 and "cannot write out/ibdiagnet2.pm" in run.err
     assert {suffix: result.text(suffix) for suffix in result.suffixes} == before
+
+
+def test_locked_folder_is_waited_for(fabric):
+    folder = fabric.dir / "out"
+    folder.mkdir()
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        ended, patient = (fabric.start(IBVET, "ibdiagnet", "-o", "out", *BRIEFLY) for _ in range(2))
+        for run in (ended, patient):
+            run.wait_until(lambda process: "to unlock out" in process.err)
+        ended.send_signal(signal.SIGTERM)
+        assert checked(ended.wait()).status == 3 and "keeps it locked" in ended.err
+        assert not list(folder.iterdir())
+    finally:
+        os.close(lock)
+    assert checked(patient.wait()).status == 0 and (folder / "ibdiagnet2.db_csv").exists()

@@ -1,5 +1,6 @@
 """Whatever happens to the output folder, the verdict is printed and earlier scans stay whole."""
 
+import fcntl
 import json
 import os
 import signal
@@ -122,6 +123,16 @@ def test_scans_at_once_into_a_new_folder(fabric):
     scans = [start_ibvet(fabric, "scan") for _ in range(4)]
     assert [finish_ibvet(fabric, scan).alarms for scan in scans] == [[]] * 4
     assert assert_sound(fabric.dir / "out") == 4
+
+
+def test_the_wait_for_a_locked_folder_is_told_and_can_be_ended(used):
+    with open(used.dir / "out" / ".lock") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        scan = used.start(*SCAN)
+        scan.wait_until(lambda process: "to unlock out" in process.err)
+        scan.send_signal(signal.SIGTERM)
+        assert_verdict_without_saving(scan.wait(), "keeps it locked")
+    assert assert_sound(used.dir / "out") == 1
 
 
 def test_a_newer_database_is_refused_untouched(used):
