@@ -12,6 +12,7 @@
 #include "mad/local_port.h"
 #include "report/structure.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -306,6 +307,9 @@ static bool run_request(struct request *request, const char *program, char **fla
 {
 	if (request->port_guid && !choose_port_by_guid(request, error))
 		return false;
+
+	/* The files come last, and Ctrl-C also ends the reader in "ibdiagnet | tee". */
+	signal(SIGPIPE, SIG_IGN);
 
 	g_autoptr(Wire) wire = wire_open(&request->options, error);
 

@@ -193,3 +193,10 @@ def test_locked_folder_is_waited_for(fabric):
     finally:
         os.close(lock)
     assert checked(patient.wait()).status == 0 and (folder / "ibdiagnet2.db_csv").exists()
+
+
+def test_files_are_written_when_nobody_reads_the_screen(fabric):
+    script = 'mkfifo screen && exec 3<>screen >screen 3<&- && exec "$@"'
+    run = checked(fabric.run("sh", "-c", script, "sh", IBVET, "ibdiagnet", "-o", "out", *BRIEFLY))
+    assert run.status == 3 and "cannot write the output: Broken pipe" in run.err
+    assert "\nSummary\n" in (fabric.dir / "out" / "ibdiagnet2.log").read_text()
