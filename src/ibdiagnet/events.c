@@ -69,6 +69,8 @@ REWORDING(unanswered)
 		*step = STEP_PARTITIONS_READ;
 	else if (!strcmp(evidence_text(finding, "detail"), "GUIDInfo"))
 		*step = STEP_ALIAS_GUIDS_READ;
+	else if (!strcmp(evidence_text(finding, "detail"), "forwarding tables"))
+		*step = STEP_PATHS;
 	event->text = dump_printf(dump, "No response for MAD %s", evidence_text(finding, "detail"));
 }
 

@@ -170,6 +170,13 @@ def test_silent_node(fabric):
     assert result.rows("ERRORS_FABRIC_DISCOVER", fabric.topology[LEAF], 2)
 
 
+def test_routing_does_not_pass_with_a_table_unread(fabric):
+    fabric.set_loss(SPINE, None, 100, attribute=0x19)
+    result = diagnose(fabric, "-r", "--skip", "pm", *IMPATIENTLY)
+    assert result.summary["Routing"] == (1, 0)
+    assert result.rows("WARNINGS_CA_TO_CA_PATHS_CHECK", fabric.topology[SPINE])
+
+
 def test_max_hops(start_fabric):
     result = diagnose(start_fabric(chain(5)), "--max_hops", "2")
     assert result.events("ERRORS_FABRIC_DISCOVER") == ["DISCOVERY_REACHED_MAX_HOP"]
