@@ -64,7 +64,8 @@ class Diagnosis:
 def diagnose(fabric, *flags, **options):
     """A run that must complete. Later flags win over the folder and the short pause."""
     run = run_ibvet(fabric, "ibdiagnet", "-o", "out", *BRIEFLY, *flags, **options)
-    assert (run.status, run.err) == (0, "")
+    # Progress is shown after two seconds, which any run may take on a busy machine.
+    assert (run.status, re.sub(r"(?m)^scanning: .*\n", "", run.err)) == (0, "")
     return Diagnosis(run.out, run.wire, fabric.dir / "out")
 
 
