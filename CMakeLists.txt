@@ -3,6 +3,7 @@ project(ibvet VERSION 0.1.0 LANGUAGES C)
 
 option(IBVET_WERROR "Treat warnings as errors" OFF)
 option(IBVET_SANITIZE "Build ibvet and its unit tests with ASan and UBSan" OFF)
+option(IBVET_FUZZ "Link the targets in tests/fuzz with libFuzzer; needs clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -18,7 +19,7 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
                     -Wno-unused-parameter $<$<BOOL:${IBVET_WERROR}>:-Werror>)
 
-foreach(part src sim tests/unit)
+foreach(part src sim tests/unit tests/fuzz)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

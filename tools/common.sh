@@ -17,6 +17,7 @@ TEST_PACKAGES=(
 	git jq sqlite3 strace python3-pytest python3-pytest-xdist ibutils slurmctld graphviz
 	clang-format clang-tidy shellcheck black flake8 mypy mandoc
 )
+FUZZ_PACKAGES=(clang libclang-rt-14-dev)
 
 as_root() {
 	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -58,6 +59,10 @@ install_for_running() {
 
 install_for_testing() {
 	install_packages "${RUN_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+}
+
+install_for_fuzzing() {
+	install_packages "${RUN_PACKAGES[@]}" "${FUZZ_PACKAGES[@]}"
 }
 
 # build FOLDER [CMAKE_OPTION...]

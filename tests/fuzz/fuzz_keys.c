@@ -1,0 +1,21 @@
+#include "fuzzing.h"
+
+#include "mad/keys.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autofree char *text = fuzz_text(data, size);
+
+	if (!text)
+		return 0;
+
+	struct keys *keys = keys_new();
+
+	keys_set_default(keys, text, NULL);
+	keys_add_guid2mkey(keys, text, NULL);
+	keys_add_neighbors(keys, text, NULL);
+	for (unsigned try = 0; try < 3; try++)
+		keys_for_peer(keys, 0x100, 1, try);
+	keys_free(keys);
+	return 0;
+}
