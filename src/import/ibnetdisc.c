@@ -1,6 +1,7 @@
 #include "import/ibnetdisc.h"
 
 #include "fabric/error.h"
+#include "import/cache_guard.h"
 #include "import/draft.h"
 #include "import/text_file.h"
 #include "mad/subnet.h"
@@ -8,6 +9,13 @@
 #include <infiniband/ibnetdisc.h>
 #include <string.h>
 #include <sys/stat.h>
+
+/* For LeakSanitizer, in a build that has it: the library never frees its table of LIDs. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libibnetdisc.so";
+}
 
 static struct draft_node *node_for(struct draft *draft, const ibnd_node_t *source)
 {
@@ -81,41 +89,6 @@ static struct fabric *convert(ibnd_fabric_t *source, const char *name, int64_t t
 	if (is_sound && !draft->nodes->len)
 		is_sound = fail(error, "%s gave no node", name);
 	return is_sound ? draft_build(draft, false) : NULL;
-}
-
-/*
- * The library indexes arrays with port numbers from the file, unchecked. The layout is that of
- * libibnetdisc/ibnetdisc_cache.c.
- */
-static bool cache_is_safe(const uint8_t *bytes, size_t length)
-{
-	enum {
-		HEADER = 28,
-		NODE_COUNT = 8,
-		PORT_COUNT = 12,
-		NODE = 207,
-		NUMPORTS = 77,
-		KEY = 9,
-		PORT = 95
-	};
-	uint32_t nodes, ports;
-	size_t at = HEADER;
-
-	if (length < HEADER)
-		return false;
-	memcpy(&nodes, bytes + NODE_COUNT, sizeof(nodes));
-	memcpy(&ports, bytes + PORT_COUNT, sizeof(ports));
-	for (nodes = GUINT32_FROM_LE(nodes); nodes; nodes--) {
-		if (at + NODE > length || at + NODE + (size_t)KEY * bytes[at + NODE - 1] > length)
-			return false;
-
-		unsigned port_count = bytes[at + NUMPORTS], keys = bytes[at + NODE - 1];
-
-		for (at += NODE; keys--; at += KEY)
-			if (bytes[at + KEY - 1] > port_count)
-				return false;
-	}
-	return at + (size_t)PORT * GUINT32_FROM_LE(ports) == length;
 }
 
 struct fabric *ibnetdisc_load_cache(const char *path, GError **error)
