@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+enum {
+	MAX_NODES = 1 << 18 /* four times what a subnet can address */
+};
+
 static void port_clear(void *element)
 {
 	struct draft_port *port = element;
@@ -120,14 +124,37 @@ static bool plug(struct draft *draft, struct draft_node *node, unsigned number,
 	return true;
 }
 
+bool draft_is_within_limit(const struct draft *draft, GError **error)
+{
+	return draft->nodes->len <= MAX_NODES ||
+	       fail(error, "%s has more nodes than the limit of %u", draft->path, MAX_NODES);
+}
+
 bool draft_link(struct draft *draft, struct draft_node *a, unsigned a_port, struct draft_node *b,
 		unsigned b_port, unsigned line, GError **error)
 {
-	if (!plug(draft, a, a_port, b, b_port, line, error) ||
+	if (!draft_is_within_limit(draft, error) ||
+	    !plug(draft, a, a_port, b, b_port, line, error) ||
 	    !plug(draft, b, b_port, a, a_port, line, error))
 		return false;
 	draft_port(a, a_port)->is_listed = true;
 	return true;
+}
+
+void draft_expect_both_ends(struct draft *draft)
+{
+	for (guint i = 0; i < draft->nodes->len; i++) {
+		struct draft_node *node = draft->nodes->pdata[i];
+
+		for (unsigned number = 1; number < node->ports->len; number++) {
+			const struct draft_port *port = draft_port(node, number);
+
+			if (port->peer && !port->is_listed)
+				draft_note_shortfall(draft, port->line,
+						     "the file seems cut short: it lacks this "
+						     "link's line from the other end");
+		}
+	}
 }
 
 void draft_expect_all_described(struct draft *draft)

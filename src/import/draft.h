@@ -59,6 +59,9 @@ struct draft_port *draft_port(struct draft_node *node, unsigned number);
 /* Fails if a port cannot exist, or is known to lead elsewhere. */
 bool draft_link(struct draft *draft, struct draft_node *a, unsigned a_port, struct draft_node *b,
 		unsigned b_port, unsigned line, GError **error);
+bool draft_is_within_limit(const struct draft *draft, GError **error);
+/* For formats that give each link from both ends: notes as a shortfall one that is not. */
+void draft_expect_both_ends(struct draft *draft);
 /* Notes as a shortfall the first node that was only mentioned. */
 void draft_expect_all_described(struct draft *draft);
 

@@ -12,6 +12,7 @@ struct reader {
 	struct node next; /* from the key=value lines before a record */
 	uint64_t next_port_guid, origin_guid, origin_port_guid;
 	struct draft_node *node;
+	bool record_is_damaged; /* so its links belong to no known node */
 	GPtrArray *silent_routes;
 };
 
@@ -116,6 +117,7 @@ static bool read_record(struct reader *reader, char **groups, GError **error)
 			set_address(draft_port(node, 0), rest);
 	}
 	reader->node = node;
+	reader->record_is_damaged = false;
 	reader->next = (struct node){ 0 };
 	reader->next_port_guid = 0;
 	return true;
@@ -199,7 +201,7 @@ static bool read_line(struct reader *reader, const char *line, GError **error)
 					       "[^#]*#?(.*)"),
 				       line);
 		if (groups)
-			return read_link(reader, groups, error);
+			return reader->record_is_damaged || read_link(reader, groups, error);
 	} else if ((groups = pattern_match(
 			    PATTERN("^(Switch|Hca|Ca|Rt)\\s*(\\d+)\\s*\"([^\"]+)\"[^#]*#?(.*)"),
 			    line))) {
@@ -215,7 +217,10 @@ static bool read_line(struct reader *reader, const char *line, GError **error)
 			  line, 0, NULL)) {
 		draft_note_shortfall(reader->draft, reader->lines.number,
 				     "the line is damaged or breaks off, and was left out");
-		reader->node = *line == '[' ? reader->node : NULL;
+		if (*line != '[') {
+			reader->record_is_damaged = true;
+			reader->next = (struct node){ 0 };
+		}
 	} else {
 		read_remark(reader, line); /* or a prompt, a warning, a heading */
 	}
@@ -256,13 +261,19 @@ static void mark_silent_port(const struct draft *draft, const char *route)
 	}
 }
 
-static void expect_last_record_whole(const struct reader *reader)
+static bool record_is_whole(const struct reader *reader, struct draft_node *node)
 {
-	for (unsigned number = 0; reader->node && number < reader->node->ports->len; number++)
-		if (draft_port(reader->node, number)->peer &&
-		    !draft_port(reader->node, number)->is_listed)
-			draft_note_shortfall(reader->draft, reader->node->line,
-					     "the file seems cut short in this record");
+	/* Only the node that the run started from can be found without a link. */
+	bool is_reachable = node->facts.guid == reader->origin_guid;
+
+	for (unsigned number = 0; number < node->ports->len; number++) {
+		const struct draft_port *port = draft_port(node, number);
+
+		if (port->peer && !port->is_listed)
+			return false;
+		is_reachable |= port->peer != NULL;
+	}
+	return is_reachable;
 }
 
 bool read_ibnetdiscover(struct draft *draft, char *text, GError **error)
@@ -276,7 +287,12 @@ bool read_ibnetdiscover(struct draft *draft, char *text, GError **error)
 		if (*line && !read_line(&reader, line, error))
 			return false;
 	draft_expect_all_described(draft);
-	expect_last_record_whole(&reader);
+	if (reader.node && !record_is_whole(&reader, reader.node))
+		draft_note_shortfall(draft, reader.node->line,
+				     "the file seems cut short in this record");
+	if (reader.next.guid || reader.next.vendor_id)
+		draft_note_shortfall(draft, reader.lines.number,
+				     "the file is cut short at the start of a record");
 	find_origin(&reader);
 	for (guint i = 0; i < silent_routes->len; i++)
 		mark_silent_port(draft, silent_routes->pdata[i]);

@@ -8,10 +8,6 @@
 #include <sys/stat.h>
 #include <time.h>
 
-enum {
-	MAX_NODES = 1 << 18
-}; /* four times what a subnet can address */
-
 enum file_kind file_kind_of(const char *path)
 {
 	FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
@@ -110,8 +106,8 @@ bool import_dump(const char *path, char *text, struct imported *imported, GError
 	if (!draft->nodes->len)
 		return draft->shortfall ? fail(error, "%s", draft->shortfall)
 					: fail(error, "%s holds no node", path);
-	if (draft->nodes->len > MAX_NODES)
-		return fail(error, "%s has more nodes than the limit of %u", path, MAX_NODES);
+	if (!draft_is_within_limit(draft, error))
+		return false;
 	if (!draft->time_us)
 		draft->time_us = stat(path, &status) ? snapshot_time_us()
 						     : status.st_mtime * (int64_t)G_USEC_PER_SEC;

@@ -86,6 +86,28 @@ static bool read_link(struct draft *draft, char **groups, unsigned line, GError 
 	return true;
 }
 
+/* OpenSM gives each link from both ends, and ibdiagnet from one. */
+static bool lists_both_ends(const struct draft *draft)
+{
+	for (guint i = 0; i < draft->nodes->len; i++) {
+		struct draft_node *node = draft->nodes->pdata[i];
+
+		for (unsigned number = 1; number < node->ports->len; number++) {
+			const struct draft_port *port = draft_port(node, number);
+
+			if (port->is_listed && draft_port(port->peer, port->peer_number)->is_listed)
+				return true;
+		}
+	}
+	return false;
+}
+
+/* "SPD=5" and "SPD=10" are speeds, but also what is left of "SPD=50" and "SPD=100". */
+static bool may_be_cut(const char *speed)
+{
+	return !speed_from_lane_name(speed) || !strcmp(speed, "5") || !strcmp(speed, "10");
+}
+
 bool read_lst(struct draft *draft, char *text, GError **error)
 {
 	struct lines lines = { .rest = text };
@@ -99,6 +121,10 @@ bool read_lst(struct draft *draft, char *text, GError **error)
 			     : pattern_match(PATTERN("^#\\s*File (?:created|(closed)) at\\s*:(.*)"),
 					     line);
 
+		if (link && lines_broke_off(&lines) && may_be_cut(link[SPEED])) {
+			draft_note_shortfall(draft, lines.number, "the line seems to break off");
+			*link[SPEED] = '\0';
+		}
 		if (link && !read_link(draft, link, lines.number, error))
 			return false;
 		if (remark) {
@@ -112,5 +138,7 @@ bool read_lst(struct draft *draft, char *text, GError **error)
 	if (expects_closing)
 		draft_note_shortfall(draft, lines.number,
 				     "the file is cut short: it lacks its 'File closed' line");
+	if (lists_both_ends(draft))
+		draft_expect_both_ends(draft);
 	return true;
 }

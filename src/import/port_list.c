@@ -106,5 +106,6 @@ bool read_port_list(struct draft *draft, char *text, GError **error)
 					     "the line is damaged or breaks off, and was left out");
 	}
 	draft_expect_all_described(draft);
+	draft_expect_both_ends(draft);
 	return true;
 }

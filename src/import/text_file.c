@@ -55,8 +55,10 @@ static void make_plain(char *text)
 		if (*in == '\r') {
 			size_t length = strspn(in, "\r");
 			/* Terminal logs end lines in several returns and a newline. */
-			in += in[length] == '\n' ? length : 0;
-			*out++ = '\n';
+			size_t count = in[length] == '\n' ? 1 : length;
+
+			out = (char *)memset(out, '\n', count) + count;
+			in += length - (in[length] != '\n');
 		} else if (*in == *BYTE_ORDER_MARK && !strncmp(in, BYTE_ORDER_MARK, 3)) {
 			in += 2;
 		} else if (*in == *NO_BREAK_SPACE && !strncmp(in, NO_BREAK_SPACE, 2)) {
