@@ -76,6 +76,8 @@ char *plan_port_name(const struct plan_end *end)
 
 	if (end->cage)
 		return g_strdup_printf("%s cage %s", device, end->cage);
+	if (end->is_interface)
+		return g_strdup_printf("%s ib%u", device, end->port);
 	return end->port ? g_strdup_printf("%s port %u", device, end->port)
 			 : g_steal_pointer(&device);
 }

@@ -12,6 +12,7 @@ struct plan_end {
 	unsigned port; /* or by its number; 0 for "the one that has the link" */
 	uint64_t guid; /* of the node or port, or 0 */
 	const char *location; /* rack and the like */
+	bool is_interface; /* the port was given as "ib1", which on a host is its second */
 	bool is_unnamed; /* `system` is only a stand-in or a factory's description */
 };
 

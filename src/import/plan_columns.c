@@ -12,8 +12,8 @@ enum {
  * after it. */
 static const char *const field_words[FIELD_COUNT] = {
 	/* The first that a side has wins: ibvet's own links.csv has both "name" and "node". */
-	[FIELD_DEVICE] = "name|devicename|hostname|nodename|switchname|device|description|nodedesc|"
-			 "system|switch|host|server|node|",
+	[FIELD_DEVICE] = "name|devicename|hostname|nodename|switchname|device|nodedesc|"
+			 "system|switch|host|server|node||description",
 	[FIELD_PORT] =
 		"port|portnumber|portnum|portno|deviceport|switchport|hostport|interface|hcaport",
 	[FIELD_GUID] = "guid|nodeguid|portguid",
@@ -27,13 +27,26 @@ static const char *const field_words[FIELD_COUNT] = {
 };
 
 static const char *const side_words[2] = {
-	"start|source|src|from|local|near|aside|sidea|aend|enda|a|1|host|server",
+	"start|source|src|from|local|near|aside|sidea|aend|enda|a|1",
 	"end|destination|dest|dst|to|remote|far|peer|neighbor|neighbour|target|bside|sideb|bend|"
-	"endb|zside|zend|b|z|2|switch",
+	"endb|zside|zend|b|z|2",
+};
+
+/* These tell the sides apart only in a table that has both, unlike "Switch,Port,Peer,Peer Port". */
+static const char *const role_words[2] = { "host|server", "switch" };
+
+/* Headings choose their side in this order. */
+enum turn {
+	TURN_SIDED,
+	TURN_DEVICE,
+	TURN_DESCRIPTION, /* which may as well be the cable's */
+	TURN_OTHER,
+	TURN_COUNT
 };
 
 struct heading {
-	int field, side;
+	int field, side, role;
+	enum turn turn;
 	unsigned preference; /* the lower, the better */
 };
 
@@ -54,10 +67,10 @@ static bool is_pair(const char *text, const char *first, const char *second)
 	return g_str_has_prefix(text, first) && !strcmp(text + strlen(first), second);
 }
 
-static int side_in(const char *text, const char *word)
+static int side_in(const char *const words[2], const char *text, const char *word)
 {
-	for (int side = 0; side < 2; side++) {
-		g_auto(GStrv) sides = g_strsplit(side_words[side], "|", -1);
+	for (int side = 0; side < 2 && strstr(text, word); side++) {
+		g_auto(GStrv) sides = g_strsplit(words[side], "|", -1);
 
 		for (char **each = sides; *each; each++)
 			/* "From" alone is a device; "1" alone is not a heading. */
@@ -68,25 +81,68 @@ static int side_in(const char *text, const char *word)
 	return NO_SIDE;
 }
 
-static bool read_heading(const char *cell, struct heading *heading)
+static int role_in(const char *text)
+{
+	if (g_str_has_prefix(text, "host") || g_str_has_prefix(text, "server"))
+		return 0;
+	return g_str_has_prefix(text, "switch") ? 1 : NO_SIDE;
+}
+
+static enum turn turn_of(int field, int side, const char *text)
+{
+	if (side != NO_SIDE)
+		return TURN_SIDED;
+	if (field != FIELD_DEVICE)
+		return TURN_OTHER;
+	return strcmp(text, "description") != 0 ? TURN_DEVICE : TURN_DESCRIPTION;
+}
+
+/* Its turn never comes if the cell is no heading that ibvet knows. */
+static struct heading read_heading(const char *cell)
 {
 	g_autofree char *text = letters_and_digits(cell);
 
-	for (int with_side = 0; *text && with_side < 2; with_side++)
-		for (int field = 0; field < FIELD_COUNT; field++) {
-			g_auto(GStrv) words = g_strsplit(field_words[field], "|", -1);
+	for (int field = 0; *text && field < FIELD_COUNT; field++) {
+		g_auto(GStrv) words = g_strsplit(field_words[field], "|", -1);
 
-			for (unsigned i = 0; words[i]; i++) {
-				*heading = (struct heading){ field, NO_SIDE, i };
-				if (!with_side
-					    ? !strcmp(text, words[i])
-					    : strstr(text, words[i]) &&
-						      (heading->side = side_in(text, words[i])) !=
-							      NO_SIDE)
-					return true;
-			}
+		for (unsigned i = 0; words[i]; i++) {
+			int side = side_in(side_words, text, words[i]);
+
+			if (side != NO_SIDE || !strcmp(text, words[i]) ||
+			    side_in(role_words, text, words[i]) != NO_SIDE)
+				return (struct heading){ field, side,
+							 side == NO_SIDE ? role_in(text) : NO_SIDE,
+							 turn_of(field, side, text), i };
 		}
-	return false;
+	}
+	return (struct heading){ .role = NO_SIDE, .turn = TURN_COUNT };
+}
+
+static void give_roles_their_sides(struct heading *headings, guint count)
+{
+	bool has_device[2] = { false, false };
+
+	for (guint i = 0; i < count; i++)
+		if (headings[i].role != NO_SIDE && headings[i].field == FIELD_DEVICE)
+			has_device[headings[i].role] = true;
+	for (guint i = 0; i < count && has_device[0] && has_device[1]; i++)
+		if (headings[i].role != NO_SIDE) {
+			headings[i].side = headings[i].role;
+			headings[i].turn = TURN_SIDED;
+		}
+}
+
+/* A heading without a side takes what is left, starting with the end whose device comes first. */
+static int side_for(const struct plan_columns *columns, const struct heading *heading)
+{
+	const int *devices = columns->at[FIELD_DEVICE], *at = columns->at[heading->field];
+	int first = heading->turn == TURN_OTHER && devices[1] >= 0 && devices[1] < devices[0];
+
+	if (heading->field >= FIELD_SPEED)
+		return 0;
+	if (heading->side != NO_SIDE)
+		return heading->side;
+	return first ^ (at[first] >= 0 && at[!first] < 0);
 }
 
 static bool mentions_two_ports(const GPtrArray *row)
@@ -101,30 +157,27 @@ static bool mentions_two_ports(const GPtrArray *row)
 
 bool find_plan_columns(const GPtrArray *row, struct plan_columns *columns)
 {
-	struct heading best[FIELD_COUNT][2], heading;
-
-	memset(columns, 0xff, sizeof(*columns));
 	if (!mentions_two_ports(row))
 		return false;
-	/* Headings that name their side choose first; the others then fill what is left, in order.
-	 */
-	for (int pass = 0; pass < 2; pass++)
+
+	g_autofree struct heading *headings = g_new0(struct heading, row->len);
+
+	memset(columns, 0xff, sizeof(*columns));
+	for (int column = 0; column < (int)row->len; column++)
+		headings[column] = read_heading(cell_at(row, column));
+	give_roles_their_sides(headings, row->len);
+	for (enum turn turn = 0; turn < TURN_COUNT; turn++)
 		for (int column = 0; column < (int)row->len; column++) {
-			if (!read_heading(cell_at(row, column), &heading) ||
-			    (heading.side == NO_SIDE) != pass)
+			const struct heading *heading = &headings[column];
+
+			if (heading->turn != turn)
 				continue;
 
-			int *at = columns->at[heading.field];
-			int side = heading.field >= FIELD_SPEED ? 0
-				   : pass			? at[0] >= 0 && at[1] < 0
-								: heading.side;
+			int *at = &columns->at[heading->field][side_for(columns, heading)];
 
-			if (at[side] < 0 ||
-			    (heading.side == best[heading.field][side].side &&
-			     heading.preference < best[heading.field][side].preference)) {
-				at[side] = column;
-				best[heading.field][side] = heading;
-			}
+			if (*at < 0 || (headings[*at].turn == turn &&
+					heading->preference < headings[*at].preference))
+				*at = column;
 		}
 	for (int side = 0; side < 2; side++)
 		if (columns->at[FIELD_PORT][side] < 0 ||

@@ -87,6 +87,8 @@ static bool read_speed(const char *text, struct plan_cable *cable)
 	} else if (figure) {
 		cable->gbps = digits_value(figure[1]);
 		cable->gbps /= !*figure[2] && cable->gbps >= 2000 ? 1000 : 1;
+	} else if (g_regex_match(PATTERN("^\\d(\\.\\d+)?E\\+0?[3-6]$"), text, 0, NULL)) {
+		cable->gbps = g_ascii_strtod(text, NULL) / 1000; /* a spreadsheet's "2.00E+05" */
 	}
 	return cable->rate.speed || cable->gbps > 0 || is_none(text);
 }
@@ -103,7 +105,8 @@ static bool is_no_cable(const struct row *row)
 	bool is_whole = (int)row->cells->len >
 			MAX(row->columns->at[FIELD_PORT][0], row->columns->at[FIELD_PORT][1]);
 
-	return *cell_at(row->cells, 0) == '#' ||
+	/* Cables are labelled "#12", too. */
+	return (*cell_at(row->cells, 0) == '#' && row->columns->at[FIELD_LABEL][0] != 0) ||
 	       (!*field(row, FIELD_PORT, 0) && !*field(row, FIELD_PORT, 1)) ||
 	       (is_whole && (side_is_blank(row, 0) || side_is_blank(row, 1))) ||
 	       !strcmp(field(row, FIELD_INTERNAL, 0), "1") ||

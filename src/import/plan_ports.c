@@ -17,11 +17,17 @@ bool parse_plan_port(struct plan *plan, const char *text, struct plan_end *end)
 	/* UFM gives an adapter by its whole description: "node01 mlx5_0". */
 	if (length && !g_ascii_strncasecmp(text, end->system, length) && text[length] == ' ')
 		text += length + 1;
+	if ((groups = pattern_match(PATTERN("^ib(\\d\\d?)$"), text))) {
+		end->port = digits_value(groups[1]);
+		end->is_interface = true;
+		return true;
+	}
 	if ((groups = pattern_match(PATTERN("^(?:IB\\s*)?(?:port|swp|p)?[\\s#]*(\\d+)(?:[.,]0+)?$"),
 				    text)))
 		return set_number(end, groups[1]);
 	if ((groups = pattern_match(
-		     PATTERN("^(?:(?:U1/)?P|port|cage|IB)?\\s*0*(\\d+(?:/\\d+){1,3})$"), text))) {
+		     PATTERN("^(?:(?:U1/)?P|port|cage|IB)?\\s*0*(\\d{1,3}(?:/\\d{1,3}){1,3})$"),
+		     text))) {
 		end->cage = plan_intern(plan, groups[1]);
 		return true;
 	}
