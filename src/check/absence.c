@@ -10,6 +10,7 @@ struct absentee {
 	GArray *facing_ports; /* of the fabric, which should lead to it */
 	unsigned cables, hosts_behind;
 	bool is_switch;
+	bool is_part; /* unnamed adapters of a host that is there */
 };
 
 static void absentee_free(void *data)
@@ -47,8 +48,11 @@ static struct absentee *absentee_for(struct roll *roll, const struct planned_dev
 	g_autofree char *system = device->end->part && !device->end->is_unnamed
 					  ? g_strdup(device->end->system)
 					  : system_of(device);
-	char *key = device->end->is_unnamed ? plan_device_key(device->end)
-					    : plan_name_key(system, NULL);
+	/* A host or chassis is not missing just because some of its parts are. */
+	char *key =
+		device->end->is_unnamed || (device->system_is_present && !device->is_any_adapter)
+			? plan_device_key(device->end)
+			: plan_name_key(system, NULL);
 	struct absentee *absentee = g_hash_table_lookup(roll->by_system, key);
 	char *name = plan_device_name(device->end);
 
@@ -63,6 +67,7 @@ static struct absentee *absentee_for(struct roll *roll, const struct planned_dev
 		absentee->name = g_steal_pointer(&system);
 	}
 	g_free(name);
+	absentee->is_part = device->is_any_adapter;
 	g_hash_table_insert(roll->by_system, key, absentee);
 	absentee->is_switch |= seems_switch(device);
 	return absentee;
@@ -72,7 +77,10 @@ static void report(const struct absentee *absentee, GPtrArray *findings)
 {
 	g_autoptr(GString) message = g_string_new(NULL);
 
-	if (absentee->cables == 1)
+	if (absentee->is_part)
+		g_string_printf(message, "%s has %u adapter%s fewer than planned", absentee->name,
+				absentee->cables, plural_s(absentee->cables));
+	else if (absentee->cables == 1)
 		g_string_printf(message, "the plan has %s here, which is not in the fabric",
 				absentee->name);
 	else
@@ -86,9 +94,14 @@ static void report(const struct absentee *absentee, GPtrArray *findings)
 		finding_add(findings, CHECK_PLAN_MISSING, SEVERITY_ERROR, "%s", message->str);
 
 	finding_set_plural(finding, absentee->is_switch ? "are switches that are missing"
-							: "are hosts that are missing");
-	finding_set_action(finding, "see that %s is powered on%s and cabled", absentee->name,
-			   absentee->is_switch ? "" : ", has its driver loaded");
+							: "are hosts or adapters that are missing");
+	if (absentee->is_part)
+		finding_set_action(finding, "see that each adapter of %s is up and cabled",
+				   absentee->name);
+	else
+		finding_set_action(finding, "see that %s is powered on%s and cabled",
+				   absentee->name,
+				   absentee->is_switch ? "" : ", has its driver loaded");
 	finding_add_text(finding, "expected", absentee->name);
 	finding_add_number(finding, "cables", absentee->cables);
 	g_array_append_vals(finding->ends, absentee->facing_ports->data,
@@ -102,13 +115,13 @@ static void report(const struct absentee *absentee, GPtrArray *findings)
 static void report_no_such_port(const struct check_input *input, const struct planned_link *link,
 				int side, GPtrArray *findings)
 {
-	g_autofree char *name = plan_port_name(&link->cable->ends[side]);
+	g_autofree char *name = plan_port_name(&link->cable.ends[side]);
 	struct finding *finding =
 		finding_add(findings, CHECK_PLAN_MISSING, SEVERITY_ERROR,
 			    "the plan has a cable in %s, but there is no such port", name);
 
 	finding_set_plural(finding, "are cables in ports that do not exist");
-	finding_set_action(finding, "correct the plan at %s", link->cable->origin);
+	finding_set_action(finding, "correct the plan at %s", link->cable.origin);
 	finding_add_end(finding,
 			node_main_port(input->fabric,
 				       planned_device_at(input->plan, link->devices[side])->node));
@@ -119,15 +132,14 @@ static void report_no_such_port(const struct check_input *input, const struct pl
  */
 static void report_orphan_cable(const struct planned_link *link, GPtrArray *findings)
 {
-	g_autofree char *a = plan_port_name(&link->cable->ends[0]);
-	g_autofree char *b = plan_port_name(&link->cable->ends[1]);
+	g_autofree char *a = plan_port_name(&link->cable.ends[0]);
+	g_autofree char *b = plan_port_name(&link->cable.ends[1]);
 	struct finding *finding =
 		finding_add(findings, CHECK_PLAN_MISSING, SEVERITY_ERROR,
 			    "the cable from %s to %s is missing, and so are both devices", a, b);
 
 	finding_set_plural(finding, "are cables between devices that are both missing");
-	finding_set_action(finding, "install them, or correct the names at %s",
-			   link->cable->origin);
+	finding_set_action(finding, "install them, or correct the names at %s", link->cable.origin);
 	finding_add_text(finding, "expected", a);
 	cite_plan(finding, link);
 }

@@ -30,6 +30,16 @@ static bool share_node(const struct fabric *fabric, uint32_t a, uint32_t b)
 	return port_at(fabric, a)->node == port_at(fabric, b)->node;
 }
 
+/* The higher, the less walking it takes to exchange the plugs in these ports. */
+static int nearness(const struct fabric *fabric, uint32_t a, uint32_t b)
+{
+	const struct node *x = node_of(fabric, a), *y = node_of(fabric, b);
+	bool share_system =
+		!x->name_is_shared && !strncmp(x->name, y->name, strcspn(x->name, " /") + 1);
+
+	return 4 * share_node(fabric, a, b) + 2 * share_system + on_switch(fabric, a);
+}
+
 /* "33 (cage 17/1)" */
 static struct label number_label(const struct fabric *fabric, uint32_t port)
 {
@@ -61,8 +71,8 @@ static void annotate(struct finding *finding, const struct plan_cable *cable)
 
 void cite_plan(struct finding *finding, const struct planned_link *link)
 {
-	finding_add_text(finding, "plan", link->cable->origin);
-	annotate(finding, link->cable);
+	finding_add_text(finding, "plan", link->cable.origin);
+	annotate(finding, &link->cable);
 }
 
 static uint32_t planned_peer(const struct audit *audit, uint32_t port)
@@ -90,10 +100,8 @@ static void find_swap(struct audit *audit, uint32_t index)
 	if (planned_peer(audit, a2) != b2)
 		return;
 
-	int nearness_of_a = 2 * share_node(fabric, a1, a2) + on_switch(fabric, a1);
-	int nearness_of_b = 2 * share_node(fabric, b1, b2) + on_switch(fabric, b1);
-	uint32_t x = nearness_of_a >= nearness_of_b ? MIN(a1, a2) : MIN(b1, b2);
-	uint32_t y = nearness_of_a >= nearness_of_b ? MAX(a1, a2) : MAX(b1, b2);
+	bool swaps_a = nearness(fabric, a1, a2) >= nearness(fabric, b1, b2);
+	uint32_t x = swaps_a ? MIN(a1, a2) : MIN(b1, b2), y = swaps_a ? MAX(a1, a2) : MAX(b1, b2);
 	struct finding *finding = finding_add(audit->findings, CHECK_PLAN_SWAPPED, SEVERITY_ERROR,
 					      "two cables are in each other's ports");
 
@@ -109,6 +117,78 @@ static void find_swap(struct audit *audit, uint32_t index)
 	cite_plan(finding, link);
 	settle(audit, audit->match->link_at[a2], a2);
 	settle(audit, index, a1);
+}
+
+/* Where the plug that is in this port belongs, if its cable's other end is right; else NONE. */
+static uint32_t destination(const struct audit *audit, uint32_t port)
+{
+	return holds_stray_cable(audit, port) ? planned_peer(audit, peer_of(audit->fabric, port))
+					      : NONE;
+}
+
+/* Whether the plugs, each taking the next one's port, come round to this one. */
+static bool starts_ring(const struct audit *audit, uint32_t first)
+{
+	uint32_t port = first;
+
+	for (unsigned i = 0; i < MAX_PORT_NUMBER && port != NONE; i++) {
+		port = destination(audit, port);
+		if (port == first)
+			return true;
+		if (port == peer_of(audit->fabric, first))
+			break;
+	}
+	return false;
+}
+
+static void report_rotation(struct audit *audit, const struct planned_link *link, uint32_t first)
+{
+	const struct fabric *fabric = audit->fabric;
+	g_autoptr(GArray) ring = g_array_new(false, false, sizeof(uint32_t));
+	g_autoptr(GString) moves = g_string_new(NULL);
+	bool is_one_node = true;
+
+	for (uint32_t port = first; !ring->len || port != first; port = destination(audit, port)) {
+		g_array_append_val(ring, port);
+		is_one_node &= share_node(fabric, port, first);
+	}
+
+	struct finding *finding = finding_add(audit->findings, CHECK_PLAN_SWAPPED, SEVERITY_ERROR,
+					      "%u cables are in each other's ports", ring->len);
+
+	for (guint i = 0; i < ring->len; i++) {
+		uint32_t from = g_array_index(ring, uint32_t, i),
+			 to = g_array_index(ring, uint32_t, (i + 1) % ring->len);
+
+		g_string_append_printf(moves, "%s%s to %s", i ? ", " : "",
+				       is_one_node ? number_label(fabric, from).text
+						   : port_label(fabric, from).text,
+				       is_one_node ? number_label(fabric, to).text
+						   : port_label(fabric, to).text);
+		finding_add_link(finding, fabric, from);
+		settle(audit, audit->match->link_at[to], from);
+	}
+	if (is_one_node)
+		finding_set_action(finding, "on %s, move the cables from port %s",
+				   node_label(node_of(fabric, first)).text, moves->str);
+	else
+		finding_set_action(finding, "move the cables from %s", moves->str);
+	cite_plan(finding, link);
+}
+
+/* Three cables or more that are one port off. As separate moves, each would wait for another. */
+static void find_rotation(struct audit *audit, uint32_t index)
+{
+	const struct planned_link *link = planned_link_at(audit->match, index);
+	uint32_t a = link->ports[0], b = link->ports[1];
+
+	if (!starts_ring(audit, a) || !starts_ring(audit, b))
+		return;
+
+	bool moves_a = nearness(audit->fabric, a, destination(audit, a)) >=
+		       nearness(audit->fabric, b, destination(audit, b));
+
+	report_rotation(audit, link, moves_a ? a : b);
 }
 
 static void append_move(GString *action, const struct fabric *fabric, uint32_t from, uint32_t to)
@@ -207,6 +287,22 @@ static void report_missing_cable(struct audit *audit, uint32_t index)
 	audit->link_is_settled[index] = true;
 }
 
+static void report_conflict(const struct audit *audit, const struct planned_link *link)
+{
+	const struct plan_match *match = audit->match;
+	uint32_t port =
+		link->ports[link->ports[0] == NONE || match->link_at[link->ports[0]] == NONE];
+	const char *first = planned_link_at(match, match->link_at[port])->cable.origin;
+	struct finding *finding = finding_add(
+		audit->findings, CHECK_PLAN_MISWIRED, SEVERITY_ERROR,
+		"the plan has two cables in this port, at %s and at %s", first, link->cable.origin);
+
+	finding_set_plural(finding, "are planned for ports that the plan has already filled");
+	finding_set_action(finding, "correct the plan; the fabric was checked against %s", first);
+	finding_add_text(finding, "plan", link->cable.origin);
+	finding_add_end(finding, port);
+}
+
 static void check_renamed(const struct audit *audit, const struct planned_device *device)
 {
 	const struct fabric *fabric = audit->fabric;
@@ -247,17 +343,17 @@ static void check_nominal_rate(const struct audit *audit, const struct planned_l
 {
 	struct rate rate = link_rate(audit->fabric, link->ports[0]);
 
-	if (!rate_gbps(rate) || rate_gbps(rate) >= 0.79 * link->cable->gbps)
+	if (!rate_gbps(rate) || rate_gbps(rate) >= 0.79 * link->cable.gbps)
 		return;
 
 	struct finding *finding = finding_add(audit->findings, CHECK_LINK_SPEED, SEVERITY_ERROR,
 					      "runs at %s; the plan has %g Gb/s",
-					      rate_label(rate).text, link->cable->gbps);
+					      rate_label(rate).text, link->cable.gbps);
 
 	finding_set_plural(finding, "run at %s; the plan has %g Gb/s", rate_label(rate).text,
-			   link->cable->gbps);
+			   link->cable.gbps);
 	finding_add_text(finding, "actual", rate_label(rate).text);
-	finding_add_text(finding, "expected", label_printf("%g Gb/s", link->cable->gbps).text);
+	finding_add_text(finding, "expected", label_printf("%g Gb/s", link->cable.gbps).text);
 	finding_add_text(finding, "source", "plan");
 	finding_add_link(finding, audit->fabric, link->ports[0]);
 }
@@ -290,7 +386,8 @@ static void settle_what_is_right(struct audit *audit)
 void check_cabling(const struct check_input *input, GPtrArray *findings)
 {
 	static void (*const steps[])(struct audit *,
-				     uint32_t link) = { find_swap, find_slip, find_double_slip,
+				     uint32_t link) = { find_swap,  find_rotation,
+							find_slip,  find_double_slip,
 							find_stray, report_missing_cable };
 	const struct plan_match *match = input->plan;
 
@@ -313,5 +410,7 @@ void check_cabling(const struct check_input *input, GPtrArray *findings)
 	for (guint i = 0; i < match->devices->len; i++)
 		if (planned_device_at(match, i)->is_renamed)
 			check_renamed(&audit, planned_device_at(match, i));
+	for (guint i = 0; i < match->conflicts->len; i++)
+		report_conflict(&audit, &g_array_index(match->conflicts, struct planned_link, i));
 	check_unplanned(&audit);
 }

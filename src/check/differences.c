@@ -62,7 +62,7 @@ static void pair_nodes(const struct comparison *comparison)
 		first_ends[cable++] = port;
 	for (guint i = 0; i < match->links->len; i++) {
 		const struct planned_link *link = planned_link_at(match, i);
-		uint32_t port = first_ends[link->cable - plan_cable_at(plan, 0)];
+		uint32_t port = first_ends[link->listed_at];
 
 		pair(comparison, port_at(before, port)->node,
 		     planned_device_at(match, link->devices[0])->node);

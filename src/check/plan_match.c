@@ -12,7 +12,7 @@ struct matcher {
 	struct plan_match *match;
 	const struct fabric *fabric;
 	GHashTable *by_guid, *by_name, *by_system;
-	bool *taken; /* for each node */
+	bool *taken, *depleted; /* for each node */
 };
 
 static uint32_t find(GHashTable *index, const void *key)
@@ -30,8 +30,49 @@ static void enter(GHashTable *index, void *key, uint32_t node)
 		GUINT_TO_POINTER((earlier == NONE || earlier == node ? node : SEVERAL) + 1));
 }
 
-/* A host goes by its name with or without the domain. */
-static char *system_key(const char *name)
+/* "node01.example.org mlx5_0" as "node01 mlx5_0"; NULL if it has no domain. Free it. */
+static char *without_domain(const char *name)
+{
+	size_t host = strcspn(name, " /.");
+
+	return name[host] == '.' ? g_strdup_printf("%.*s%s", (int)host, name,
+						   name + host + strcspn(name + host, " /"))
+				 : NULL;
+}
+
+/* What a name that has lost its domain is entered under. No name's own key has a blank. */
+static char *short_key(const char *name, const char *part)
+{
+	g_autofree char *key = plan_name_key(name, part);
+
+	return g_strconcat(key, " ", NULL);
+}
+
+static void enter_name(GHashTable *index, const char *name, uint32_t node)
+{
+	g_autofree char *bare = without_domain(name);
+
+	enter(index, plan_name_key(name, NULL), node);
+	if (bare)
+		enter(index, short_key(bare, NULL), node);
+}
+
+/* One side may leave out the domain, but "row1.leaf1" is not "row1.leaf2". */
+static uint32_t find_name(GHashTable *index, const char *system, const char *part)
+{
+	g_autofree char *key = plan_name_key(system, part);
+	uint32_t node = find(index, key);
+
+	if (node != NONE)
+		return node;
+
+	g_autofree char *bare = without_domain(system);
+	g_autofree char *other = bare ? plan_name_key(bare, part) : short_key(system, part);
+
+	return find(index, other);
+}
+
+static char *host_key(const char *name)
 {
 	g_autofree char *host = g_strndup(name, strcspn(name, " /."));
 
@@ -50,10 +91,8 @@ static void index_nodes(struct matcher *matcher)
 		for (unsigned i = 0; aliases[i]; i++) {
 			if (is_factory_description(i < NODE_OWN_ALIASES ? aliases[i] : node->name))
 				continue;
-			if (i < NODE_OWN_ALIASES)
-				enter(matcher->by_name, plan_name_key(aliases[i], NULL), index);
-			else
-				enter(matcher->by_system, system_key(aliases[i]), index);
+			enter_name(i < NODE_OWN_ALIASES ? matcher->by_name : matcher->by_system,
+				   aliases[i], index);
 		}
 	}
 	/* Some sources know only port GUIDs. Another node's own GUID wins over one. */
@@ -62,13 +101,6 @@ static void index_nodes(struct matcher *matcher)
 		    find(matcher->by_guid, &port_at(fabric, port)->guid) == NONE)
 			enter(matcher->by_guid, &port_at(fabric, port)->guid,
 			      port_at(fabric, port)->node);
-}
-
-static uint32_t find_name(const struct matcher *matcher, const char *system, const char *part)
-{
-	g_autofree char *key = plan_name_key(system, part);
-
-	return find(matcher->by_name, key);
 }
 
 /* "U2" is how topology files write "HCA-2". */
@@ -80,9 +112,7 @@ static bool is_generic_part(const char *part)
 
 static uint32_t find_system(const struct matcher *matcher, const struct plan_end *end)
 {
-	g_autofree char *key = system_key(end->system);
-
-	return strchr(end->system, ' ') ? NONE : find(matcher->by_system, key);
+	return strchr(end->system, ' ') ? NONE : find_name(matcher->by_system, end->system, NULL);
 }
 
 static uint32_t find_by_name(const struct matcher *matcher, const struct plan_end *end)
@@ -90,23 +120,57 @@ static uint32_t find_by_name(const struct matcher *matcher, const struct plan_en
 	if (!end->system || end->is_unnamed)
 		return NONE;
 
-	uint32_t node = find_name(matcher, end->system, end->part);
+	GHashTable *names = matcher->by_name;
+	uint32_t node = find_name(names, end->system, end->part);
 
-	if (node != NONE || !is_generic_part(end->part))
-		return node;
-	if (end->part)
-		node = find_name(matcher, end->system, label_printf("HCA-%s", end->part + 1).text);
+	/* A director's board with one chip: "L01" for "L01/U1". */
+	if (node == NONE && !is_generic_part(end->part))
+		return find_name(names, end->system, label_printf("%s/U1", end->part).text);
+	if (node == NONE && end->part)
+		node = find_name(names, end->system, label_printf("HCA-%s", end->part + 1).text);
 	if (node != NONE || (end->part && g_ascii_strcasecmp(end->part, "U1")))
 		return node;
-	node = find_name(matcher, end->system, NULL);
+	node = find_name(names, end->system, NULL);
 	return node != NONE ? node : find_system(matcher, end);
+}
+
+static unsigned port_number(const struct plan_end *end, const struct node *node)
+{
+	return end->port + (end->is_interface && node->type != NODE_SWITCH);
+}
+
+static bool names_only_a_system(const struct plan_end *end)
+{
+	return !end->guid && !end->is_unnamed && is_generic_part(end->part);
+}
+
+/* Hosts of which one adapter is there, while the plan counts more ports than that one has. */
+static void find_depleted_hosts(struct matcher *matcher, const struct plan *plan)
+{
+	for (guint i = 0; i < 2 * plan->cables->len; i++) {
+		const struct plan_end *end = &plan_cable_at(plan, i / 2)->ends[i % 2];
+		uint32_t index =
+			names_only_a_system(end) && !end->part ? find_system(matcher, end) : NONE;
+		const struct node *node = index < SEVERAL ? node_at(matcher->fabric, index) : NULL;
+
+		if (node && node->type == NODE_ADAPTER && port_number(end, node) > node->port_count)
+			matcher->depleted[index] = true;
+	}
+}
+
+static bool means_any_adapter(const struct matcher *matcher, const struct plan_end *end)
+{
+	uint32_t node = names_only_a_system(end) ? find_system(matcher, end) : NONE;
+
+	if (node < SEVERAL)
+		return matcher->depleted[node] && !end->part;
+	return node == SEVERAL && find_by_name(matcher, end) >= SEVERAL;
 }
 
 static uint32_t device_for(struct matcher *matcher, GHashTable *known, const struct plan_end *end)
 {
 	struct plan_match *match = matcher->match;
-	bool is_any = !end->guid && !end->is_unnamed && is_generic_part(end->part) &&
-		      find_system(matcher, end) == SEVERAL && find_by_name(matcher, end) >= SEVERAL;
+	bool is_any = means_any_adapter(matcher, end);
 	g_autofree char *device = plan_device_key(end);
 	char *key = g_strdup_printf("%s %u", device, is_any ? end->port : 0);
 	uint32_t index = find(known, key);
@@ -129,6 +193,22 @@ static struct label end_key(uint32_t device, const struct plan_end *end)
 	return label_printf("%u:%u:%s", device, end->port, end->cage ? end->cage : "");
 }
 
+/* A line that gives a cable again may be the one with its rate, label or racks. */
+static void add_details(struct planned_link *link, const struct planned_link *again,
+			bool is_reversed)
+{
+	struct plan_cable *cable = &link->cable;
+
+	cable->rate.lanes = MAX(cable->rate.lanes, again->cable.rate.lanes);
+	cable->rate.speed = MAX(cable->rate.speed, again->cable.rate.speed);
+	cable->gbps = MAX(cable->gbps, again->cable.gbps);
+	if (!cable->label)
+		cable->label = again->cable.label;
+	for (int side = 0; side < 2; side++)
+		if (!cable->ends[side].location)
+			cable->ends[side].location = again->cable.ends[side ^ is_reversed].location;
+}
+
 static void list_links(struct matcher *matcher, const struct plan *plan)
 {
 	struct plan_match *match = matcher->match;
@@ -137,27 +217,35 @@ static void list_links(struct matcher *matcher, const struct plan *plan)
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (guint i = 0; i < plan->cables->len; i++) {
-		struct planned_link link = { .cable = plan_cable_at(plan, i),
+		struct planned_link link = { .cable = *plan_cable_at(plan, i),
+					     .listed_at = i,
 					     .ports = { NONE, NONE } };
 		struct label keys[2];
 
 		for (int end = 0; end < 2; end++) {
-			link.devices[end] = device_for(matcher, devices, &link.cable->ends[end]);
-			keys[end] = end_key(link.devices[end], &link.cable->ends[end]);
+			link.devices[end] =
+				device_for(matcher, devices, &plan_cable_at(plan, i)->ends[end]);
+			keys[end] = end_key(link.devices[end], &link.cable.ends[end]);
 		}
 
 		int first = strcmp(keys[0].text, keys[1].text) > 0;
+		char *key = g_strjoin(" ", keys[first].text, keys[!first].text, NULL);
+		uint32_t earlier = find(seen, key);
 
-		if (!g_hash_table_add(seen,
-				      g_strjoin(" ", keys[first].text, keys[!first].text, NULL)))
+		if (earlier != NONE) {
+			struct planned_link *known = planned_link_at(match, earlier);
+
+			add_details(known, &link, known->devices[0] != link.devices[0]);
+			g_free(key);
 			continue;
+		}
+		enter(seen, key, match->links->len);
 		g_array_append_val(match->links, link);
 		for (int end = 0; end < 2; end++) {
 			struct planned_device *device = planned_device_at(match, link.devices[end]);
 
 			device->cable_count++;
-			device->highest_port =
-				MAX(device->highest_port, link.cable->ends[end].port);
+			device->highest_port = MAX(device->highest_port, link.cable.ends[end].port);
 		}
 	}
 }
@@ -165,10 +253,10 @@ static void list_links(struct matcher *matcher, const struct plan *plan)
 static bool is_in_system(const struct matcher *matcher, const struct plan_end *end, uint32_t node)
 {
 	g_auto(GStrv) aliases = node_aliases(node_at(matcher->fabric, node));
-	g_autofree char *wanted = end->system ? system_key(end->system) : NULL;
+	g_autofree char *wanted = end->system ? host_key(end->system) : NULL;
 
 	for (char **alias = aliases + NODE_OWN_ALIASES; wanted && *alias; alias++) {
-		g_autofree char *key = system_key(*alias);
+		g_autofree char *key = host_key(*alias);
 
 		if (!strcmp(key, wanted))
 			return true;
@@ -182,8 +270,8 @@ static void assign(struct matcher *matcher, struct planned_device *device, uint3
 	const struct plan_end *end = device->end;
 	uint32_t named = find_by_name(matcher, end);
 	/* The plan does not say which adapter, or says it in words that the fabric does not use. */
-	bool is_vague = end->system && !strchr(end->system, ' ') && is_generic_part(end->part) &&
-			is_in_system(matcher, end, index);
+	bool is_vague = end->system && find_system(matcher, end) != NONE &&
+			is_generic_part(end->part) && is_in_system(matcher, end, index);
 
 	device->node = index;
 	device->is_renamed = named != index && named != SEVERAL && !is_vague && !end->is_unnamed &&
@@ -207,7 +295,9 @@ static void match_by_identity(struct matcher *matcher)
 	taken_by_guid = g_memdup2(matcher->taken, matcher->fabric->nodes->len);
 	for (guint i = 0; i < match->devices->len; i++) {
 		struct planned_device *device = planned_device_at(match, i);
-		uint32_t node = device->node == NONE ? find_by_name(matcher, device->end) : NONE;
+		uint32_t node = device->node == NONE && !device->is_any_adapter
+					? find_by_name(matcher, device->end)
+					: NONE;
 
 		/* Several files may each name one node in their own way. */
 		if (node < SEVERAL && !(device->end->guid && taken_by_guid[node]))
@@ -241,23 +331,23 @@ static uint32_t resolve_port(const struct matcher *matcher, const struct planned
 	const struct fabric *fabric = matcher->fabric;
 	const struct planned_device *device =
 		planned_device_at(matcher->match, link->devices[side]);
-	const struct plan_end *end = &link->cable->ends[side];
+	const struct plan_end *end = &link->cable.ends[side];
 
 	if (device->node == NONE)
 		return NONE;
 
 	const struct node *node = node_at(fabric, device->node);
+	unsigned number = port_number(end, node);
 	/* "Server 1, IB Port 3" counts the host's ports, not its adapter's. */
-	bool counts_adapters = device->is_any_adapter ||
-			       (device->cable_count == 1 && end->port > node->port_count);
+	bool counts_adapters =
+		device->is_any_adapter || (device->cable_count == 1 && number > node->port_count);
 
 	if (node->type != NODE_SWITCH && (!end->port || counts_adapters))
 		return node_main_port(fabric, device->node);
 	if (end->cage)
 		return port_by_cage(fabric, device->node, end->cage);
-	return end->port && end->port <= node->port_count
-		       ? port_index(fabric, device->node, end->port)
-		       : NONE;
+	return number && number <= node->port_count ? port_index(fabric, device->node, number)
+						    : NONE;
 }
 
 /* That a node sits where a planned device's cables should lead. */
@@ -338,7 +428,7 @@ static bool match_by_position(struct matcher *matcher)
 		    !could_be(matcher, device, vote->node))
 			continue;
 		assign(matcher, device, vote->node);
-		progress = true;
+		device->is_by_position = progress = true;
 	}
 	return progress;
 }
@@ -354,7 +444,7 @@ static void match_leftover_adapters(struct matcher *matcher)
 		if (matcher->taken[node] || node_at(fabric, node)->type != NODE_ADAPTER)
 			continue;
 
-		g_autofree char *key = system_key(node_at(fabric, node)->name);
+		g_autofree char *key = host_key(node_at(fabric, node)->name);
 
 		if (!g_hash_table_contains(spare, key))
 			g_hash_table_insert(spare, g_strdup(key), g_queue_new());
@@ -363,13 +453,60 @@ static void match_leftover_adapters(struct matcher *matcher)
 	for (guint i = 0; i < matcher->match->devices->len; i++) {
 		struct planned_device *device = planned_device_at(matcher->match, i);
 		g_autofree char *key = device->is_any_adapter && device->node == NONE
-					       ? system_key(device->end->system)
+					       ? host_key(device->end->system)
 					       : NULL;
 		GQueue *adapters = key ? g_hash_table_lookup(spare, key) : NULL;
 
 		if (adapters && adapters->length)
 			assign(matcher, device, GPOINTER_TO_UINT(g_queue_pop_head(adapters)));
 	}
+}
+
+static void note_present_systems(const struct matcher *matcher)
+{
+	for (guint i = 0; i < matcher->match->devices->len; i++) {
+		struct planned_device *device = planned_device_at(matcher->match, i);
+		const char *name = device->end->is_unnamed ? NULL : device->end->system;
+		g_autofree char *system = name ? g_strndup(name, strcspn(name, " /")) : NULL;
+
+		device->system_is_present =
+			system && find_name(matcher->by_system, system, NULL) != NONE;
+	}
+}
+
+/* Whether this link is left out: it repeats or contradicts the one that already has its port. */
+static bool yields_to_rival(const struct matcher *matcher, const struct planned_link *link,
+			    int side)
+{
+	const struct plan_match *match = matcher->match;
+	uint32_t port = link->ports[side], far = link->ports[!side];
+
+	if (port == NONE || match->link_at[port] == NONE)
+		return false;
+
+	struct planned_link *rival = planned_link_at(match, match->link_at[port]);
+	int rival_side = rival->ports[0] != port;
+	uint32_t rival_far = rival->ports[!rival_side];
+
+	/* The same cable as another file spells it. That may have the GUID of a nameless node. */
+	if (far == rival_far || (far == NONE && rival->cable.ends[!rival_side].is_unnamed)) {
+		add_details(rival, link, side != rival_side);
+		return true;
+	}
+	if (rival_far == NONE && link->cable.ends[!side].is_unnamed) {
+		struct planned_link named = *rival;
+
+		*rival = *link;
+		add_details(rival, &named, side != rival_side);
+		match->link_at[far] = match->link_at[port];
+		return true;
+	}
+	/* A guess at who is who is no reason to blame the plan. */
+	if (planned_device_at(match, link->devices[side])->is_by_position ||
+	    planned_device_at(match, rival->devices[rival_side])->is_by_position)
+		return false;
+	g_array_append_vals(match->conflicts, link, 1);
+	return true;
 }
 
 static void place_links(const struct matcher *matcher)
@@ -379,18 +516,10 @@ static void place_links(const struct matcher *matcher)
 
 	for (guint i = 0; i < match->links->len; i++) {
 		struct planned_link link = *planned_link_at(match, i);
-		unsigned present = 0, spoken_for = 0;
 
-		for (int side = 0; side < 2; side++) {
+		for (int side = 0; side < 2; side++)
 			link.ports[side] = resolve_port(matcher, &link, side);
-			present += link.ports[side] != NONE;
-			spoken_for += link.ports[side] != NONE &&
-				      match->link_at[link.ports[side]] != NONE;
-		}
-		/* The same cable again, as another file spells it. */
-		if (present && spoken_for == present &&
-		    (present == 1 ||
-		     match->link_at[link.ports[0]] == match->link_at[link.ports[1]]))
+		if (yields_to_rival(matcher, &link, 0) || yields_to_rival(matcher, &link, 1))
 			continue;
 		for (int side = 0; side < 2; side++)
 			if (link.ports[side] != NONE && match->link_at[link.ports[side]] == NONE)
@@ -409,18 +538,22 @@ struct plan_match *plan_match_new(const struct plan *plan, const struct fabric *
 	g_autoptr(GHashTable) by_system =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autofree bool *taken = g_new0(bool, fabric->nodes->len + 1);
-	struct matcher matcher = { match, fabric, by_guid, by_name, by_system, taken };
+	g_autofree bool *depleted = g_new0(bool, fabric->nodes->len + 1);
+	struct matcher matcher = { match, fabric, by_guid, by_name, by_system, taken, depleted };
 
 	match->devices = g_array_new(false, true, sizeof(struct planned_device));
 	match->links = g_array_new(false, true, sizeof(struct planned_link));
+	match->conflicts = g_array_new(false, true, sizeof(struct planned_link));
 	match->link_at = g_new(uint32_t, fabric->ports->len + 1);
 	memset(match->link_at, 0xff, fabric->ports->len * sizeof(*match->link_at));
 	index_nodes(&matcher);
+	find_depleted_hosts(&matcher, plan);
 	list_links(&matcher, plan);
 	match_by_identity(&matcher);
 	while (match_by_position(&matcher))
 		continue;
 	match_leftover_adapters(&matcher);
+	note_present_systems(&matcher);
 	place_links(&matcher);
 	return match;
 }
@@ -431,6 +564,7 @@ void plan_match_free(struct plan_match *match)
 		return;
 	g_array_unref(match->devices);
 	g_array_unref(match->links);
+	g_array_unref(match->conflicts);
 	g_free(match->link_at);
 	g_free(match);
 }
@@ -443,5 +577,5 @@ const struct plan_cable *planned_cable(const struct plan_match *match, const str
 
 	const struct planned_link *link = planned_link_at(match, match->link_at[port]);
 
-	return link->ports[link->ports[0] == port] == peer_of(fabric, port) ? link->cable : NULL;
+	return link->ports[link->ports[0] == port] == peer_of(fabric, port) ? &link->cable : NULL;
 }

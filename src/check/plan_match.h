@@ -8,20 +8,24 @@ struct planned_device {
 	const struct plan_end *end; /* one of its ends, for its name */
 	uint32_t node; /* or NONE if it is not in the fabric */
 	bool is_renamed; /* the node has another name of its own */
+	bool is_by_position; /* only its place tells that it is this node */
 	unsigned cable_count, highest_port;
 	/* The plan names only the host, which has several adapters: this stands for any of them. */
 	bool is_any_adapter;
+	bool system_is_present; /* some adapter of its host, or board of its chassis, is there */
 };
 
 /* A planned cable, listed once. */
 struct planned_link {
-	const struct plan_cable *cable;
+	struct plan_cable cable; /* with what any line that repeats it adds */
+	guint listed_at; /* its index in the plan */
 	uint32_t devices[2];
 	uint32_t ports[2]; /* NONE where the device, or such a port on it, is not there */
 };
 
 struct plan_match {
 	GArray *devices, *links;
+	GArray *conflicts; /* planned links left out, since an earlier one has one of their ports */
 	uint32_t *link_at; /* for each of the fabric's ports: its planned link, or NONE */
 };
 
