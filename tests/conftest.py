@@ -9,7 +9,7 @@ from built import BUILD, SIM_LIBRARY
 if not SIM_LIBRARY.is_dir():
     raise pytest.UsageError(f"{BUILD} is not a build folder; run tools/test or set IBVET_BUILD")
 sys.path.insert(0, str(SIM_LIBRARY))
-pytest.register_assert_rewrite("diags", "harness", "ibdiagnet")
+pytest.register_assert_rewrite("diags", "harness", "ibdiagnet", "offline")
 
 
 @pytest.fixture
@@ -29,3 +29,11 @@ def start_fabric():
 def fabric(start_fabric):
     """The tiny fat tree, healthy, with a live subnet manager."""
     return start_fabric()
+
+
+@pytest.fixture
+def desk(tmp_path):
+    """For tests that need only files."""
+    from offline import Desk
+
+    return Desk(tmp_path)
