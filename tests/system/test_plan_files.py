@@ -19,18 +19,22 @@ ANT_GUID = f"{two_hosts()['ant'].guid:#x}"
 SPELLINGS = {
     "windows": '\ufeffsep=;\r\nHall 2;;;\r\n\r\nFROM;PORT;TO;PORT\r\n"ANT";1;LEAF1;17\r\n;;;\r\n'
     "bee;1,0;leaf1;18,0\r\nTotal: 2;;;\r\n",
-    "tabs": "\tA Device\tA Port\tB Device\tB Port\n\tant\tmlx5_0\tleaf1\tP17\n\tbee\tU1/P1\tleaf1\t1/18",
+    "tabs": "\tA Device\tA Port\tB Device\tB Port\n"
+    "\tant\tmlx5_0\tleaf1\tP17\n\tbee\tU1/P1\tleaf1\t1/18",
     "ndt": f"#{HEADER},LinkType\nant,ant mlx5_0,leaf1,Port 17, Data\nbee,HCA-1,leaf1,Port 18,Data\n"
     "ant,eth0,lan,1,Management\n,,leaf1,19,Data\n",
     "roles": "Host,Switch,Switch Port,Host Port\nant,leaf1,17,ib0\nbee,leaf1,18,ib0\n",
-    "switch first": "Switch,Switch Port Number,Host,Host Port Number\nleaf1,17,ant,1\nleaf1,18,bee,1\n",
+    "switch first": "Switch,Switch Port Number,Host,Host Port Number\n"
+    "leaf1,17,ant,1\nleaf1,18,bee,1\n",
     "to first": "To,Port,From,Port\nleaf1,17,ant,1\nleaf1,18,bee,1\n",
     "peer": "Switch,Port,Peer,Peer Port\nleaf1,17,ant,1\nleaf1,18,bee,1\n",
-    "notes": "Description,Node,Port,Node,Port,Description\nnew,leaf1,17,ant,1,a\nold,leaf1,18,bee,1,b\n",
+    "notes": "Description,Node,Port,Node,Port,Description\n"
+    "new,leaf1,17,ant,1,a\nold,leaf1,18,bee,1,b\n",
     "labels": f"Cable ID,{HEADER}\n#1,ant,1,leaf1,17\n#2,bee,1,leaf1,18\n",
     "joined": f"{HEADER}\nant,1,leaf1,17\nPort,Switch,Port,Host\n18,leaf1,1,bee\n",
     "guid": f"{HEADER}\n{ANT_GUID},1,leaf1,17\nbee,1,leaf1,18\n",
-    "topology": "# Hall 2\nMQM8700\tleaf1\n\tP17 ->\tMT4123 ant P1\n  U1/P18 -4x-50G-> HCA_1 bee U1/P1\n",
+    "topology": "# Hall 2\nMQM8700\tleaf1\n\tP17 ->\tMT4123 ant P1\n"
+    "  U1/P18 -4x-50G-> HCA_1 bee U1/P1\n",
 }
 
 
