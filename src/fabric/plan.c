@@ -85,8 +85,10 @@ char *plan_port_name(const struct plan_end *end)
 char *plan_name_key(const char *system, const char *part)
 {
 	g_autofree char *joined = g_strjoin(" ", system, part, NULL);
+	g_autofree char *valid = g_utf8_make_valid(joined, -1);
+	g_autofree char *normal = g_utf8_normalize(valid, -1, G_NORMALIZE_NFKC);
 
-	return system_name_clean(g_utf8_casefold(joined, -1));
+	return system_name_clean(g_utf8_casefold(normal, -1));
 }
 
 char *plan_device_key(const struct plan_end *end)

@@ -119,7 +119,7 @@ bool import_dump(const char *path, char *text, struct imported *imported, GError
 bool import_plan(const char *path, char *text, struct plan *plan, GError **error)
 {
 	guint before = plan->cables->len;
-	struct imported golden;
+	struct imported golden = { 0 };
 
 	if (!text[strspn(text, " \t\n")])
 		return fail(error, "%s is empty", path);
@@ -130,7 +130,7 @@ bool import_plan(const char *path, char *text, struct plan *plan, GError **error
 			return false;
 		return plan->cables->len > before || fail(error, "%s lists no cable", path);
 	}
-	if (!import_dump(path, text, &golden, error))
+	if (!import_dump(path, text, &golden, error) || !golden.fabric)
 		return false;
 
 	/* As a plan, a part of a fabric would call the rest unplanned. */

@@ -12,8 +12,8 @@ enum {
  * after it. */
 static const char *const field_words[FIELD_COUNT] = {
 	/* The first that a side has wins: ibvet's own links.csv has both "name" and "node". */
-	[FIELD_DEVICE] = "name|devicename|hostname|nodename|switchname|device|nodedesc|"
-			 "system|switch|host|server|node||description",
+	[FIELD_DEVICE] = ("name|devicename|hostname|nodename|switchname|device|nodedesc|"
+			  "system|switch|host|server|node||description"),
 	[FIELD_PORT] =
 		"port|portnumber|portnum|portno|deviceport|switchport|hostport|interface|hcaport",
 	[FIELD_GUID] = "guid|nodeguid|portguid",

@@ -32,6 +32,7 @@ SPELLINGS = {
     "new,leaf1,17,ant,1,a\nold,leaf1,18,bee,1,b\n",
     "labels": f"Cable ID,{HEADER}\n#1,ant,1,leaf1,17\n#2,bee,1,leaf1,18\n",
     "joined": f"{HEADER}\nant,1,leaf1,17\nPort,Switch,Port,Host\n18,leaf1,1,bee\n",
+    "full width": f"{HEADER}\nａｎｔ,1,ｌｅａｆ１,17\nbee,1,leaf1,18\n",
     "guid": f"{HEADER}\n{ANT_GUID},1,leaf1,17\nbee,1,leaf1,18\n",
     "topology": "# Hall 2\nMQM8700\tleaf1\n\tP17 ->\tMT4123 ant P1\n"
     "  U1/P18 -4x-50G-> HCA_1 bee U1/P1\n",
