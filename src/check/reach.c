@@ -38,7 +38,8 @@ static void report_hop_limit(uint32_t port, unsigned hops, GPtrArray *findings)
 {
 	struct finding *finding =
 		finding_add(findings, CHECK_UNREACHABLE, SEVERITY_ERROR,
-			    "leads further than the %u hops that a directed route may have", hops);
+			    "leads further than the %u hops that %s", hops,
+			    hops < MAX_HOPS ? "were asked for" : "a directed route may have");
 
 	finding_set_plural(finding, "lead further than %u hops", hops);
 	finding_set_action(finding, "scan, and run the subnet manager, nearer the fabric's middle");

@@ -179,7 +179,7 @@ int conclude(const struct options *options, const char *kind, struct fabric *fab
 	if (error) {
 		g_autofree char *cause = printable_text(error->message, strlen(error->message));
 
-		fprintf(stderr, "ibvet: the scan was not saved: %s\n", cause);
+		fprintf(stderr, "ibvet: the scan was not saved in full: %s\n", cause);
 		finding_add(findings, CHECK_SCAN_NOT_SAVED, SEVERITY_WARNING, "%s", cause);
 		triage_rank(findings, fabric);
 	}

@@ -262,8 +262,8 @@ const struct check checks[CHECK_COUNT] = {
 	"The scan could not be saved",
 	"mend the output folder, or name another with -o",
 	"The verdict stands, but the history or the report files could not be read or written. "
-	"Earlier scans and reports are untouched. Without the history, counters that rose since "
-	"the last scan go unnoticed." },
+	"Earlier scans are untouched, and each report is either the old one or the new one, whole. "
+"Without the history, counters that rose since the last scan go unnoticed." },
 [CHECK_RULE_UNUSED] = { "scan.unused_rule", "rules", 0,
 	"A [rate] section fits no link",
 	"correct its node and peer patterns, or remove it",

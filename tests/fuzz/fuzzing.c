@@ -66,6 +66,8 @@ static void write_reports(const struct report *report)
 	write_report_json(out, report);
 	write_topology_top(out, report);
 	write_ibnetdiscover(out, report);
+	write_slurm_topology(out, report);
+	write_dot(out, report);
 	fclose(out);
 }
 
@@ -73,16 +75,20 @@ void fuzz_judge(const struct fabric *fabric, const struct rules *rules, const st
 {
 	g_autoptr(PlanMatch) match = plan ? plan_match_new(plan, fabric) : NULL;
 	g_autoptr(GPtrArray) findings = findings_new();
+	g_autoptr(GPtrArray) hosts = g_ptr_array_new();
+	g_autoptr(Analysis) analysis = analysis_new(fabric, hosts, 0);
 	struct check_input input = { .fabric = fabric,
 				     .rules = rules ? rules : default_rules(),
-				     .plan = match };
+				     .plan = match,
+				     .analysis = analysis };
 	GDate today;
 
 	g_date_clear(&today, 1);
 	g_date_set_dmy(&today, 1, G_DATE_JUNE, 2030);
 	check_everything(&input, findings);
 	triage(findings, fabric, input.rules, &today);
-	write_reports(&(struct report){ .fabric = fabric, .findings = findings });
+	write_reports(
+		&(struct report){ .fabric = fabric, .findings = findings, .analysis = analysis });
 }
 
 static const struct fabric *sample(void)
