@@ -7,6 +7,8 @@
 #include "fabric/error.h"
 #include "store/store.h"
 
+#include <signal.h>
+
 static int scan_offline(const struct options *options, GError **error)
 {
 	struct source source;
@@ -50,6 +52,9 @@ static bool prepare_baseline(const struct options *options, struct wire *wire,
 
 static int watch_and_conclude(const struct options *options, struct watch watch, GError **error)
 {
+	/* Ctrl-C also ends the reader in "ibvet soak 2>&1 | tee", before the scan is stored. */
+	signal(SIGPIPE, SIG_IGN);
+
 	g_autoptr(Wire) wire = wire_open(options, error);
 	g_autoptr(Fabric) baseline =
 		wire ? wire_scan(wire, SCAN_COUNTERS | SCAN_MANAGERS, error) : NULL;

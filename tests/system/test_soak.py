@@ -5,6 +5,7 @@ import signal
 
 import diags
 import pytest
+from built import IBVET
 from harness import ends_of, finish_ibvet, ibvet, run_ibvet, sql, start_ibvet, unwrapped
 from ibvet_sim import fat_tree
 from topologies import CABLE, HOST, LEAF, SPINE
@@ -186,3 +187,9 @@ def test_a_reboot_excuses_no_discards_elsewhere(fabric):
     fabric.set_counter(LEAF, 1, "xmit_discards", 900)
     fabric.set_counter(LEAF, 5, "xmit_discards", 900)
     assert [ends_of(alarm) for alarm in interrupt(fabric, process).alarms] == [set(CABLE)]
+
+
+def test_a_soak_is_stored_when_nobody_reads_the_screen(fabric):
+    script = 'mkfifo screen && exec 3<>screen >screen 2>&1 3<&- && exec "$@"'
+    assert fabric.run("sh", "-c", script, "sh", IBVET, *BRIEF, "-o", "out").status == 3
+    assert sql(fabric, "SELECT kind FROM scans") == [("baseline",), ("soak",)]
