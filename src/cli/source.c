@@ -114,9 +114,13 @@ bool source_add_to_plan(struct plan *plan, const char *name, GError **error)
 		return import_plan(name, text, plan, error);
 	g_assert(source.fabric);
 	source.fabric->source = name;
+	bool is_whole =
+		!source.fabric->cut_short ||
+		fail(error, "%s is a scan that was cut short, so it cannot serve as a plan", name);
+
 	plan_add_fabric(plan, source.fabric, false);
 	fabric_free(source.fabric);
-	return true;
+	return is_whole;
 }
 
 static void source_clear(struct source *source)

@@ -59,12 +59,12 @@ const struct check checks[CHECK_COUNT] = {
 	"Two cables are in each other's ports",
 	"swap the two cables",
 	"Each of two cables has one end where the plan wants the other's. Traffic still flows, but "
-	"rails, routing and job placement assume the plan." },
+	"rails, routing and job placement assume the plan. A ring of three or more is one finding too." },
 [CHECK_PLAN_MISWIRED] = { "plan.miswired", "cables", 0,
 	"A cable is in the wrong port",
 	"move the cable to the planned port",
 	"The cable has one end where the plan has it, or joins the right two devices, but is plugged "
-	"into another port than planned." },
+	"into another port than planned. Where two plans disagree, the finding says so." },
 [CHECK_PLAN_MISSING] = { "plan.missing", "items of the plan", 0,
 	"A planned cable or device is not there",
 	"plug the cable in; if it is in, " MEND_CABLE,

@@ -1,7 +1,7 @@
 """Through the real libibumad, what the unit tests sweep on a scripted fabric."""
 
 import pytest
-from harness import ends_of, finish_ibvet, ibvet, start_ibvet
+from harness import ends_of, finish_ibvet, ibvet, refusal, start_ibvet
 from ibvet_sim import Patch, fat_tree
 from topologies import CABLE, HOST, LEAF, OTHER
 
@@ -65,5 +65,6 @@ def test_the_deadline_gives_an_incomplete_report(start_fabric):
     result = ibvet(fabric, "scan", "--deadline", "0.3s", rtt_us=20000)
     assert result.status == 1
     assert [finding["check"] for finding in result.alarms] == ["scan.incomplete"]
+    assert "cannot serve as a plan" in refusal(fabric, "scan", "--plan", "out/ibvet.db")
     assert not result.report["coverage"]["complete"]
     assert node_count(result) < len(fabric.topology.nodes)
