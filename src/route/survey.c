@@ -168,6 +168,7 @@ static void survey_lid(struct surveyor *surveyor, unsigned lid, uint32_t destina
 		} else if (visit->fate == FATE_UNKNOWN) {
 			survey->unknown_paths += senders;
 		} else {
+			g_assert(visit->fault);
 			survey->broken_paths += senders;
 			count_fault(surveyor, visit->fault, leaf, lid, destination);
 		}
