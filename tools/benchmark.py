@@ -6,7 +6,7 @@ import argparse
 import shutil
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ibvet_sim import Fabric, Run, fat_tree
@@ -24,12 +24,17 @@ class Entry:
     argv: Sequence[object]
     statuses: tuple[int, ...] = (0,)
     keeps_history: bool = False
+    offline: bool = False
     runs: list[Run] = field(default_factory=list)
 
     def run(self, fabric: Fabric) -> None:
         if not self.keeps_history:
             shutil.rmtree(fabric.dir / "out", ignore_errors=True)
-        run = fabric.run(*self.argv)
+        # The simulator knows the memory only of programs that use its wire.
+        meter = ("/usr/bin/time", "-q", "-f", "%M", "-o", "peak") if self.offline else ()
+        run = fabric.run(*meter, *self.argv)
+        if self.offline:
+            run = replace(run, peak_kb=int((fabric.dir / "peak").read_text()))
         if run.status not in self.statuses:
             raise SystemExit(f"{self.name} ended with status {run.status}: {run.err[-500:]}")
         self.runs.append(run)
@@ -68,27 +73,30 @@ def time_dead_leaves(fabric: Fabric, rounds: int, healthy: Entry) -> None:
     print(sick.line(), f"  three dead leaves add {sick.seconds - healthy.seconds:.2f} s", sep="\n")
 
 
+def offline_scan(name: str, ibvet: Path, *files: object) -> Entry:
+    sources = (word for file in files for word in ("--from", file))
+    return Entry(name, (ibvet, "scan", *sources, "-o", "out"), (0, 1), offline=True)
+
+
 def time_routing(fabric: Fabric, rounds: int, ibvet: Path, with_peers: bool) -> None:
     read = Entry("ibvet scan --routing", (ibvet, "scan", "--routing", "-o", "out"), (0, 1))
-    stored = Entry(
-        "ibvet scan --from, with tables",
-        (ibvet, "scan", "--from", "tables.db", "-o", "out"),
-        (0, 1),
-    )
+    stored = offline_scan("ibvet scan --from, with tables", ibvet, "tables.db")
     if with_peers:
         compare(fabric, rounds, Entry("dump_fts -n", ("dump_fts", "-n")), read)
         links, unicast, multicast = (
             fabric.sms[0].dir / f"opensm{name}" for name in ("-subnet.lst", ".fdbs", ".mcfdbs")
         )
-        sources = ("--from", links, "--from", unicast)
         compare(
             fabric,
             rounds,
             # It checks credit loops too, and ends with a segmentation fault after its report.
-            Entry("ibdmchk", ("ibdmchk", "-s", links, "-f", unicast, "-m", multicast), (0, -11)),
             Entry(
-                "ibvet scan --from, the same files", (ibvet, "scan", *sources, "-o", "out"), (0, 1)
+                "ibdmchk",
+                ("ibdmchk", "-s", links, "-f", unicast, "-m", multicast),
+                (0, 139),
+                offline=True,
             ),
+            offline_scan("ibvet scan --from, the same files", ibvet, links, unicast),
         )
         return
     read.run(fabric)

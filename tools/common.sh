@@ -14,7 +14,7 @@ RUN_PACKAGES=(
 	python3 ibsim-utils opensm infiniband-diags
 )
 TEST_PACKAGES=(
-	git jq sqlite3 strace python3-pytest python3-pytest-xdist ibutils slurmctld graphviz
+	git jq sqlite3 strace python3-pytest python3-pytest-xdist ibutils slurmctld graphviz time
 	clang-format clang-tidy shellcheck black flake8 mypy mandoc
 )
 FUZZ_PACKAGES=(clang libclang-rt-14-dev)

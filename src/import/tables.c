@@ -110,15 +110,15 @@ static bool check_owner(const struct reader *reader, unsigned lid, const char *r
 static bool read_unicast(struct reader *reader, unsigned lid, const char *rest, GError **error)
 {
 	const char *port = rest + strspn(rest, " \t:");
+	unsigned exit = g_ascii_isdigit(*port) ? digits_value(port) : NO_ROUTE;
 
-	if (lid > MAX_UNICAST_LID || (g_ascii_isdigit(*port) ? digits_value(port) > NO_ROUTE
-							     : g_ascii_toupper(*port) != 'U'))
+	if (lid > MAX_UNICAST_LID || exit > NO_ROUTE ||
+	    (!g_ascii_isdigit(*port) && g_ascii_toupper(*port) != 'U'))
 		return fail(error, "%s:%u: this is not a unicast LID and a port", reader->path,
 			    reader->lines.number);
 	if (!reader->needs_trailer)
 		reader->last_lid = lid;
-	tables_set_route(reader->tables, lid,
-			 g_ascii_isdigit(*port) ? digits_value(port) : NO_ROUTE);
+	tables_set_route(reader->tables, lid, exit);
 	return check_owner(reader, lid, rest, error);
 }
 

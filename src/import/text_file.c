@@ -14,16 +14,22 @@ static bool check_block(const char *block, size_t length, const char *path, unsi
 			size_t *line_length, GError **error)
 {
 	for (const char *byte = block; byte < block + length; byte++) {
+		size_t run = strcspn(byte, "\n\r");
+
+		byte += run;
+		*line_length += run;
+		if (*line_length > MAX_LINE_BYTES)
+			return fail(error, "%s:%u: the line is longer than the limit of %u KiB",
+				    path, *line, MAX_LINE_BYTES >> 10);
+		if (byte == block + length)
+			break;
 		if (!*byte)
 			return fail(error,
 				    "%s:%u: this is not plain text; if it is UTF-16 or a "
 				    "spreadsheet, save it as UTF-8 text or CSV",
 				    path, *line);
 		*line += *byte == '\n';
-		*line_length = *byte == '\n' || *byte == '\r' ? 0 : *line_length + 1;
-		if (*line_length > MAX_LINE_BYTES)
-			return fail(error, "%s:%u: the line is longer than the limit of %u KiB",
-				    path, *line, MAX_LINE_BYTES >> 10);
+		*line_length = 0;
 	}
 	return true;
 }
@@ -31,12 +37,13 @@ static bool check_block(const char *block, size_t length, const char *path, unsi
 static bool read_all(FILE *file, const char *path, size_t max_bytes, GString *text, GError **error)
 {
 	struct stat status;
-	char block[1 << 16];
+	char block[(1 << 16) + 1];
 	size_t length, line_length = 0;
 	unsigned line = 1;
 	bool too_large = !fstat(fileno(file), &status) && (size_t)status.st_size > max_bytes;
 
-	while (!too_large && (length = fread(block, 1, sizeof(block), file)) > 0) {
+	while (!too_large && (length = fread(block, 1, sizeof(block) - 1, file)) > 0) {
+		block[length] = '\0';
 		if (!check_block(block, length, path, &line, &line_length, error))
 			return false;
 		g_string_append_len(text, block, (gssize)length);
@@ -49,9 +56,9 @@ static bool read_all(FILE *file, const char *path, size_t max_bytes, GString *te
 
 static void make_plain(char *text)
 {
-	char *out = text;
+	char *out = text + strcspn(text, (char[]){ '\r', *BYTE_ORDER_MARK, *NO_BREAK_SPACE, '\0' });
 
-	for (const char *in = text; *in; in++) {
+	for (const char *in = out; *in; in++) {
 		if (*in == '\r') {
 			size_t length = strspn(in, "\r");
 			/* Terminal logs end lines in several returns and a newline. */
