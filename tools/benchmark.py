@@ -80,9 +80,10 @@ def offline_scan(name: str, ibvet: Path, *files: object) -> Entry:
 
 def time_routing(fabric: Fabric, rounds: int, ibvet: Path, with_peers: bool) -> None:
     read = Entry("ibvet scan --routing", (ibvet, "scan", "--routing", "-o", "out"), (0, 1))
-    stored = offline_scan("ibvet scan --from, with tables", ibvet, "tables.db")
+    stored = offline_scan("ibvet scan --from ibvet.db", ibvet, "tables.db")
     if with_peers:
         compare(fabric, rounds, Entry("dump_fts -n", ("dump_fts", "-n")), read)
+        shutil.copy(fabric.dir / "out" / "ibvet.db", fabric.dir / "tables.db")
         links, unicast, multicast = (
             fabric.sms[0].dir / f"opensm{name}" for name in ("-subnet.lst", ".fdbs", ".mcfdbs")
         )
@@ -97,6 +98,7 @@ def time_routing(fabric: Fabric, rounds: int, ibvet: Path, with_peers: bool) -> 
                 offline=True,
             ),
             offline_scan("ibvet scan --from, the same files", ibvet, links, unicast),
+            stored,
         )
         return
     read.run(fabric)
