@@ -18,9 +18,8 @@ foreach(path ${embedded_paths})
 endforeach()
 configure_file(embedded.c.in embedded.c @ONLY)
 
-file(GLOB core_sources CONFIGURE_DEPENDS
-  fabric/*.c mad/*.c collect/*.c import/*.c route/*.c check/*.c triage/*.c store/*.c report/*.c
-  ibdiagnet/*.c host/*.c probe/*.c agent/*.c plugin/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+list(FILTER core_sources EXCLUDE REGEX ^cli/)
 add_library(ibvet_core STATIC ${core_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
 target_include_directories(ibvet_core PUBLIC .)
 target_link_libraries(ibvet_core PUBLIC PkgConfig::DEPENDENCIES ${CSV_LIBRARY} m ${CMAKE_DL_LIBS})

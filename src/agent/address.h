@@ -2,7 +2,7 @@
 
 /* What one end of a test must know of the other, and the text in which it travels. */
 
-#include "fabric/traffic.h"
+#include "traffic/traffic.h"
 
 #include <infiniband/verbs.h>
 

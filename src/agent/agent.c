@@ -4,7 +4,7 @@
 #include "agent/memory.h"
 #include "agent/test_end.h"
 #include "host/host.h"
-#include "probe/protocol.h"
+#include "traffic/protocol.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -2,7 +2,7 @@
 
 #include "agent/pace.h"
 #include "agent/placement.h"
-#include "fabric/json_fields.h"
+#include "base/json_fields.h"
 
 enum {
 	FIRST_BURST_BYTES = 4096

@@ -2,7 +2,7 @@
 #include "agent/measure.h"
 
 #include "agent/histogram.h"
-#include "fabric/json_fields.h"
+#include "base/json_fields.h"
 
 #include <sched.h>
 

@@ -1,7 +1,7 @@
 #include "agent/memory.h"
 
-#include "fabric/catalog.h"
-#include "fabric/label.h"
+#include "base/label.h"
+#include "finding/catalog.h"
 
 #include <errno.h>
 #include <stdatomic.h>

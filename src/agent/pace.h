@@ -2,7 +2,7 @@
 
 /* The arithmetic of a bandwidth test: how much to keep in flight, and what the rate was. No I/O. */
 
-#include "fabric/traffic.h"
+#include "traffic/traffic.h"
 
 struct pace_mark {
 	double seconds; /* since the start */

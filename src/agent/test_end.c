@@ -1,7 +1,7 @@
 #include "agent/test_end.h"
 
 #include "agent/measure.h"
-#include "probe/protocol.h"
+#include "traffic/protocol.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Planned devices that are not in the fabric: one finding for a switch, not one for each cable. */
 #include "check/cabling.h"
 
-#include "fabric/suggest.h"
+#include "base/suggest.h"
 
 #include <string.h>
 

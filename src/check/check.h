@@ -2,11 +2,11 @@
 
 /* From a snapshot and rules to findings, one for each symptom. Triage then merges them. */
 
-#include "check/plan_match.h"
-#include "fabric/finding.h"
-#include "fabric/rules.h"
-#include "fabric/trend.h"
+#include "finding/finding.h"
+#include "finding/rules.h"
+#include "plan/match.h"
 #include "route/analysis.h"
+#include "trend/trend.h"
 
 struct check_input {
 	const struct fabric *fabric;

@@ -1,9 +1,9 @@
 #include "check/differences.h"
 
-#include "check/plan_match.h"
 #include "fabric/lookup.h"
 #include "fabric/names.h"
 #include "fabric/values.h"
+#include "plan/match.h"
 
 #include <math.h>
 #include <string.h>

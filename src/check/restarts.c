@@ -1,6 +1,6 @@
 #include "check/restarts.h"
 
-#include "fabric/host_list.h"
+#include "base/host_list.h"
 #include "fabric/names.h"
 
 #include <string.h>

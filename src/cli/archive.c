@@ -1,8 +1,8 @@
 #include "cli/archive.h"
 
+#include "base/error.h"
 #include "cli/history.h"
 #include "cli/terminal.h"
-#include "fabric/error.h"
 #include "fabric/names.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* ibvet clear */
+#include "base/error.h"
+#include "base/host_list.h"
 #include "cli/clearing.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
 #include "cli/terminal.h"
-#include "fabric/error.h"
-#include "fabric/host_list.h"
 #include "fabric/lookup.h"
 #include "fabric/names.h"
 #include "fabric/summary.h"

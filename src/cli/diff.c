@@ -1,10 +1,10 @@
 /* ibvet diff */
+#include "base/error.h"
 #include "check/differences.h"
 #include "cli/commands.h"
 #include "cli/history.h"
 #include "cli/source.h"
 #include "cli/wire.h"
-#include "fabric/error.h"
 #include "fabric/names.h"
 #include "fabric/summary.h"
 #include "report/table.h"

@@ -1,6 +1,6 @@
 #include "cli/events.h"
 
-#include "fabric/json_fields.h"
+#include "base/json_fields.h"
 
 static json_object *new_event(const char *name, int64_t time_us)
 {

@@ -1,8 +1,8 @@
 /* ibvet explain */
+#include "base/error.h"
+#include "base/suggest.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
-#include "fabric/error.h"
-#include "fabric/suggest.h"
 #include "report/table.h"
 #include "report/wrap.h"
 

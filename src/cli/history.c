@@ -1,6 +1,6 @@
 #include "cli/history.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 #include "fabric/names.h"
 #include "store/past.h"
 

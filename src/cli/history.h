@@ -3,8 +3,8 @@
 /* The last stored scan, as the baseline of a new one. */
 
 #include "cli/options.h"
-#include "fabric/trend.h"
 #include "store/store.h"
+#include "trend/trend.h"
 
 char *history_path(const struct options *options);
 /* Fails if there is none yet. */

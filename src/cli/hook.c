@@ -1,8 +1,8 @@
 #include "cli/hook.h"
 
+#include "base/error.h"
+#include "base/json_fields.h"
 #include "cli/terminal.h"
-#include "fabric/error.h"
-#include "fabric/json_fields.h"
 #include "fabric/names.h"
 
 #include <errno.h>

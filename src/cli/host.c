@@ -1,11 +1,11 @@
 /* ibvet host */
 #include "host/host.h"
+#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
-#include "fabric/error.h"
+#include "finding/triage.h"
 #include "report/table.h"
 #include "report/wrap.h"
-#include "triage/triage.h"
 
 #include <string.h>
 

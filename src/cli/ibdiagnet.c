@@ -1,11 +1,11 @@
 /* Runs ibdiagnet's stages, and says on the screen and in the log how each step ended. */
 #include "cli/ibdiagnet.h"
 
+#include "base/error.h"
 #include "check/check.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "cli/wire.h"
-#include "fabric/error.h"
 #include "ibdiagnet/events.h"
 #include "ibdiagnet/log.h"
 #include "ibdiagnet/phy.h"

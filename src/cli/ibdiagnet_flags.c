@@ -1,10 +1,10 @@
 /* ibdiagnet's flags, most of which are ibvet's options by another name. */
 #include "cli/ibdiagnet.h"
 
-#include "fabric/error.h"
-#include "fabric/suggest.h"
+#include "base/error.h"
+#include "base/suggest.h"
+#include "base/text_file.h"
 #include "ibdiagnet/scope.h"
-#include "import/text_file.h"
 #include "report/wrap.h"
 
 #include <math.h>

@@ -1,9 +1,9 @@
 /* Which files ibvet ibdiagnet writes, and where it may. */
 #include "cli/ibdiagnet.h"
 
+#include "base/error.h"
 #include "cli/archive.h"
 #include "cli/outcome.h"
-#include "fabric/error.h"
 #include "ibdiagnet/files.h"
 #include "report/files.h"
 #include "report/report.h"

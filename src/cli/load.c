@@ -1,7 +1,7 @@
 #include "cli/load.h"
 
+#include "base/error.h"
 #include "cli/outcome.h"
-#include "fabric/error.h"
 #include "fabric/lookup.h"
 #include "fabric/names.h"
 

@@ -1,10 +1,10 @@
 #include "cli/commands.h"
 
+#include "base/error.h"
+#include "base/suggest.h"
 #include "cli/ibdiagnet.h"
 #include "cli/terminal.h"
-#include "fabric/error.h"
 #include "fabric/names.h"
-#include "fabric/suggest.h"
 
 #include <errno.h>
 #include <locale.h>

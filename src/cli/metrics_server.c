@@ -1,6 +1,6 @@
 #include "cli/metrics_server.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 #include "report/metrics.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "cli/option_advice.h"
 
+#include "base/error.h"
+#include "base/suggest.h"
 #include "cli/option_table.h"
-#include "fabric/error.h"
-#include "fabric/suggest.h"
 
 #include <string.h>
 

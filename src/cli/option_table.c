@@ -1,14 +1,14 @@
 #include "cli/option_table.h"
 
-#include "fabric/error.h"
-#include "fabric/host_list.h"
+#include "base/error.h"
+#include "base/host_list.h"
+#include "base/suggest.h"
+#include "base/text_file.h"
 #include "fabric/names.h"
-#include "fabric/suggest.h"
 #include "fabric/tables.h"
 #include "import/name_map.h"
 #include "import/rules_file.h"
 #include "import/sql_rules.h"
-#include "import/text_file.h"
 #include "plugin/plugins.h"
 
 #include <errno.h>

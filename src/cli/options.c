@@ -1,8 +1,8 @@
 #include "cli/option_table.h"
 
+#include "base/error.h"
 #include "cli/option_advice.h"
 #include "cli/source.h"
-#include "fabric/error.h"
 #include "fabric/names.h"
 #include "import/name_map.h"
 #include "import/rules_file.h"

@@ -2,8 +2,8 @@
 
 #include "cli/probe_options.h"
 #include "collect/collect.h"
-#include "fabric/plan.h"
-#include "fabric/rules.h"
+#include "finding/rules.h"
+#include "plan/plan.h"
 
 #include <stdio.h>
 

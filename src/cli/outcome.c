@@ -1,14 +1,14 @@
 #include "cli/outcome.h"
 
+#include "base/host_list.h"
 #include "check/restarts.h"
 #include "cli/archive.h"
 #include "cli/terminal.h"
-#include "fabric/host_list.h"
 #include "fabric/names.h"
+#include "finding/triage.h"
 #include "plugin/plugins.h"
 #include "report/table.h"
 #include "store/past.h"
-#include "triage/triage.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* ibvet history */
 #include "store/past.h"
 
+#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/history.h"
-#include "fabric/error.h"
 #include "fabric/lookup.h"
 #include "fabric/names.h"
 #include "report/table.h"

@@ -1,4 +1,5 @@
 /* ibvet port */
+#include "base/error.h"
 #include "cli/archive.h"
 #include "cli/commands.h"
 #include "cli/history.h"
@@ -6,7 +7,6 @@
 #include "cli/terminal.h"
 #include "cli/wire.h"
 #include "collect/port_control.h"
-#include "fabric/error.h"
 #include "fabric/names.h"
 #include "mad/local_port.h"
 #include "report/wrap.h"

@@ -1,7 +1,7 @@
 /* What a change to a port costs, and what speaks against it, in words. */
 #include "cli/port_plan.h"
 
-#include "fabric/host_list.h"
+#include "base/host_list.h"
 #include "fabric/names.h"
 #include "fabric/summary.h"
 

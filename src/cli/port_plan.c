@@ -1,10 +1,10 @@
 #include "cli/port_plan.h"
 
+#include "base/error.h"
+#include "base/suggest.h"
 #include "cli/history.h"
-#include "fabric/error.h"
 #include "fabric/lookup.h"
 #include "fabric/names.h"
-#include "fabric/suggest.h"
 #include "store/actions.h"
 
 #include <string.h>

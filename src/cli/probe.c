@@ -1,11 +1,12 @@
 /* ibvet probe */
+#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
 #include "cli/source.h"
 #include "cli/terminal.h"
 #include "cli/traffic.h"
-#include "fabric/error.h"
 #include "fabric/lookup.h"
+#include "probe/pairs/pairs.h"
 
 static GPtrArray *known_topologies(const struct options *options, GError **error)
 {
@@ -89,7 +90,8 @@ static bool fits_links(const struct options *options, GError **error)
 	if (probe->pattern || probe->traffic.both_ways)
 		return fail(error,
 			    "--pattern and --both-ways are for pairs of hosts, not for links");
-	if (probe->tests & (probe->tests - 1) || probe->tests >> TEST_WRITE_LAT)
+	if (probe->tests & (probe->tests - 1) ||
+	    (probe->tests && is_latency_test(g_bit_nth_lsf(probe->tests, -1))))
 		return fail(error, "links take one --test: write_bw, read_bw or send_bw");
 	if (probe->sizes->len > 1 ||
 	    (probe->sizes->len &&

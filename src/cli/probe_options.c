@@ -1,8 +1,8 @@
 #include "cli/probe_options.h"
 
-#include "fabric/error.h"
-#include "fabric/suggest.h"
-#include "import/text_file.h"
+#include "base/error.h"
+#include "base/suggest.h"
+#include "base/text_file.h"
 
 #include <string.h>
 
@@ -30,7 +30,8 @@ bool parse_tests(const char *text, unsigned *tests, GError **error)
 	const char *choices[TEST_COUNT + 1] = { [TEST_COUNT] = "all" };
 	unsigned test = 0;
 
-	memcpy(choices, traffic_test_names, TEST_COUNT * sizeof(*choices));
+	for (unsigned i = 0; i < TEST_COUNT; i++)
+		choices[i] = test_kinds[i].name;
 	for (char **name = names; *name; name++) {
 		if (!choose(g_strstrip(*name), choices, G_N_ELEMENTS(choices), &test, error))
 			return false;

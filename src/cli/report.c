@@ -1,8 +1,8 @@
 /* ibvet report */
+#include "base/error.h"
 #include "cli/archive.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
-#include "fabric/error.h"
 #include "store/verdict.h"
 
 int run_report(const struct options *options, GError **error)

@@ -1,13 +1,13 @@
 /* ibvet scan, ibvet soak */
 #include "cli/scan.h"
 
+#include "base/error.h"
 #include "cli/clearing.h"
 #include "cli/commands.h"
 #include "cli/load.h"
 #include "cli/outcome.h"
 #include "cli/source.h"
 #include "cli/watching.h"
-#include "fabric/error.h"
 #include "store/store.h"
 
 #include <signal.h>

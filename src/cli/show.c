@@ -1,8 +1,8 @@
 /* ibvet show */
+#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/source.h"
 #include "cli/wire.h"
-#include "fabric/error.h"
 #include "fabric/lookup.h"
 #include "fabric/names.h"
 #include "fabric/summary.h"

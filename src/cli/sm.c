@@ -1,10 +1,10 @@
 /* ibvet sm */
+#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
 #include "cli/source.h"
 #include "cli/terminal.h"
 #include "cli/wire.h"
-#include "fabric/error.h"
 #include "fabric/names.h"
 #include "report/table.h"
 

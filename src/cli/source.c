@@ -1,13 +1,13 @@
 #include "cli/source.h"
 
+#include "base/error.h"
+#include "base/text_file.h"
 #include "cli/history.h"
 #include "cli/wire.h"
-#include "fabric/error.h"
 #include "fabric/names.h"
 #include "import/ibnetdisc.h"
 #include "import/import.h"
 #include "import/tables.h"
-#include "import/text_file.h"
 #include "store/store.h"
 
 #include <stdint.h>

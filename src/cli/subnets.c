@@ -1,8 +1,8 @@
 /* ibvet scan --all-subnets */
+#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/scan.h"
 #include "cli/terminal.h"
-#include "fabric/error.h"
 #include "host/host.h"
 #include "mad/local_port.h"
 

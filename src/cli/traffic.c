@@ -1,7 +1,7 @@
 #include "cli/traffic.h"
 
+#include "base/error.h"
 #include "cli/terminal.h"
-#include "fabric/error.h"
 #include "fabric/lookup.h"
 
 enum {

@@ -3,7 +3,7 @@
 /* Traffic over a fabric's links, for `probe`, `scan --probe` and `soak --load`. */
 
 #include "cli/wire.h"
-#include "probe/links.h"
+#include "probe/links/links.h"
 
 /* A probe's request, as the options describe it. It must stay where it is. */
 struct traffic_run {

@@ -1,16 +1,16 @@
 /* ibvet watch */
+#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/events.h"
 #include "cli/hook.h"
 #include "cli/metrics_server.h"
 #include "cli/terminal.h"
 #include "cli/wire.h"
-#include "fabric/error.h"
 #include "fabric/names.h"
+#include "finding/triage.h"
 #include "report/files.h"
 #include "report/metrics.h"
 #include "store/store.h"
-#include "triage/triage.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "cli/wire.h"
 
+#include "base/error.h"
 #include "cli/terminal.h"
-#include "fabric/error.h"
 #include "fabric/names.h"
 #include "import/ibnetdisc.h"
 #include "mad/local_port.h"

@@ -1,6 +1,6 @@
 #include "collect/collector.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 #include "fabric/lookup.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "collect/port_control.h"
 
+#include "base/error.h"
 #include "collect/collector.h"
-#include "fabric/error.h"
 #include "fabric/names.h"
 
 #include <infiniband/mad.h>

@@ -1,10 +1,10 @@
 #include "fabric/lookup.h"
 
-#include "fabric/error.h"
-#include "fabric/host_list.h"
+#include "base/error.h"
+#include "base/host_list.h"
+#include "base/suggest.h"
 #include "fabric/host_name.h"
 #include "fabric/names.h"
-#include "fabric/suggest.h"
 
 #include <string.h>
 

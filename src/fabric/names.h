@@ -2,13 +2,8 @@
 
 /* What nodes and ports are called. */
 
+#include "base/printable.h"
 #include "fabric/fabric.h"
-
-/*
- * Valid UTF-8 with no control characters and no blanks at either end, from bytes that end at
- * `length` or a NUL. Whatever is neither becomes "\xNN", so that different names stay different.
- */
-char *printable_text(const char *bytes, size_t length);
 
 /* The parts of a managed switch's description, "MF0;system:model/board". */
 struct switch_description {

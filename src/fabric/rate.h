@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fabric/label.h"
+#include "base/label.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -2,7 +2,7 @@
 
 /* Named values that plugins attach to ports. Port 0 stands for the node. */
 
-#include "fabric/row.h"
+#include "fabric/cells.h"
 
 /* Names that mean something to the core; the plugin header has the same. */
 #define VALUE_PORT_LABEL "port_label"

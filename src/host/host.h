@@ -2,8 +2,8 @@
 
 /* One machine's RDMA ports and settings, read without root or management access. */
 
-#include "fabric/finding.h"
-#include "fabric/rules.h"
+#include "finding/finding.h"
+#include "finding/rules.h"
 
 #include <json-c/json.h>
 

@@ -1,7 +1,7 @@
 /* A host as JSON, and back. What is unknown is null. */
 #include "host/parts.h"
 
-#include "fabric/json_fields.h"
+#include "base/json_fields.h"
 #include "fabric/names.h"
 
 #include <string.h>

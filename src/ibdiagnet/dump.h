@@ -2,11 +2,11 @@
 
 /* What one run in ibdiagnet's manner has learnt, and how that tool spells things. */
 
-#include "fabric/finding.h"
 #include "fabric/names.h"
 #include "fabric/systems.h"
-#include "fabric/trend.h"
+#include "finding/finding.h"
 #include "ibdiagnet/stages.h"
+#include "trend/trend.h"
 
 #include <stdio.h>
 

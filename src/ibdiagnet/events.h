@@ -2,7 +2,7 @@
 
 /* From what ibvet found to ibdiagnet's events. */
 
-#include "fabric/rules.h"
+#include "finding/rules.h"
 #include "ibdiagnet/dump.h"
 
 /* Takes findings that have not been triaged: ibdiagnet lists every symptom. */

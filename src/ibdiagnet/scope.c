@@ -1,7 +1,7 @@
 #include "ibdiagnet/scope.h"
 
-#include "fabric/error.h"
-#include "import/text_file.h"
+#include "base/error.h"
+#include "base/text_file.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 /* Rows of CSV, by libcsv. */
 
-#include "import/text_file.h"
+#include "base/text_file.h"
 
 /*
  * The cells of the next row, without blanks at either end, or NULL at the end. With `multiline`, a

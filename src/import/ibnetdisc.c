@@ -1,9 +1,9 @@
 #include "import/ibnetdisc.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
+#include "base/text_file.h"
 #include "import/cache_guard.h"
 #include "import/draft.h"
-#include "import/text_file.h"
 #include "mad/subnet.h"
 
 #include <infiniband/ibnetdisc.h>

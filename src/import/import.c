@@ -1,6 +1,6 @@
 #include "import/import.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 #include "import/readers.h"
 
 #include <stdio.h>

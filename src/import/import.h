@@ -2,7 +2,7 @@
 
 /* Other tools' files, and ibvet's own, as snapshots and plans. The format is recognised. */
 
-#include "fabric/plan.h"
+#include "plan/plan.h"
 
 enum file_kind {
 	FILE_TEXT,

@@ -1,6 +1,6 @@
 #include "import/name_map.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Point-to-point cabling plans as spreadsheets export them, UFM's NDT form among them. */
 #include "import/readers.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 #include "fabric/names.h"
 #include "import/csv_rows.h"
 #include "import/plan_columns.h"

@@ -1,7 +1,7 @@
 /* IBDM's and ibdiagnet's topology files. System types are not needed, so neither are IBNL files. */
 #include "import/readers.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 
 #include <string.h>
 

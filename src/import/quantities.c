@@ -1,8 +1,8 @@
 #include "import/quantities.h"
 
-#include "fabric/error.h"
-#include "fabric/suggest.h"
-#include "import/text_file.h"
+#include "base/error.h"
+#include "base/suggest.h"
+#include "base/text_file.h"
 
 #include <math.h>
 #include <string.h>

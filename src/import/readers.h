@@ -2,9 +2,9 @@
 
 /* A reader for each format. They cut up the text that they are given. Private to this folder. */
 
-#include "fabric/plan.h"
+#include "base/text_file.h"
 #include "import/draft.h"
-#include "import/text_file.h"
+#include "plan/plan.h"
 
 typedef bool dump_reader(struct draft *draft, char *text, GError **error);
 dump_reader read_ibnetdiscover, read_port_list, read_lst, read_db_csv, read_topology_json;

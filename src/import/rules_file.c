@@ -1,9 +1,9 @@
 #include "import/rules_file.h"
 
+#include "base/error.h"
+#include "base/text_file.h"
 #include "embedded.h"
-#include "fabric/error.h"
 #include "import/rules_sections.h"
-#include "import/text_file.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fabric/rules.h"
+#include "finding/rules.h"
 #include "import/quantities.h"
 
 /* Lays the text of a rules file over `rules`. */

@@ -1,9 +1,9 @@
 #include "import/rules_sections.h"
 
-#include "fabric/catalog.h"
-#include "fabric/error.h"
+#include "base/error.h"
+#include "base/suggest.h"
 #include "fabric/names.h"
-#include "fabric/suggest.h"
+#include "finding/catalog.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "import/sql_rules.h"
 
+#include "base/error.h"
+#include "base/text_file.h"
 #include "embedded.h"
-#include "fabric/error.h"
 #include "fabric/names.h"
-#include "import/text_file.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fabric/sql_rule.h"
+#include "finding/sql_rule.h"
 
 /*
  * These append to an array of struct sql_rule, and put the checks into the catalog. A rule replaces

@@ -1,9 +1,9 @@
 #include "import/tables.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
+#include "base/text_file.h"
 #include "fabric/names.h"
 #include "fabric/tables.h"
-#include "import/text_file.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* What `ibvet topology --format json` writes. */
 #include "import/readers.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 
 #include <json-c/json.h>
 #include <string.h>

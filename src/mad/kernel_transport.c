@@ -1,6 +1,6 @@
 #include "mad/kernel_transport.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <infiniband/mad.h>

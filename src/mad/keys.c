@@ -1,6 +1,6 @@
 #include "mad/keys.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "mad/local_port.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 #include "fabric/partitions.h"
 #include "mad/kernel_transport.h"
 

@@ -1,6 +1,6 @@
 #include "plugin/plugins.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 #include "fabric/names.h"
 
 #include <dlfcn.h>

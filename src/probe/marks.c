@@ -159,7 +159,7 @@ void finding_add_measurement(struct finding *finding, const struct measurement *
 {
 	bool is_latency = is_latency_test(measurement->test);
 
-	finding_add_text(finding, "test", traffic_test_names[measurement->test]);
+	finding_add_text(finding, "test", test_kinds[measurement->test].name);
 	finding_add_number(finding, "bytes", measurement->bytes);
 	finding_add_figure(finding, is_latency ? "median_us" : "gbps", measurement->figure);
 	finding_add_figure(finding, is_latency ? "pass_mark_us" : "pass_mark_gbps", mark.limit);

@@ -2,12 +2,12 @@
 
 /* From endpoints and options to measurements and findings. */
 
-#include "fabric/finding.h"
-#include "fabric/probing.h"
-#include "fabric/rules.h"
-#include "probe/launch.h"
+#include "finding/finding.h"
+#include "finding/rules.h"
+#include "probe/launch/launch.h"
+#include "probe/launch/targets.h"
 #include "probe/pattern.h"
-#include "probe/targets.h"
+#include "traffic/probing.h"
 
 struct probe_options {
 	struct launch_options launch;
@@ -35,10 +35,3 @@ struct probe_result {
 };
 
 void probe_result_clear(struct probe_result *result);
-
-/*
- * Pairs the targets with each other. It needs no management access: `fabric` starts empty and gains
- * a node for each endpoint. The snapshots in `topologies` only tell how far apart endpoints are.
- */
-bool probe_pairs(const struct probe_request *request, const GPtrArray *topologies,
-		 struct fabric *fabric, struct probe_result *result, GError **error);

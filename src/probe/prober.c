@@ -1,6 +1,6 @@
 #include "probe/prober.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 
 enum {
 	BANDWIDTH_BYTES = 64 << 10,
@@ -31,8 +31,8 @@ void prober_init(struct prober *prober, const struct probe_request *request, str
 static bool show(struct prober *prober, const char *text)
 {
 	if (!prober->request->progress(text))
-		prober->fabric->cut_short = true;
-	return !prober->fabric->cut_short;
+		prober->probing->was_interrupted = true;
+	return !prober->probing->was_interrupted;
 }
 
 static bool await_greetings(struct prober *prober)
@@ -95,6 +95,8 @@ static void report_loss(struct prober *prober, const struct agent *agent)
 void prober_finish(struct prober *prober, struct probe_result *result)
 {
 	struct probe_result made = { prober->probing, prober->findings };
+
+	prober->fabric->cut_short |= prober->probing->was_interrupted;
 
 	for_each_measurement(prober->probing, index)
 		if (has_figure(measurement_at(prober->probing, index)))
@@ -168,7 +170,7 @@ bool prober_goes_on(struct prober *prober)
 
 bool prober_may_retest(struct prober *prober)
 {
-	if (prober->fabric->cut_short || prober->retests >= prober->rules->retests)
+	if (prober->probing->was_interrupted || prober->retests >= prober->rules->retests)
 		return false;
 	prober->retests++;
 	return true;

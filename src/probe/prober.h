@@ -2,7 +2,7 @@
 
 /* A probe under way. Private to this folder. */
 
-#include "probe/crew.h"
+#include "probe/launch/crew.h"
 #include "probe/probe.h"
 
 /* What the prober knows of an endpoint. */

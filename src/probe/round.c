@@ -276,7 +276,8 @@ static void take_step(struct round *round, const char *order, const char *reply,
 	int64_t deadline_us = g_get_monotonic_time() + (int64_t)(patience_s * 1e6);
 
 	round->awaited_op = reply;
-	for (unsigned end = 0; !prober->fabric->cut_short && end < 2 * round->flows->len; end++)
+	for (unsigned end = 0; !prober->probing->was_interrupted && end < 2 * round->flows->len;
+	     end++)
 		if ((round->ends[end].is_awaited = round->is_open[end / 2]))
 			crew_send(prober->crew, agent_of(round, end), new_order(round, order, end));
 	while (still_awaits(round) && prober_goes_on(prober)) {
@@ -296,7 +297,7 @@ static void conclude_flow(struct round *round, unsigned index)
 
 	if (ways[0]->figure > 0 && ways[1]->figure > 0) {
 		set_status(round, index, MEASUREMENT_OK);
-	} else if (!round->prober->fabric->cut_short) {
+	} else if (!round->prober->probing->was_interrupted) {
 		g_autoptr(json_object) silence = message_new("failed", 0);
 
 		set_text(silence, "message", "the test gave no figure");
@@ -353,7 +354,7 @@ void round_run(struct prober *prober, const struct traffic *traffic, GArray *flo
 	struct round round = { prober, traffic, flows, ends, is_open, prober->last_id + 1, NULL };
 	guint before = prober->probing->measurements->len;
 
-	if (!prober->probing->is_plan && !prober->fabric->cut_short)
+	if (!prober->probing->is_plan && !prober->probing->was_interrupted)
 		prober_regroup(prober);
 
 	for (unsigned index = 0; index < flows->len; index++) {
@@ -361,8 +362,8 @@ void round_run(struct prober *prober, const struct traffic *traffic, GArray *flo
 
 		failure_clear(flow);
 		flow->measurement = NONE;
-		is_open[index] = !prober->fabric->cut_short && is_in_play(prober, flow->from) &&
-				 is_in_play(prober, flow->to) &&
+		is_open[index] = !prober->probing->was_interrupted &&
+				 is_in_play(prober, flow->from) && is_in_play(prober, flow->to) &&
 				 !g_hash_table_contains(prober->broken_pairs,
 							pair_key(flow->from, flow->to));
 		if (is_open[index])

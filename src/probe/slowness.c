@@ -22,7 +22,7 @@ static struct finding *add_miss(struct prober *prober, enum check_id check, cons
 	g_autofree char *mark = describe_mark(measurement, miss->mark);
 	struct finding *finding = finding_add(
 		prober->findings, check, severity_of(miss), "%s (%s, %s); %s", what,
-		traffic_test_names[measurement->test], size_label(measurement->bytes).text, mark);
+		test_kinds[measurement->test].name, size_label(measurement->bytes).text, mark);
 
 	finding_add_measurement(finding, measurement, miss->mark);
 	return finding;

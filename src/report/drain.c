@@ -1,7 +1,7 @@
 /* The hosts that should take no jobs, for `scontrol update`. docs/ports.md has the rule. */
 #include "report/report.h"
 
-#include "fabric/host_list.h"
+#include "base/host_list.h"
 #include "fabric/host_name.h"
 
 static bool calls_for_draining(const struct finding *finding)

@@ -1,6 +1,6 @@
 #include "report/files.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 #include "report/table.h"
 
 #include <errno.h>

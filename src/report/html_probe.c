@@ -214,8 +214,8 @@ static void pack_series(struct pack *pack, const struct probing *probing, struct
 	keep_last_of_each_pair(probing, series->members);
 	find_range(probing, series);
 	pack_number(pack, series->rail);
-	pack_text(pack, traffic_test_names[series->test]);
-	pack_number(pack, is_latency_test(series->test));
+	pack_text(pack, test_kinds[series->test].name);
+	pack_number(pack, test_kinds[series->test].lower_is_better);
 	pack_number(pack, series->bytes);
 	pack_text(pack, size_label(series->bytes).text);
 	pack_real(pack, series->lowest);

@@ -4,7 +4,7 @@
  */
 #include "report/table.h"
 
-#include "fabric/json_fields.h"
+#include "base/json_fields.h"
 #include "fabric/names.h"
 #include "fabric/summary.h"
 #include "fabric/values.h"

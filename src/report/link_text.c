@@ -1,7 +1,7 @@
 /* What a probe of links found, as people read it. */
 #include "report/probe_text.h"
 
-#include "fabric/host_list.h"
+#include "base/host_list.h"
 #include "fabric/names.h"
 #include "report/wrap.h"
 

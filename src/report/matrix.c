@@ -65,7 +65,7 @@ static void fill(struct grid *grid, const struct measurement *shown, unsigned ra
 		    endpoint_at(probing, measurement->from)->rail != rail)
 			continue;
 		place(grid, positions[measurement->from], positions[measurement->to], measurement);
-		if (is_latency_test(shown->test))
+		if (test_kinds[shown->test].lower_is_better)
 			place(grid, positions[measurement->to], positions[measurement->from],
 			      measurement);
 	}
@@ -107,10 +107,10 @@ static void append_grid(GString *text, const struct grid *grid, const struct mea
 	bool as_figures =
 		grid->step == 1 && 3 + name_width + grid->size * FIGURE_WIDTH <= style.width;
 
-	g_string_printf(title, "%s of %s from row to column", traffic_test_names[shown->test],
+	g_string_printf(title, "%s of %s from row to column", test_kinds[shown->test].name,
 			size_label(shown->bytes).text);
 	if (as_figures)
-		g_string_append(title, is_latency_test(shown->test) ? ", in us" : ", in Gb/s");
+		g_string_append_printf(title, ", in %s", test_kinds[shown->test].unit);
 	if (grid->step > 1)
 		g_string_append_printf(title, ", %u endpoints to a row", grid->step);
 	g_string_append_printf(title, " (%s! slow, x failed):", as_figures ? "" : ". passed, ");

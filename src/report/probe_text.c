@@ -90,7 +90,7 @@ static void digest_rows(const struct report *report, struct row *row)
 		bool is_latency = is_latency_test(digest->sample.test);
 		double median = median_of(digest->figures), megabytes = median * 1000 / 8;
 
-		put_text(row, traffic_test_names[digest->sample.test]);
+		put_text(row, test_kinds[digest->sample.test].name);
 		put_label(row, size_label(digest->sample.bytes));
 		put_figure(row, digest, median);
 		if (!is_latency)

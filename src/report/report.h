@@ -2,12 +2,12 @@
 
 /* Everything that ibvet writes about a snapshot. */
 
-#include "fabric/finding.h"
-#include "fabric/plan.h"
-#include "fabric/probing.h"
-#include "fabric/timeline.h"
-#include "fabric/trend.h"
+#include "finding/finding.h"
+#include "plan/plan.h"
 #include "route/analysis.h"
+#include "traffic/probing.h"
+#include "trend/timeline.h"
+#include "trend/trend.h"
 
 #include <json-c/json.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 /* Tables, and the writers that any of them can go to. */
 
-#include "fabric/row.h"
+#include "fabric/cells.h"
 #include "report/report.h"
 
 struct table {

@@ -1,6 +1,6 @@
 #include "route/scope.h"
 
-#include "fabric/host_list.h"
+#include "base/host_list.h"
 #include "fabric/names.h"
 #include "route/distance.h"
 #include "route/shape.h"

@@ -1,7 +1,7 @@
 #include "store/database.h"
 
+#include "base/error.h"
 #include "embedded.h"
-#include "fabric/error.h"
 
 #include <string.h>
 

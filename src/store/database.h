@@ -5,7 +5,7 @@
  * reports it. Private to this folder.
  */
 
-#include "fabric/row.h"
+#include "fabric/cells.h"
 #include "store/store.h"
 
 #include <sqlite3.h>

@@ -2,7 +2,7 @@
 
 /* Tells whether the same rows are already stored. Private to this folder. */
 
-#include "fabric/row.h"
+#include "fabric/cells.h"
 
 /* Takes rows in place of an inserter. */
 struct digester {

@@ -2,10 +2,10 @@
 
 /* What earlier scans add to the one that is being saved, and what the history says as a whole. */
 
-#include "fabric/row.h"
-#include "fabric/rules.h"
-#include "fabric/timeline.h"
+#include "fabric/cells.h"
+#include "finding/rules.h"
 #include "store/store.h"
+#include "trend/timeline.h"
 
 /* These are for between store_begin_scan() and store_end_scan(), and their errors show there. */
 

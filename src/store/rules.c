@@ -1,9 +1,9 @@
 /* Runs SQL rules. A rule can only read the views, and its failure is its own. */
 #include "store/database.h"
 
-#include "fabric/error.h"
+#include "base/error.h"
 #include "fabric/names.h"
-#include "fabric/sql_rule.h"
+#include "finding/sql_rule.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 
 /* The history of scans, in SQLite. db/ has the schema. */
 
-#include "fabric/finding.h"
-#include "fabric/probing.h"
+#include "finding/finding.h"
+#include "traffic/probing.h"
 
 /* What a stored scan was. */
 #define SCAN_KIND_SCAN "scan"

@@ -123,7 +123,7 @@ static uint32_t next_endpoint(struct cursor *cursor, GHashTable *by_name)
 
 static const char *test_name(int test)
 {
-	return traffic_test_names[test];
+	return test_kinds[test].name;
 }
 
 static void read_measurement(struct cursor *cursor, struct probing *probing, GHashTable *by_name)

@@ -5,31 +5,53 @@ from graphlib import TopologicalSorter
 
 from manual import TOP
 
-FOLDERS = {path.name for path in (TOP / "src").iterdir() if path.is_dir()}
+SRC = TOP / "src"
+SOURCES = {
+    str(path.relative_to(SRC)): path.read_text()
+    for path in sorted(SRC.glob("*/**/*.[ch]"))
+    if path.parent.name != "ibvet"  # the plugins' own header
+}
+ROWS = dict(
+    re.findall(r"(?m)^\| `src/([\w/.]+)` \|.*\| (.*)\|$", (TOP / "docs/architecture.md").read_text())
+)
+# Every layer above these may use them, so the table leaves them out.
+COMMON = ("base", "fabric")
 
 
-def text_of(folder):
-    return "".join(path.read_text() for path in sorted((TOP / folder).rglob("*.[ch]")))
+def layer_of(path):
+    """Its folder, unless the table has a row for the file itself."""
+    return path if path in ROWS else path.rpartition("/")[0]
 
 
-def included_folders(folder):
-    return set(re.findall(r'#include "(\w+)/', text_of(folder))) & FOLDERS
+LAYERS = {layer_of(path) for path in SOURCES}
 
 
-def test_folders_use_what_the_table_says():
-    table = (TOP / "docs/architecture.md").read_text()
-    said = {
-        folder: (FOLDERS if uses.startswith("all") else set(re.findall(r"\w+", uses)) & FOLDERS)
-        - {folder}
-        for folder, uses in re.findall(r"(?m)^\| `src/(\w+)` \|.*\| (.*) \|$", table)
-    }
-    assert said == {folder: included_folders(f"src/{folder}") - {folder} for folder in FOLDERS}
-    assert list(TopologicalSorter(said).static_order())[-1] == "cli"
+def layers_included(text):
+    return {layer_of(path) for path in re.findall(r'#include "(.*)"', text) if path in SOURCES}
+
+
+def text_of(layer):
+    return "".join(text for path, text in SOURCES.items() if layer_of(path) == layer)
+
+
+def layers_used_by(layer):
+    return layers_included(text_of(layer)) - {layer}
+
+
+def test_layers_use_what_the_table_says():
+    used = {layer: layers_used_by(layer) for layer in LAYERS}
+    assert set(ROWS) == LAYERS
+    for layer in LAYERS - {"cli"}:
+        said = set(re.findall(r"[\w/.]+", ROWS[layer])) & LAYERS
+        assert said == used[layer] - set(COMMON), layer
+    assert (used["base"], used["fabric"]) == (set(), {"base"})
+    assert list(TopologicalSorter(used).static_order())[-1] == "cli"
 
 
 def test_plugins_and_the_simulator_know_nothing_of_the_inside():
-    assert included_folders("plugins") == included_folders("sim") == set()
+    for path in (*TOP.glob("plugins/**/*.[ch]"), *TOP.glob("sim/**/*.[ch]")):
+        assert not layers_included(path.read_text()), path
 
 
 def test_only_the_commands_print_errors():
-    assert [name for name in FOLDERS if re.search(r"\bstderr\b", text_of(f"src/{name}"))] == ["cli"]
+    assert {layer_of(path) for path, text in SOURCES.items() if "stderr" in text} == {"cli"}

@@ -4,7 +4,7 @@
 #include "agent/address.h"
 #include "host/host.h"
 #include "import/rules_file.h"
-#include "probe/protocol.h"
+#include "traffic/protocol.h"
 
 static void judge_host(json_object *object)
 {

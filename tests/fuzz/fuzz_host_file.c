@@ -1,6 +1,6 @@
 #include "fuzzing.h"
 
-#include "probe/targets.h"
+#include "probe/launch/targets.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "fuzzing.h"
 
-#include "fabric/host_list.h"
+#include "base/host_list.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

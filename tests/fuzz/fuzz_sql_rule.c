@@ -1,6 +1,6 @@
 #include "fuzzing.h"
 
-#include "fabric/rules.h"
+#include "finding/rules.h"
 #include "import/sql_rules.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

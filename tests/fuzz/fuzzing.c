@@ -2,10 +2,10 @@
 
 #include "check/check.h"
 #include "check/differences.h"
+#include "finding/triage.h"
 #include "import/import.h"
 #include "import/rules_file.h"
 #include "report/report.h"
-#include "triage/triage.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

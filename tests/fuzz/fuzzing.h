@@ -2,7 +2,7 @@
 
 /* What the fuzz targets share. Each fuzz_NAME.c starts from the files in seeds/NAME. */
 
-#include "fabric/rules.h"
+#include "finding/rules.h"
 #include "import/readers.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

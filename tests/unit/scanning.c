@@ -2,8 +2,8 @@
 
 #include "check/check.h"
 #include "fabric/summary.h"
+#include "finding/triage.h"
 #include "import/rules_file.h"
-#include "triage/triage.h"
 
 struct collect_options scan_options(void)
 {

@@ -3,7 +3,7 @@
 /* Scans a model, and holds the result against it. */
 
 #include "collect/collect.h"
-#include "fabric/finding.h"
+#include "finding/finding.h"
 #include "model_wire.h"
 
 /* As `ibvet scan` has them, but without the cable test. */

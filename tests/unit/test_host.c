@@ -1,7 +1,7 @@
 /* A host's report as the controller gets it: whole, sparse or garbage. */
-#include "fabric/json_fields.h"
+#include "base/json_fields.h"
+#include "finding/triage.h"
 #include "host/host.h"
-#include "triage/triage.h"
 
 static const char whole[] =
 	"{'name': 'n1', 'memlock_bytes': 65536, 'memlock_hard_bytes': 'unlimited',"

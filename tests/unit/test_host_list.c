@@ -1,4 +1,4 @@
-#include "fabric/host_list.h"
+#include "base/host_list.h"
 
 static char *compressed(const char *list)
 {

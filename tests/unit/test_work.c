@@ -3,7 +3,7 @@
  * request keeps its place in the queue until a signalled one after it has been polled.
  */
 #include "agent/measure.h"
-#include "fabric/json_fields.h"
+#include "base/json_fields.h"
 
 #include <string.h>
 
@@ -156,7 +156,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	for (unsigned test = 0; test < TEST_COUNT; test++) {
-		g_autofree char *path = g_strconcat("/work/", traffic_test_names[test], NULL);
+		g_autofree char *path = g_strconcat("/work/", test_kinds[test].name, NULL);
 
 		g_test_add_data_func(path, GUINT_TO_POINTER(test), test_queues_and_time_are_kept);
 	}

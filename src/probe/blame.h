@@ -1,6 +1,0 @@
-#pragma once
-
-#include "probe/causes.h"
-
-/* Turns the ledger into findings, and sets the enum link_status of the channels that it blames. */
-void report_causes(struct ledger *ledger, uint8_t *statuses);

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "probe/causes.h"
-
-/*
- * Sends further flows until no route can tell the suspects apart, and confirms each cause alone.
- * Channels for which `wanted` is true, and which a slow neighbour hid, are tested too.
- */
-void isolate_causes(struct ledger *ledger, const bool *wanted);

@@ -1,0 +1,238 @@
+#include "probe/launch/launch.h"
+
+#include "base/host_list.h"
+
+#include <string.h>
+
+/* As scp does, it sets aside what a user's configuration has for logins. */
+static const char *const ssh_words[] = {
+	"ssh", "-T", "-x", "-oBatchMode=yes", "-oRemoteCommand=none", "-oClearAllForwardings=yes",
+	NULL
+};
+
+/* One task on each node, beside any running step, that outlives the others' failures. */
+static const char *const srun_words[] = { "srun",
+					  "--job-name=ibvet",
+					  "--ntasks-per-node=1",
+					  "--input=all",
+					  "--overlap",
+					  "--cpu-bind=none",
+					  "--mpi=none",
+					  "--kill-on-bad-exit=0",
+					  "--wait=0",
+					  "--no-kill",
+					  "--quiet",
+					  NULL };
+
+/*
+ * srun takes options from variables that start so. They are meant for the job's own tasks, and
+ * would confine an agent to a few CPUs, divert its output, or clash with the words above.
+ */
+static const char *const task_settings[] = {
+	"SLURM_ARBITRARY_NODELIST",
+	"SLURM_CPU",
+	"SLURM_DEBUG",
+	"SLURM_DISTRIBUTION",
+	"SLURM_EXACT",
+	"SLURM_EXCLUSIVE",
+	"SLURM_EXPORT_ENV",
+	"SLURM_GPU",
+	"SLURM_HINT",
+	"SLURM_HOSTFILE",
+	"SLURM_MEM_",
+	"SLURM_NTASKS",
+	"SLURM_SRUN_MULTI",
+	"SLURM_STD",
+	"SLURM_THREADS_PER_CORE",
+	"SLURM_TRES",
+	"SLURM_UNBUFFEREDIO",
+	"SRUN_CPUS",
+	"SRUN_ERROR",
+	"SRUN_EXPORT_ENV",
+	"SRUN_OUTPUT",
+};
+
+static char **srun_environment(void)
+{
+	g_auto(GStrv) names = g_listenv();
+	char **environment = g_get_environ();
+
+	for (char **name = names; *name; name++)
+		for (size_t i = 0; i < G_N_ELEMENTS(task_settings); i++)
+			if (g_str_has_prefix(*name, task_settings[i]))
+				environment = g_environ_unsetenv(environment, *name);
+	return environment;
+}
+
+const char *slurm_allocation(void)
+{
+	return g_getenv("SLURM_JOB_ID") ? g_getenv("SLURM_JOB_NODELIST") : NULL;
+}
+
+static void launch_clear(void *element)
+{
+	struct launch *launch = element;
+
+	g_strfreev(launch->argv);
+	g_strfreev(launch->environment);
+	g_ptr_array_unref(launch->hosts);
+}
+
+static char *comma_list(const GPtrArray *hosts)
+{
+	GString *list = g_string_new(NULL);
+
+	for (guint i = 0; i < hosts->len; i++)
+		g_string_append_printf(list, "%s%s", i ? "," : "", (char *)hosts->pdata[i]);
+	return g_string_free(list, false);
+}
+
+/* Interned, since a lost agent keeps it after its launcher has been replaced. */
+static const char *cure_for(const char *check, const char *path)
+{
+	g_autofree char *cure = g_strdup_printf("check that %s, and that this version of ibvet is "
+						"there as %s (or give --agent-path)",
+						check, path);
+
+	return g_intern_string(cure);
+}
+
+/* Takes `hosts`. `tail` follows the words, and ends with NULL. */
+static void add_launch(GArray *launches, GPtrArray *hosts, const char *const *words,
+		       const char *const *tail, const char *cure)
+{
+	g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+	g_autofree char *list = comma_list(hosts);
+	bool is_srun = words == srun_words;
+
+	for (; words && *words; words++) {
+		g_autoptr(GString) word = g_string_new(*words);
+
+		g_string_replace(word, "{hosts}", list, 0);
+		g_string_replace(word, "{host}", list, 0);
+		g_strv_builder_add(argv, word->str);
+	}
+	for (; *tail; tail++)
+		g_strv_builder_add(argv, *tail);
+	g_strv_builder_add(argv, "agent");
+
+	struct launch launch = { g_strv_builder_end(argv), is_srun ? srun_environment() : NULL,
+				 hosts, cure, is_srun };
+
+	g_array_append_val(launches, launch);
+}
+
+static GPtrArray *only(char *host)
+{
+	GPtrArray *hosts = g_ptr_array_new();
+
+	g_ptr_array_add(hosts, host);
+	return hosts;
+}
+
+/* ssh hands its words to a shell at the far end. Host names are plain, but a path may not be. */
+static void add_like_ssh(GArray *launches, char *host, const char *const *words, const char *path,
+			 const char *cure)
+{
+	bool is_plain = !path[strspn(path, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._+-")];
+	g_autofree char *quoted = is_plain ? g_strdup(path) : g_shell_quote(path);
+
+	add_launch(launches, only(host), words, (const char *[]){ host, quoted, NULL }, cure);
+}
+
+static bool mentions(char **words, const char *placeholder)
+{
+	for (; *words; words++)
+		if (strstr(*words, placeholder))
+			return true;
+	return false;
+}
+
+static void add_custom(GArray *launches, char **launcher, const GPtrArray *hosts, const char *path)
+{
+	const char *cure = cure_for("the launcher reaches the host", path);
+	const char *const *words = (const char *const *)launcher;
+	const char *tail[] = { path, NULL };
+
+	if (mentions(launcher, "{hosts}")) {
+		add_launch(launches, g_ptr_array_copy((GPtrArray *)hosts, NULL, NULL), words, tail,
+			   cure);
+		return;
+	}
+	for (guint i = 0; i < hosts->len; i++)
+		if (mentions(launcher, "{host}"))
+			add_launch(launches, only(hosts->pdata[i]), words, tail, cure);
+		else
+			add_like_ssh(launches, hosts->pdata[i], words, path, cure);
+}
+
+/* Takes `hosts`. */
+static void add_srun(GArray *launches, GPtrArray *hosts, bool is_whole_job, const char *path)
+{
+	g_autofree char *list = comma_list(hosts);
+	g_autofree char *nodes = g_strdup_printf("--nodes=%u", hosts->len);
+	g_autofree char *tasks = g_strdup_printf("--ntasks=%u", hosts->len);
+	/* An argument holds 128 KiB at most, which a large job's list could pass. */
+	g_autofree char *choice =
+		is_whole_job ? g_strdup("--") : g_strconcat("--nodelist=", list, NULL);
+
+	add_launch(launches, hosts, srun_words,
+		   (const char *[]){ nodes, tasks, choice, path, NULL },
+		   cure_for("Slurm can start a task on the node", path));
+}
+
+static GHashTable *granted_hosts(void)
+{
+	GHashTable *granted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	if (slurm_allocation())
+		host_list_expand(slurm_allocation(), names, NULL);
+	for (guint i = 0; i < names->len; i++)
+		g_hash_table_add(granted, names->pdata[i]);
+	return granted;
+}
+
+static bool is_this_machine(const char *host)
+{
+	return !g_ascii_strcasecmp(host, "localhost") ||
+	       !g_ascii_strcasecmp(host, g_get_host_name());
+}
+
+char *launch_agent_path(const struct launch_options *options)
+{
+	return g_strdup(options->agent_path) ?: g_file_read_link("/proc/self/exe", NULL) ?: g_strdup("ibvet");
+}
+
+GArray *launches_for(const struct launch_options *options, const GPtrArray *hosts)
+{
+	GArray *launches = g_array_new(false, false, sizeof(struct launch));
+	g_autofree char *path = launch_agent_path(options);
+
+	g_array_set_clear_func(launches, launch_clear);
+	if (options->launcher) {
+		add_custom(launches, options->launcher, hosts, path);
+		return launches;
+	}
+
+	g_autoptr(GHashTable) granted = granted_hosts();
+	g_autoptr(GPtrArray) in_job = g_ptr_array_new();
+
+	for (guint i = 0; i < hosts->len; i++) {
+		char *host = hosts->pdata[i];
+
+		if (g_hash_table_contains(granted, host))
+			g_ptr_array_add(in_job, host);
+		else if (is_this_machine(host))
+			add_launch(launches, only(host), NULL, (const char *[]){ path, NULL },
+				   "run 'ibvet agent' to see why");
+		else
+			add_like_ssh(
+				launches, host, ssh_words, path,
+				cure_for("ssh reaches the host without asking anything", path));
+	}
+	if (in_job->len)
+		add_srun(launches, g_ptr_array_ref(in_job),
+			 in_job->len == g_hash_table_size(granted), path);
+	return launches;
+}

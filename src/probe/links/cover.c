@@ -1,0 +1,193 @@
+#include "probe/links/cover.h"
+
+#include "probe/marks.h"
+#include "route/shape.h"
+
+struct neighbours {
+	uint32_t from, to;
+};
+
+GArray *routes_new(void)
+{
+	return g_array_new(false, false, sizeof(struct route));
+}
+
+GArray *flows_along(const GArray *routes)
+{
+	GArray *flows = flows_new();
+
+	for (guint i = 0; i < routes->len; i++) {
+		const struct route *route = route_at(routes, i);
+
+		flows_add(flows, route->from, route->to, route->length)->path_bits =
+			route->path_bits;
+	}
+	return flows;
+}
+
+static GPtrArray *plan_new_rounds(void)
+{
+	return g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+}
+
+double channel_usable_gbps(const struct fabric *fabric, uint32_t channel, unsigned mtu)
+{
+	return link_usable_gbps(rate_gbps(link_rate(fabric, channel)), mtu);
+}
+
+static void add_route(struct atlas *atlas, const struct route *route, GArray *round)
+{
+	atlas_take(atlas, route);
+	g_array_append_vals(round, route, 1);
+}
+
+static double route_usable_gbps(const struct atlas *atlas, const struct route *route)
+{
+	struct measurement like = { .from = route->from, .to = route->to };
+	double gbps = usable_gbps(atlas->prober, &like);
+
+	for (unsigned i = 0; i < route->length; i++)
+		gbps = fmin(gbps, channel_usable_gbps(atlas->fabric, route->channels[i], 0));
+	return gbps;
+}
+
+bool plan_load(struct atlas *atlas, uint32_t channel, GArray *round)
+{
+	double missing = channel_usable_gbps(atlas->fabric, channel, 0);
+	double slack = missing * (1 - atlas->prober->rules->pass_percent / 100);
+	guint before = round->len;
+	struct route route;
+
+	while ((round->len == before || missing > slack) && atlas_find(atlas, channel, &route)) {
+		add_route(atlas, &route, round);
+		missing -= route_usable_gbps(atlas, &route) ?: missing;
+		if (!link_joins_switches(atlas->fabric, channel))
+			break;
+	}
+	return round->len > before;
+}
+
+/* Each endpoint and the one on its leaf's next port, since a split cable feeds adjacent ports. */
+static GArray *list_neighbours(const struct atlas *atlas)
+{
+	GArray *all = g_array_new(false, false, sizeof(struct neighbours));
+
+	for (uint32_t leaf = 0; leaf < atlas->switches; leaf++) {
+		struct neighbours pair = { NONE, NONE };
+		uint32_t first = NONE;
+
+		for_each_port_of(atlas->fabric, leaf, port) {
+			uint32_t peer = peer_of(atlas->fabric, port);
+
+			if (peer == NONE || atlas->endpoint_of_port[peer] == NONE)
+				continue;
+			pair = (struct neighbours){ pair.to, atlas->endpoint_of_port[peer] };
+			if (first == NONE)
+				first = pair.to;
+			else
+				g_array_append_val(all, pair);
+		}
+		pair = (struct neighbours){ pair.to, first };
+		if (pair.from != pair.to)
+			g_array_append_val(all, pair);
+	}
+	return all;
+}
+
+static void cover_with(struct atlas *atlas, const struct route *route, GArray *round)
+{
+	add_route(atlas, route, round);
+	for (unsigned i = 0; i < route->length; i++)
+		atlas_mark(atlas, route->channels[i], WAY_PREFERRED, false);
+}
+
+/* Leaves in `waiting` those that find no room. */
+static void add_neighbours(struct atlas *atlas, GArray *waiting, GArray *round)
+{
+	guint kept = 0;
+	struct route route;
+
+	for (guint i = 0; i < waiting->len; i++) {
+		struct neighbours pair = g_array_index(waiting, struct neighbours, i);
+
+		if (atlas_join(atlas, pair.from, pair.to, &route))
+			cover_with(atlas, &route, round);
+		else
+			g_array_index(waiting, struct neighbours, kept++) = pair;
+	}
+	g_array_set_size(waiting, kept);
+}
+
+/* Links between switches go first, since their flows cover hosts' links on the way. */
+static void add_flows(struct atlas *atlas, uint8_t required_marks, GArray *round)
+{
+	struct route route;
+
+	for (int of_hosts = 0; of_hosts < 2; of_hosts++)
+		for_each_port(atlas->fabric, channel)
+			if ((atlas->ways[channel] & (WAY_TAKEN | required_marks)) ==
+				    required_marks &&
+			    atlas->is_routed[channel] &&
+			    link_joins_switches(atlas->fabric, channel) != of_hosts &&
+			    atlas_find(atlas, channel, &route))
+				cover_with(atlas, &route, round);
+}
+
+static GPtrArray *cover(struct atlas *atlas, GArray *neighbours)
+{
+	GPtrArray *plan = plan_new_rounds();
+
+	for_each_port(atlas->fabric, channel)
+		atlas->ways[channel] = atlas->is_routed[channel] ? WAY_PREFERRED : 0;
+	for (;; atlas_next_round(atlas)) {
+		g_autoptr(GArray) round = routes_new();
+
+		if (neighbours)
+			add_neighbours(atlas, neighbours, round);
+		add_flows(atlas, WAY_PREFERRED, round);
+		if (!round->len)
+			return plan;
+		if (!neighbours)
+			add_flows(atlas, 0, round);
+		g_ptr_array_add(plan, g_steal_pointer(&round));
+	}
+}
+
+GPtrArray *plan_all_links(struct atlas *atlas)
+{
+	g_autoptr(GArray) neighbours = list_neighbours(atlas);
+
+	return cover(atlas, neighbours);
+}
+
+GPtrArray *plan_burn_in(struct atlas *atlas)
+{
+	atlas->hosts_are_shared = true;
+
+	GPtrArray *plan = cover(atlas, NULL);
+
+	atlas->hosts_are_shared = false;
+	return plan;
+}
+
+GPtrArray *plan_chosen_links(struct atlas *atlas, const bool *wanted)
+{
+	GPtrArray *plan = plan_new_rounds();
+	g_autofree bool *is_left = g_memdup2(wanted, atlas->fabric->ports->len);
+
+	for (int avoids = 1; avoids >= 0; avoids--) {
+		for_each_port(atlas->fabric, channel)
+			atlas->ways[channel] = avoids && wanted[channel] ? WAY_AVOIDED : 0;
+		for (;; atlas_next_round(atlas)) {
+			g_autoptr(GArray) round = routes_new();
+
+			for_each_port(atlas->fabric, channel)
+				if (is_left[channel] && !(atlas->ways[channel] & WAY_TAKEN))
+					is_left[channel] = !plan_load(atlas, channel, round);
+			if (!round->len)
+				break;
+			g_ptr_array_add(plan, g_steal_pointer(&round));
+		}
+	}
+	return plan;
+}

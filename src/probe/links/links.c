@@ -1,0 +1,240 @@
+#include "probe/links/links.h"
+
+#include "base/error.h"
+#include "probe/failures.h"
+#include "probe/links/adaptive.h"
+#include "probe/links/blame.h"
+#include "probe/links/coverage.h"
+#include "probe/links/isolate.h"
+#include "probe/links/residents.h"
+
+enum {
+	SPARE_ROUTES = 2, /* across each channel of a plan, for the flows that follow up on it */
+};
+
+#define SHORTEST_BURN_S 0.1
+#define LONGEST_BURN_S 10.0
+
+struct link_probe {
+	struct prober prober;
+	const struct link_request *request;
+	struct atlas *atlas;
+	struct ledger *ledger;
+	bool *wanted; /* by channel */
+	GPtrArray *plan, *adaptive_plan;
+	GPtrArray *burn_plan; /* of arrays of struct flow */
+	guint burn_rounds, burners; /* the latter: the endpoints that its plan counts on */
+};
+
+static struct link_probe *probe_new(const struct probe_request *request,
+				    const struct link_request *links, struct fabric *fabric)
+{
+	struct link_probe *probe = g_new0(struct link_probe, 1);
+
+	prober_init(&probe->prober, request, fabric);
+	probe->prober.probing->pattern = links->links ? "links" : "all-links";
+	probe->prober.probing->is_of_links = true;
+	probe->request = links;
+	probe->wanted = g_new0(bool, fabric->ports->len + 1);
+	for_each_port(fabric, port)
+		probe->wanted[port] =
+			peer_of(fabric, port) != NONE &&
+			(links->links ? links->links[port]
+				      : node_of(fabric, port)->type != NODE_AGGREGATION &&
+						node_of(fabric, peer_of(fabric, port))->type !=
+							NODE_AGGREGATION);
+	return probe;
+}
+
+static void make_plans(struct link_probe *probe)
+{
+	probe->atlas = atlas_new(&probe->prober);
+	probe->ledger = ledger_new(&probe->prober, probe->atlas);
+	probe->ledger->read_counters = probe->request->read_counters;
+	probe->ledger->context = probe->request->context;
+	probe->plan = probe->request->links ? plan_chosen_links(probe->atlas, probe->wanted)
+					    : plan_all_links(probe->atlas);
+	probe->adaptive_plan = plan_adaptive(probe->ledger, probe->wanted);
+}
+
+void link_probe_finish(struct link_probe *probe, struct probe_result *result)
+{
+	g_clear_pointer(&probe->plan, g_ptr_array_unref);
+	g_clear_pointer(&probe->adaptive_plan, g_ptr_array_unref);
+	g_clear_pointer(&probe->burn_plan, g_ptr_array_unref);
+	g_clear_pointer(&probe->ledger, ledger_free);
+	g_clear_pointer(&probe->atlas, atlas_free);
+	g_free(probe->wanted);
+	prober_finish(&probe->prober, result);
+	g_free(probe);
+}
+
+/* Each channel of the route could turn out a suspect, and then needs flows without the others. */
+static void choose_with_spares(struct link_probe *probe, const struct route *route, bool *is_chosen)
+{
+	struct atlas *atlas = probe->atlas;
+	struct route spare;
+
+	is_chosen[route->from] = is_chosen[route->to] = true;
+	for (unsigned hop = 0; hop < route->length; hop++)
+		for (int avoids = 0; avoids < 2; avoids++) {
+			for (unsigned i = 0; i < route->length; i++)
+				atlas_mark(atlas, route->channels[i], WAY_AVOIDED,
+					   avoids || probe->wanted[route->channels[i]]);
+			for (int i = 0;
+			     i < SPARE_ROUTES && atlas_find(atlas, route->channels[hop], &spare);
+			     i++)
+				is_chosen[spare.from] = is_chosen[spare.to] = true;
+		}
+	for (unsigned i = 0; i < route->length; i++)
+		atlas_mark(atlas, route->channels[i], WAY_AVOIDED, false);
+}
+
+static void choose_for_plans(struct link_probe *probe, bool *is_chosen)
+{
+	make_plans(probe);
+	for (guint round = 0; round < probe->plan->len; round++)
+		for (guint i = 0; i < ((GArray *)probe->plan->pdata[round])->len; i++)
+			choose_with_spares(probe, route_at(probe->plan->pdata[round], i),
+					   is_chosen);
+	for (guint round = 0; round < probe->adaptive_plan->len; round++)
+		for (guint i = 0; i < ((GArray *)probe->adaptive_plan->pdata[round])->len; i++)
+			is_chosen[flow_at(probe->adaptive_plan->pdata[round], i)->from] = true;
+}
+
+GArray *choose_hosts(const struct probe_request *request, const struct link_request *links,
+		     struct fabric *fabric)
+{
+	struct link_probe *probe = probe_new(request, links, fabric);
+	GArray *targets = targets_new();
+
+	add_endpoints_by_name(&probe->prober, targets);
+
+	g_autofree bool *is_chosen = g_new0(bool, probe->prober.stations->len + 1);
+
+	if (links->links)
+		choose_for_plans(probe, is_chosen);
+	for_each_endpoint(probe->prober.probing, endpoint)
+		if (!links->links || is_chosen[endpoint])
+			targets_add(targets, endpoint_at(probe->prober.probing, endpoint)->host,
+				    NULL);
+	targets_finish(targets);
+	link_probe_finish(probe, NULL);
+	return targets;
+}
+
+struct link_probe *link_probe_start(const struct probe_request *request,
+				    const struct link_request *links, struct fabric *fabric,
+				    GError **error)
+{
+	struct link_probe *probe = probe_new(request, links, fabric);
+	g_autoptr(GPtrArray) hosts = hosts_of(request->targets);
+
+	if (request->options->dry_run && hosts->len) {
+		add_endpoints_by_name(&probe->prober, request->targets);
+	} else if (hosts->len) {
+		if (!prober_launch(&probe->prober, hosts, error)) {
+			link_probe_finish(probe, NULL);
+			return NULL;
+		}
+		add_endpoints_by_guid(&probe->prober, request->targets);
+	}
+	make_plans(probe);
+	return probe;
+}
+
+bool link_probe_has_flows(const struct link_probe *probe)
+{
+	return probe->plan->len || probe->adaptive_plan->len;
+}
+
+static void report_lost_links(struct prober *prober, const bool *chosen)
+{
+	for_each_port(prober->fabric, port) {
+		if (!chosen || !chosen[port] || peer_of(prober->fabric, port) != NONE)
+			continue;
+
+		struct finding *finding =
+			finding_add(prober->findings, CHECK_PROBE_UNTESTED, SEVERITY_WARNING,
+				    "has no link now, or none that answers");
+
+		finding_add_end(finding, port);
+		finding_set_action(finding, "run 'ibvet scan'");
+	}
+}
+
+void link_probe_run(struct link_probe *probe)
+{
+	struct prober *prober = &probe->prober;
+	g_autofree uint8_t *statuses = g_new0(uint8_t, prober->fabric->ports->len + 1);
+
+	report_lost_links(prober, probe->request->links);
+	prober_begin(prober, "probing links", probe->plan->len + probe->adaptive_plan->len);
+	if (!probe->request->links)
+		ledger_run_survey(probe->ledger, probe->plan, probe->wanted);
+	for (guint round = 0; probe->request->links && round < probe->plan->len; round++)
+		ledger_run(probe->ledger, probe->plan->pdata[round], ROUND_PLANNED,
+			   probe->request->links);
+	compare_parallel_links(probe->ledger, probe->adaptive_plan, probe->wanted, statuses);
+	prober_begin(prober, "narrowing down", 0);
+	if (!prober->probing->is_plan)
+		isolate_causes(probe->ledger, probe->wanted);
+	report_causes(probe->ledger, statuses);
+	/* Some links go untested in any survey, but one that tests none must not pass. */
+	report_coverage(probe->ledger, probe->wanted, statuses,
+			probe->request->links || !link_probe_has_flows(probe));
+}
+
+static bool has_static_trunk(const struct atlas *atlas)
+{
+	for_each_port(atlas->fabric, channel)
+		if (atlas->is_routed[channel] && link_joins_switches(atlas->fabric, channel))
+			return true;
+	return false;
+}
+
+/* Anew when a host drops out, so that others take over the links that its flows crossed. */
+static void plan_burn(struct link_probe *probe)
+{
+	guint in_play = 0;
+
+	for_each_endpoint(probe->prober.probing, endpoint)
+		in_play += is_in_play(&probe->prober, endpoint);
+	if (probe->burn_plan && in_play == probe->burners)
+		return;
+	probe->burners = in_play;
+	g_clear_pointer(&probe->burn_plan, g_ptr_array_unref);
+	probe->burn_plan = plan_adaptive(probe->ledger, probe->wanted);
+	if (probe->burn_plan->len && !has_static_trunk(probe->atlas))
+		return;
+
+	g_autoptr(GPtrArray) routed = plan_burn_in(probe->atlas);
+
+	for (guint i = 0; i < routed->len; i++)
+		g_ptr_array_add(probe->burn_plan, flows_along(routed->pdata[i]));
+}
+
+void link_probe_burn(struct link_probe *probe, int64_t until_us, const char *activity)
+{
+	struct prober *prober = &probe->prober;
+	struct probing *probing = prober->probing;
+	struct traffic traffic = probe->ledger->traffic;
+	guint measurements = probing->measurements->len, rounds = probing->rounds;
+	bool has_flows = true;
+
+	plan_burn(probe);
+	prober_begin(prober, activity, 0);
+	for (int64_t left_us; has_flows && probe->burn_plan->len &&
+			      !prober->probing->was_interrupted &&
+			      (left_us = until_us - g_get_monotonic_time()) > 0;) {
+		GArray *flows =
+			probe->burn_plan->pdata[probe->burn_rounds++ % probe->burn_plan->len];
+
+		traffic.seconds = CLAMP(left_us / 1e6, SHORTEST_BURN_S, LONGEST_BURN_S);
+		round_run(prober, &traffic, flows, false);
+		settle_failures(prober, &traffic, flows);
+		has_flows = probing->measurements->len > measurements;
+		g_array_set_size(probing->measurements, measurements);
+	}
+	probing->rounds = rounds;
+}

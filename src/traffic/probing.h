@@ -1,0 +1,132 @@
+#pragma once
+
+/* What a probe measured, and between whom. */
+
+#include "fabric/fabric.h"
+#include "traffic/traffic.h"
+#include "trend/trend.h"
+
+struct endpoint {
+	const char *name; /* as the user typed it, with as much more as tells it from the others */
+	const char *host, *device;
+	unsigned number;
+	uint32_t port; /* in the snapshot that the findings refer to; NONE if it has left that */
+	unsigned rail; /* only endpoints of one rail are paired */
+	double link_gbps, pcie_gbps; /* before packet overhead; 0 if unknown */
+};
+
+/* Databases store the names. */
+enum measurement_status {
+	MEASUREMENT_PLANNED,
+	MEASUREMENT_OK,
+	MEASUREMENT_SLOW,
+	MEASUREMENT_FAILED,
+};
+
+/* All pairs of 1,000 hosts make 1.5 million of these, hence the floats. */
+struct measurement {
+	uint32_t from, to; /* endpoints; the data flows this way */
+	uint32_t round; /* from 1; those of one round ran at the same time */
+	uint32_t bytes;
+	float figure, worst; /* Gb/s and its worst interval, or the median and the worst in us */
+	float p99_us, seconds;
+	float usable_gbps; /* 0 if unknown */
+	uint16_t mtu;
+	uint8_t test, status, queue_pairs, path_bits;
+	uint8_t hops; /* links on the path; 0 if unknown */
+	bool both_ways, is_retest;
+};
+
+enum link_status {
+	LINK_UNTESTED,
+	LINK_OK,
+	LINK_SLOW,
+	LINK_SUSPECT, /* it may be the cause, but so may another part */
+	LINK_PARTLY_TESTED,
+	LINK_BYPASSED,
+	LINK_UNROUTED,
+	LINK_PLANNED,
+	LINK_STATUS_COUNT,
+};
+
+/* One direction of a link. */
+struct probed_link {
+	uint32_t port; /* that sends into it */
+	enum link_status status;
+	unsigned flows;
+	float gbps, usable_gbps; /* the most that it carried, and what it should; 0 if unknown */
+	struct carriage carriage;
+};
+
+struct probing {
+	GArray *endpoints, *measurements, *links;
+	GStringChunk *strings;
+	const char *pattern;
+	unsigned rails, rounds;
+	unsigned unjudged; /* tests that had no pass mark */
+	unsigned service_level;
+	bool is_of_links; /* and not of pairs */
+	bool is_plan; /* no traffic was sent */
+	bool was_interrupted;
+};
+
+struct probing *probing_new(void);
+void probing_free(struct probing *probing);
+typedef struct probing Probing;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Probing, probing_free)
+
+static inline struct endpoint *endpoint_at(const struct probing *probing, uint32_t index)
+{
+	return &g_array_index(probing->endpoints, struct endpoint, index);
+}
+
+static inline struct measurement *measurement_at(const struct probing *probing, uint32_t index)
+{
+	return &g_array_index(probing->measurements, struct measurement, index);
+}
+
+static inline struct probed_link *probed_link_at(const struct probing *probing, guint index)
+{
+	return &g_array_index(probing->links, struct probed_link, index);
+}
+
+#define for_each_endpoint(probing, index) \
+	for (uint32_t index = 0; (index) < (probing)->endpoints->len; (index)++)
+#define for_each_measurement(probing, index) \
+	for (uint32_t index = 0; (index) < (probing)->measurements->len; (index)++)
+
+static inline bool has_figure(const struct measurement *measurement)
+{
+	return measurement->status == MEASUREMENT_OK || measurement->status == MEASUREMENT_SLOW;
+}
+
+const char *measurement_status_name(enum measurement_status status);
+const char *link_status_name(enum link_status status);
+/* HOST/DEVICE, with the port unless that is the first. Free it. */
+char *endpoint_full_name(const char *host, const char *device, unsigned number);
+
+/* To the five digits that are stored, which a float holds. */
+double figure_rounded(double figure);
+/* "394.4", "0.00954": three or four digits, never an exponent. */
+struct label figure_label(double figure);
+/* "394.4 Gb/s" or "1.7 us" */
+struct label figure_with_unit(enum traffic_test test, double figure);
+/* "2 B", "64 KiB", "4,097 B" */
+struct label size_label(uint64_t bytes);
+
+/* The columns of the tables and views of these names. */
+#define ENDPOINT_COLUMNS \
+	"endpoint,host,device,port,rail,node,guid,port_guid,lid,link_gbps,pcie_gbps"
+#define MEASUREMENT_COLUMNS                                                                \
+	"from,to,test,bytes,status,gbps,mb_per_s,worst_gbps,usable_gbps,median_us,p99_us," \
+	"worst_us,seconds,round,retest,both_ways,queue_pairs,mtu,sl,path_bits,hops"
+
+#define PROBED_LINK_COLUMNS                                                                     \
+	"node,guid,name,port,peer_node,peer_guid,peer_name,peer_port,status,flows,gbps,usable_" \
+	"gbps,bytes,errors,ber_bound"
+
+struct row;
+
+void endpoint_rows(const struct probing *probing, const struct fabric *fabric, struct row *row);
+void measurement_rows(const struct probing *probing, struct row *row);
+void probed_link_rows(const struct probing *probing, const struct fabric *fabric, struct row *row);

@@ -1,0 +1,21 @@
+#include "traffic/traffic.h"
+
+#include <glib.h>
+
+const struct test_kind test_kinds[TEST_COUNT] = {
+	[TEST_WRITE_BW] = { "write_bw", QUANTITY_BANDWIDTH, "Gb/s", false, 2 },
+	[TEST_READ_BW] = { "read_bw", QUANTITY_BANDWIDTH, "Gb/s", false, 2 },
+	[TEST_SEND_BW] = { "send_bw", QUANTITY_BANDWIDTH, "Gb/s", false, 2 },
+	[TEST_WRITE_LAT] = { "write_lat", QUANTITY_LATENCY, "us", true, 2 },
+	[TEST_READ_LAT] = { "read_lat", QUANTITY_LATENCY, "us", true, 2 },
+	[TEST_SEND_LAT] = { "send_lat", QUANTITY_LATENCY, "us", true, 2 },
+};
+
+enum traffic_test traffic_test_from_name(const char *name)
+{
+	enum traffic_test test = 0;
+
+	while (test < TEST_COUNT && g_ascii_strcasecmp(name, test_kinds[test].name))
+		test++;
+	return test;
+}
