@@ -47,7 +47,7 @@ static void enlist(struct crew *crew, unsigned child, char *host)
 static bool allow_files_for(unsigned launchers, GError **error)
 {
 	struct rlimit limit = { 0 };
-	unsigned needed = CHILD_PIPES * launchers + SPARE_FILES;
+	unsigned needed = CHILD_FILES * launchers + SPARE_FILES;
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 	limit.rlim_cur = MAX(limit.rlim_cur, needed);
@@ -148,7 +148,7 @@ static void prefer_complaint_of_path(const struct crew *crew, const struct child
 	g_autofree char *path = launch_agent_path(crew->options);
 	g_autofree char *heading = g_strconcat(path, ":", NULL);
 	g_autofree char *line = strstr(*complaint, "Exited with exit code")
-					? child_complaint(child, heading)
+					? child_error_line(child, heading)
 					: g_strdup(*complaint);
 	const char *reason = line ? strstr(line, heading) : NULL;
 
@@ -163,10 +163,10 @@ static void lose_with_complaint(struct crew *crew, struct agent *agent, const ch
 	const struct child *child = &crew->children[agent->child];
 	const struct launch *launch = launch_at(crew, agent->child);
 	g_autofree char *complaint =
-		child_complaint(child, launch->hosts->len > 1 ? agent->host : NULL);
+		child_error_line(child, launch->hosts->len > 1 ? agent->host : NULL);
 
 	if (!complaint && child_has_ended(child))
-		complaint = child_complaint(child, NULL);
+		complaint = child_error_line(child, NULL);
 	if (complaint && !agent->name)
 		prefer_complaint_of_path(crew, child, &complaint);
 	agent_lose(agent,
@@ -229,7 +229,7 @@ static void mourn(struct crew *crew, unsigned child)
 		g_autofree char *complaint =
 			agent->name || agent->loss
 				? NULL
-				: child_complaint(&crew->children[child], agent->host);
+				: child_error_line(&crew->children[child], agent->host);
 
 		any_refused |= complaint != NULL;
 		if (complaint)
