@@ -25,7 +25,7 @@ static void put(GString *text, uint64_t number)
 	g_string_append_printf(text, "%s%" G_GINT64_MODIFIER "x", text->len ? ":" : "", number);
 }
 
-char *address_to_text(const struct address *address)
+char *address_to_text(const struct qp_address *address)
 {
 	GString *text = g_string_new(NULL);
 
@@ -40,12 +40,12 @@ char *address_to_text(const struct address *address)
 	return g_string_free(text, false);
 }
 
-struct reader {
+struct address_reader {
 	char **word;
 	bool is_valid;
 };
 
-static uint64_t take(struct reader *reader, uint64_t highest)
+static uint64_t take(struct address_reader *reader, uint64_t highest)
 {
 	guint64 number = 0;
 
@@ -55,10 +55,10 @@ static uint64_t take(struct reader *reader, uint64_t highest)
 	return number;
 }
 
-bool address_from_text(const char *text, struct address *address)
+bool address_from_text(const char *text, struct qp_address *address)
 {
 	g_auto(GStrv) words = g_strsplit(text, ":", -1);
-	struct reader reader = { words, true };
+	struct address_reader reader = { words, true };
 
 #define TAKE(field, highest) address->field = take(&reader, highest);
 	ADDRESS_FIELDS(TAKE)

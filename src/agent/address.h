@@ -10,7 +10,7 @@ enum {
 	MAX_OFFERED_PKEYS = 32,
 };
 
-struct address {
+struct qp_address {
 	uint32_t seed; /* of the payload that this end holds */
 	uint32_t rkey;
 	uint64_t source, sink; /* where the payload lies, and where it arrives */
@@ -29,5 +29,5 @@ struct address {
 	uint32_t queue_numbers[MAX_QUEUE_PAIRS];
 };
 
-char *address_to_text(const struct address *address);
-bool address_from_text(const char *text, struct address *address);
+char *address_to_text(const struct qp_address *address);
+bool address_from_text(const char *text, struct qp_address *address);

@@ -40,7 +40,7 @@ static int find_pkey(const uint16_t *pkeys, unsigned count, uint16_t pkey)
 	return found;
 }
 
-static bool offer_pkeys(const struct port_facts *port, uint16_t wanted, struct address *own,
+static bool offer_pkeys(const struct port_facts *port, uint16_t wanted, struct qp_address *own,
 			struct end_failure *failure)
 {
 	unsigned count = port->attr.pkey_tbl_len;
@@ -94,7 +94,7 @@ static int gid_merit(const struct port_facts *port, const struct ibv_gid_entry *
 	return 1 + 4 * is_v2 + 2 * !is_link_local(&entry->gid) + is_ipv4(&entry->gid);
 }
 
-static bool offer_gid(const struct port_facts *port, unsigned roce_version, struct address *own,
+static bool offer_gid(const struct port_facts *port, unsigned roce_version, struct qp_address *own,
 		      struct end_failure *failure)
 {
 	static const char *const kinds[] = { "", "RoCE v1 ", "RoCE v2 " };
@@ -124,7 +124,7 @@ static bool offer_gid(const struct port_facts *port, unsigned roce_version, stru
 			   kinds[roce_version]);
 }
 
-static bool offer_lid(const struct port_facts *port, unsigned path_bits, struct address *own,
+static bool offer_lid(const struct port_facts *port, unsigned path_bits, struct qp_address *own,
 		      struct end_failure *failure)
 {
 	if (!port->attr.lid)
@@ -141,7 +141,7 @@ static bool offer_lid(const struct port_facts *port, unsigned path_bits, struct 
 }
 
 bool addressing_offer(const struct port_facts *port, const struct traffic *traffic,
-		      struct address *own, struct end_failure *failure)
+		      struct qp_address *own, struct end_failure *failure)
 {
 	if (port->attr.state != IBV_PORT_ACTIVE && port->attr.state != IBV_PORT_ACTIVE_DEFER)
 		return failure_set(failure, CAUSE_LOCAL, "ibv_query_port", 0,
@@ -171,8 +171,8 @@ bool addressing_offer(const struct port_facts *port, const struct traffic *traff
  * Of the partitions in which the two can talk: one where both are full members, then the one
  * nearest the top of their tables, then the lowest. That is the same seen from either end.
  */
-static bool agree_on_pkey(const struct address *own, const struct address *peer, uint16_t *pkey,
-			  struct end_failure *failure)
+static bool agree_on_pkey(const struct qp_address *own, const struct qp_address *peer,
+			  uint16_t *pkey, struct end_failure *failure)
 {
 	uint32_t lowest_cost = UINT32_MAX;
 	uint16_t both_limited = 0;
@@ -206,7 +206,7 @@ static bool agree_on_pkey(const struct address *own, const struct address *peer,
 			   "the two ports have no P_Key in common");
 }
 
-static const char *network_name(const struct address *address)
+static const char *network_name(const struct qp_address *address)
 {
 	if (address->gid_type == IBV_GID_TYPE_IB)
 		return "InfiniBand";
@@ -216,7 +216,7 @@ static const char *network_name(const struct address *address)
 }
 
 static struct ibv_ah_attr path_to(const struct port_facts *port, const struct traffic *traffic,
-				  const struct address *own, const struct address *peer)
+				  const struct qp_address *own, const struct qp_address *peer)
 {
 	struct ibv_ah_attr path = { .port_num = port->number, .sl = traffic->service_level };
 
@@ -235,7 +235,7 @@ static struct ibv_ah_attr path_to(const struct port_facts *port, const struct tr
 }
 
 bool addressing_plan(const struct port_facts *port, const struct traffic *traffic,
-		     const struct address *own, const struct address *peer, unsigned queue,
+		     const struct qp_address *own, const struct qp_address *peer, unsigned queue,
 		     struct transition plan[TRANSITION_COUNT], struct end_failure *failure)
 {
 	uint16_t pkey = 0;

@@ -30,10 +30,10 @@ enum {
 
 /* Fills in the part of `own` that describes the port. */
 bool addressing_offer(const struct port_facts *port, const struct traffic *traffic,
-		      struct address *own, struct end_failure *failure);
+		      struct qp_address *own, struct end_failure *failure);
 /* Both ends arrive at the same partition and MTU. `queue` is the queue pair's place in the list. */
 bool addressing_plan(const struct port_facts *port, const struct traffic *traffic,
-		     const struct address *own, const struct address *peer, unsigned queue,
+		     const struct qp_address *own, const struct qp_address *peer, unsigned queue,
 		     struct transition plan[TRANSITION_COUNT], struct end_failure *failure);
 
 static inline unsigned bytes_of_mtu(enum ibv_mtu mtu)

@@ -17,7 +17,7 @@ enum {
 	LEAVING_PATIENCE_S = 2,
 };
 
-struct agent {
+struct agent_session {
 	GHashTable *ends; /* by id */
 	GString *input; /* the start of a line */
 	GString *pending; /* the start of a message */
@@ -59,7 +59,7 @@ static void greet(void)
 	send_message(hello);
 }
 
-static void take_line(struct agent *agent, char *line)
+static void take_line(struct agent_session *agent, char *line)
 {
 	struct frame frame;
 
@@ -83,7 +83,7 @@ static void take_line(struct agent *agent, char *line)
 		test_end_order(end, g_steal_pointer(&order));
 }
 
-static void take_lines(struct agent *agent)
+static void take_lines(struct agent_session *agent)
 {
 	GString *input = agent->input;
 	char *line = input->str, *newline;
@@ -99,7 +99,7 @@ static void take_lines(struct agent *agent)
 }
 
 /* False once the controller has gone. */
-static bool read_input(struct agent *agent)
+static bool read_input(struct agent_session *agent)
 {
 	gint64 silent_ms = (g_get_monotonic_time() - agent->last_line_us) / 1000;
 	gint64 left_ms = AGENT_PATIENCE_S * 1000 - silent_ms;
@@ -122,7 +122,7 @@ static void close_end(void *end)
 
 bool agent_serve(void)
 {
-	struct agent agent = {
+	struct agent_session agent = {
 		.ends = g_hash_table_new_full(NULL, NULL, NULL, close_end),
 		.input = g_string_new(NULL),
 		.pending = g_string_new(NULL),

@@ -56,7 +56,7 @@ static bool open_buffers(struct connection *connection, bool has_source, bool ha
 	if (!region_open(&connection->region, connection->pd, bytes, access, failure))
 		return false;
 
-	struct address *own = &connection->own;
+	struct qp_address *own = &connection->own;
 
 	own->seed = g_random_int();
 	own->rkey = connection->region.mr->rkey;
@@ -91,7 +91,7 @@ static struct ibv_qp *create_queue(const struct connection *connection)
 static bool open_queues(struct connection *connection, struct end_failure *failure)
 {
 	struct ibv_context *context = connection->adapter->context;
-	struct address *own = &connection->own;
+	struct qp_address *own = &connection->own;
 
 	connection->channel = ibv_create_comp_channel(context);
 	if (!connection->channel)

@@ -27,7 +27,7 @@ struct connection {
 	struct payload_layout layout;
 	uint8_t *source, *sink; /* shared by the queue pairs; NULL if this end needs none */
 
-	struct address own, peer;
+	struct qp_address own, peer;
 	unsigned path_mtu;
 };
 

@@ -106,7 +106,7 @@ static bool obey_run(struct test_end *end, json_object *order, json_object *repl
 	       work_finish(work) && verify_sink(&end->connection, &end->failure);
 }
 
-static const struct step {
+static const struct order_step {
 	const char *order, *reply;
 	bool (*obey)(struct test_end *end, json_object *order, json_object *reply);
 } steps[] = {
@@ -139,7 +139,7 @@ static json_object *take_step(struct test_end *end, json_object *order)
 		return NULL;
 	}
 
-	const struct step *step = &steps[end->step++];
+	const struct order_step *step = &steps[end->step++];
 	g_autoptr(json_object) reply = message_new(step->reply, end->id);
 
 	return step->obey(end, order, reply) ? g_steal_pointer(&reply) : NULL;

@@ -3,7 +3,7 @@
 
 #include "fabric/lookup.h"
 
-static bool concerns(const struct finding *finding, const struct scope *scope)
+static bool concerns(const struct finding *finding, const struct job_scope *scope)
 {
 	/* These come from a survey of just those hosts, or hurt all hosts alike. */
 	static const char *const families[] = { "sm.",
@@ -32,7 +32,7 @@ static bool may_hide_a_host(const struct finding *finding)
 
 void drop_outside_scope(const struct check_input *input, GPtrArray *findings)
 {
-	const struct scope *scope = input->analysis ? input->analysis->scope : NULL;
+	const struct job_scope *scope = input->analysis ? input->analysis->scope : NULL;
 
 	for (guint i = findings->len; scope && i--;)
 		if (!concerns(findings->pdata[i], scope) &&
@@ -42,7 +42,7 @@ void drop_outside_scope(const struct check_input *input, GPtrArray *findings)
 
 void narrow_to_scope(const struct check_input *input, GPtrArray *findings)
 {
-	const struct scope *scope = input->analysis ? input->analysis->scope : NULL;
+	const struct job_scope *scope = input->analysis ? input->analysis->scope : NULL;
 
 	drop_outside_scope(input, findings);
 	if (!scope || !scope->absent->len)

@@ -27,18 +27,18 @@ struct asker {
  * One question to one kind of device. Those that fail first may be the only dead or old ones, so
  * the rest are put off, and are given up only when a sample from all over the fabric fails too.
  */
-struct kind {
+struct device_kind {
 	uint64_t key;
 	unsigned failures;
 	bool has_answered, is_sampled;
 	GArray *put_off; /* of struct query */
 };
 
-struct pending {
+struct pending_request {
 	struct question question; /* first, so that a query leads here */
 	GList link;
 	answer_function *answer;
-	struct kind *kind;
+	struct device_kind *kind;
 	uint32_t modifier;
 	uint16_t data_offset, data_size;
 	bool is_refused; /* without being sent */
@@ -48,7 +48,7 @@ struct pending {
 
 static void free_kind(void *kind)
 {
-	g_array_unref(((struct kind *)kind)->put_off);
+	g_array_unref(((struct device_kind *)kind)->put_off);
 	g_free(kind);
 }
 
@@ -65,24 +65,24 @@ struct asker *asker_new(struct transport *transport, const struct collect_option
 	return asker;
 }
 
-static struct pending *pending_of(const struct query *query)
+static struct pending_request *pending_of(const struct query *query)
 {
-	return (struct pending *)query->question;
+	return (struct pending_request *)query->question;
 }
 
-static struct kind *kind_of(const struct asker *asker, const struct request *request)
+static struct device_kind *kind_of(const struct asker *asker, const struct asker_request *request)
 {
 	const struct node *node = node_of(asker->collector.fabric, request->port);
 	/* The attribute comes last, since only the low half is hashed. */
 	uint64_t key = (uint64_t)(node->vendor_id & 0xff) << 56 |
 		       (uint64_t)request->management_class << 48 | (uint64_t)node->device_id << 32 |
 		       (uint64_t)request->variant << 16 | request->attribute;
-	struct kind *kind = g_hash_table_lookup(asker->kinds, &key);
+	struct device_kind *kind = g_hash_table_lookup(asker->kinds, &key);
 
 	if (!kind) {
-		kind = g_new(struct kind, 1);
-		*kind = (struct kind){ key,
-				       .put_off = g_array_new(false, false, sizeof(struct query)) };
+		kind = g_new(struct device_kind, 1);
+		*kind = (struct device_kind){ key, .put_off = g_array_new(false, false,
+									  sizeof(struct query)) };
 		g_hash_table_insert(asker->kinds, &kind->key, kind);
 	}
 	return kind;
@@ -112,12 +112,12 @@ static bool answers_by_lid(const struct asker *asker, uint32_t port)
 	       is_unicast_lid(local->lid) && (!local->number || local->state >= PORT_ACTIVE);
 }
 
-static enum preparation prepare(void *context, const struct query *query, struct address *address,
-				uint8_t *payload)
+static enum preparation prepare(void *context, const struct query *query,
+				struct query_address *address, uint8_t *payload)
 {
 	struct asker *asker = context;
-	const struct pending *pending = pending_of(query);
-	struct kind *kind = pending->kind;
+	const struct pending_request *pending = pending_of(query);
+	struct device_kind *kind = pending->kind;
 
 	if (pending->is_refused)
 		return UNROUTABLE;
@@ -138,7 +138,7 @@ static enum preparation prepare(void *context, const struct query *query, struct
 static void finish(void *context, const struct query *query, const struct reply *reply)
 {
 	struct asker *asker = context;
-	g_autofree struct pending *pending = pending_of(query);
+	g_autofree struct pending_request *pending = pending_of(query);
 	bool is_answered = reply->outcome == OUTCOME_ANSWERED;
 
 	pending->kind->has_answered |= is_answered;
@@ -148,7 +148,7 @@ static void finish(void *context, const struct query *query, const struct reply 
 			is_answered ? reply->payload - PAYLOAD_OFFSET : NULL);
 }
 
-static bool can_be_sent(const struct asker *asker, const struct request *request)
+static bool can_be_sent(const struct asker *asker, const struct asker_request *request)
 {
 	struct transport *transport = asker->collector.transport;
 	bool is_smp = request->management_class == IB_SMI_DIRECT_CLASS;
@@ -163,15 +163,16 @@ static bool can_be_sent(const struct asker *asker, const struct request *request
 	return transport->opens_class(transport, request->management_class);
 }
 
-void asker_ask(struct asker *asker, const struct request *request)
+void asker_ask(struct asker *asker, const struct asker_request *request)
 {
 	const struct fabric *fabric = asker->collector.fabric;
 	bool is_refused = !can_be_sent(asker, request);
 	unsigned data_size = is_refused ? 0 : request->data_size;
-	struct pending *pending = g_malloc(sizeof(*pending) + request->context_size + data_size);
+	struct pending_request *pending =
+		g_malloc(sizeof(*pending) + request->context_size + data_size);
 	uint32_t node = port_at(fabric, request->port)->node;
 
-	*pending = (struct pending){
+	*pending = (struct pending_request){
 		.question = { request->management_class, request->attribute, .prepare = prepare,
 			      .finish = finish },
 		.link.data = pending,
@@ -199,7 +200,7 @@ void asker_ask(struct asker *asker, const struct request *request)
 }
 
 /* Queues a sample, or after that all the rest: to be sent, or to be refused. */
-static void take_up(struct asker *asker, struct kind *kind)
+static void take_up(struct asker *asker, struct device_kind *kind)
 {
 	g_autoptr(GArray) queries = g_array_copy(kind->put_off);
 	bool takes_sample = !kind->has_answered && !kind->is_sampled;
@@ -227,7 +228,7 @@ static bool take_up_all(struct asker *asker)
 	bool any = false;
 
 	for (GList *link = kinds; link; link = link->next) {
-		struct kind *kind = link->data;
+		struct device_kind *kind = link->data;
 
 		if (kind->put_off->len) {
 			take_up(asker, kind);

@@ -9,7 +9,7 @@ struct asker;
 /* `mad` is the whole reply, or NULL unless it was answered. */
 typedef void answer_function(void *context, enum outcome outcome, const uint8_t *mad);
 
-struct request {
+struct asker_request {
 	uint32_t port; /* of the device to ask */
 	uint8_t management_class;
 	uint16_t attribute,
@@ -26,7 +26,7 @@ struct request {
 struct asker *asker_new(struct transport *transport, const struct collect_options *options,
 			struct fabric *fabric, const bool *selected);
 /* One that cannot be sent is answered as refused, from asker_finish() like the rest. */
-void asker_ask(struct asker *asker, const struct request *request);
+void asker_ask(struct asker *asker, const struct asker_request *request);
 /* Sends until no request is left or the scan is stopped, and frees it. Fails if the local port
  * does. */
 bool asker_finish(struct asker *asker, GError **error);

@@ -10,7 +10,7 @@ enum {
 	MAX_CLONES = 64
 };
 
-static const struct sighting *waiting_at(const struct collector *collector, uint32_t port)
+static const struct peer_reply *waiting_at(const struct collector *collector, uint32_t port)
 {
 	uint32_t index = port_progress(collector, port)->sighting;
 
@@ -21,7 +21,7 @@ static const struct sighting *waiting_at(const struct collector *collector, uint
 
 static bool sees(const struct collector *collector, uint32_t from, uint32_t port)
 {
-	const struct sighting *sighting = waiting_at(collector, from);
+	const struct peer_reply *sighting = waiting_at(collector, from);
 
 	return sighting && sighting->info.guid == node_of(collector->fabric, port)->guid &&
 	       sighting->info.local_port == port_at(collector->fabric, port)->number;
@@ -34,7 +34,7 @@ static bool saw_nothing(const struct collector *collector, uint32_t from, uint32
 						port_is_up(port_at(collector->fabric, from)));
 }
 
-static void link_if(struct collector *collector, const struct sighting *sighting,
+static void link_if(struct collector *collector, const struct peer_reply *sighting,
 		    bool (*fits)(const struct collector *, uint32_t far, uint32_t near))
 {
 	struct fabric *fabric = collector->fabric;
@@ -63,7 +63,7 @@ static uint32_t landmark_of(const struct collector *collector, uint32_t node)
 }
 
 static enum preparation prepare_landmark(void *context, const struct query *query,
-					 struct address *address, uint8_t *payload)
+					 struct query_address *address, uint8_t *payload)
 {
 	struct collector *collector = context;
 	uint32_t landmark = landmark_of(collector, query->device);
@@ -81,7 +81,7 @@ static enum preparation prepare_landmark(void *context, const struct query *quer
 static void finish_landmark(void *context, const struct query *query, const struct reply *reply)
 {
 	struct collector *collector = context;
-	struct sighting *sighting = sighting_at(collector, query->subject);
+	struct peer_reply *sighting = sighting_at(collector, query->subject);
 
 	if (reply->outcome != OUTCOME_ANSWERED)
 		return;
@@ -110,7 +110,7 @@ static const struct question to_landmark = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_I
 
 static void adopt(struct collector *collector, uint32_t index)
 {
-	struct sighting *sighting = sighting_at(collector, index);
+	struct peer_reply *sighting = sighting_at(collector, index);
 	struct node_info info = sighting->info;
 	unsigned known = 0;
 
@@ -141,7 +141,7 @@ bool clones_resolve(struct collector *collector)
 		if (sighting_at(collector, i)->waiting)
 			link_if(collector, sighting_at(collector, i), sees);
 	for (guint i = 0; i < collector->sightings->len; i++) {
-		struct sighting *sighting = sighting_at(collector, i);
+		struct peer_reply *sighting = sighting_at(collector, i);
 
 		/*
 		 * One new switch for each GUID at a time: the other sightings may be of the same.

@@ -36,13 +36,13 @@ void collector_init(struct collector *collector, struct transport *transport,
 		.options = options,
 		.transport = transport,
 		.engine = engine_new(transport, options->limits, hooks),
-		.changes = g_array_new(false, true, sizeof(struct change)),
+		.changes = g_array_new(false, true, sizeof(struct scan_change)),
 		.refusals = g_hash_table_new(NULL, NULL),
 		.nodes = g_array_new(false, true, sizeof(struct node_progress)),
 		.ports = g_array_new(false, true, sizeof(struct port_progress)),
 		.first_with_guid = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-		.sightings = g_array_new(false, true, sizeof(struct sighting)),
-		.routes = g_array_new(false, true, sizeof(struct route)),
+		.sightings = g_array_new(false, true, sizeof(struct peer_reply)),
+		.routes = g_array_new(false, true, sizeof(struct directed_route)),
 		.unanswered = g_array_new(false, true, sizeof(struct query)),
 	};
 }
@@ -163,9 +163,9 @@ bool collector_run(struct collector *collector)
 	return !collector->status && !collector->restart_wanted;
 }
 
-static const struct inquiry *inquiry_of(const struct query *query)
+static const struct required_query *inquiry_of(const struct query *query)
 {
-	return (const struct inquiry *)query->question;
+	return (const struct required_query *)query->question;
 }
 
 /*

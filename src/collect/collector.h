@@ -40,7 +40,7 @@ struct node_progress {
 };
 
 /* An answer from behind a port that has not become a link yet. */
-struct sighting {
+struct peer_reply {
 	uint32_t port;
 	struct node_info info;
 	bool waiting; /* for clones_resolve() */
@@ -48,7 +48,7 @@ struct sighting {
 };
 
 /* Something that changed under the scan. It outlives the fabric that is then thrown away. */
-struct change {
+struct scan_change {
 	uint64_t guid;
 	uint8_t port_number;
 	enum incident_kind kind;
@@ -66,7 +66,7 @@ struct collector {
 	bool restart_wanted;
 	/* Two switches may share a GUID, so a link counts only when both ends have seen it. */
 	bool wary_of_clones;
-	struct change first_conflict;
+	struct scan_change first_conflict;
 	unsigned only_lid; /* whose block of a unicast table is all that is wanted, or 0 */
 	uint32_t clear; /* counters to zero before they are read */
 
@@ -84,7 +84,7 @@ struct collector {
 };
 
 /* A question whose answer the snapshot needs, so that it is asked again when it is lost. */
-struct inquiry {
+struct required_query {
 	struct question question; /* first, so that a query leads here */
 	/* Records the gap when all tries are spent. */
 	void (*give_up)(struct collector *collector, const struct query *query);
@@ -102,9 +102,9 @@ static inline struct node_progress *node_progress(const struct collector *collec
 	return &g_array_index(collector->nodes, struct node_progress, node);
 }
 
-static inline struct sighting *sighting_at(const struct collector *collector, uint32_t sighting)
+static inline struct peer_reply *sighting_at(const struct collector *collector, uint32_t sighting)
 {
-	return &g_array_index(collector->sightings, struct sighting, sighting);
+	return &g_array_index(collector->sightings, struct peer_reply, sighting);
 }
 
 static inline bool has_flag(const struct collector *collector, uint32_t port, enum port_flag flag)
@@ -158,22 +158,23 @@ void collector_restart(struct collector *collector);
 void routes_add_switch(struct collector *collector, uint32_t node, uint32_t reached_from);
 /* For a fabric that is already whole. */
 void routes_adopt(struct collector *collector);
-bool route_through(struct collector *collector, uint32_t port, struct route *route);
-bool route_append(struct route *route, unsigned port_number);
-bool route_is_lossy(const struct collector *collector, const struct route *route);
-void routes_observe(void *collector, const struct route *route, bool answered);
+bool route_through(struct collector *collector, uint32_t port, struct directed_route *route);
+bool route_append(struct directed_route *route, unsigned port_number);
+bool route_is_lossy(const struct collector *collector, const struct directed_route *route);
+void routes_observe(void *collector, const struct directed_route *route, bool answered);
 void routes_recompute(struct collector *collector);
 /* Address an SMP to the node that `port` is on, or to whatever is cabled to it. */
-enum preparation address_node(struct collector *collector, uint32_t port, struct address *address);
+enum preparation address_node(struct collector *collector, uint32_t port,
+			      struct query_address *address);
 enum preparation address_peer(struct collector *collector, uint32_t port, unsigned try,
-			      struct address *address);
+			      struct query_address *address);
 /* Ready-made `prepare` functions for queries whose subject is a port. */
 enum preparation prepare_for_node(void *collector, const struct query *query,
-				  struct address *address, uint8_t *payload);
+				  struct query_address *address, uint8_t *payload);
 enum preparation prepare_for_port(void *collector, const struct query *query,
-				  struct address *address, uint8_t *payload);
+				  struct query_address *address, uint8_t *payload);
 enum preparation prepare_for_peer(void *collector, const struct query *query,
-				  struct address *address, uint8_t *payload);
+				  struct query_address *address, uint8_t *payload);
 
 /* crawl.c */
 void crawl_start(struct collector *collector);

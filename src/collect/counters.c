@@ -68,8 +68,8 @@ static void give_up_on_end_port(struct collector *collector, const struct query 
 	for_wanted_ports(collector, query->subject, mark_unanswered);
 }
 
-static enum preparation prepare(void *context, const struct query *query, struct address *address,
-				uint8_t *payload)
+static enum preparation prepare(void *context, const struct query *query,
+				struct query_address *address, uint8_t *payload)
 {
 	struct collector *collector = context;
 	const struct fabric *fabric = collector->fabric;
@@ -117,7 +117,7 @@ static void finish_narrow(void *context, const struct query *query, const struct
 	end_part(collector, port, NARROW_DUE);
 }
 
-static const struct inquiry narrow =
+static const struct required_query narrow =
 	COUNTER_INQUIRY(IB_GSI_PORT_COUNTERS, false, finish_narrow, give_up_on_port);
 
 static void finish_wide(void *context, const struct query *query, const struct reply *reply)
@@ -141,7 +141,7 @@ static void finish_wide(void *context, const struct query *query, const struct r
 	end_part(collector, port, WIDE_DUE);
 }
 
-static const struct inquiry wide =
+static const struct required_query wide =
 	COUNTER_INQUIRY(IB_GSI_PORT_COUNTERS_EXT, false, finish_wide, give_up_on_port);
 
 static void read_port(struct collector *collector, uint32_t port)
@@ -175,7 +175,7 @@ static void finish_clear_wide(void *collector, const struct query *query, const 
 		read_port(collector, query->subject);
 }
 
-static const struct inquiry clear_wide =
+static const struct required_query clear_wide =
 	COUNTER_INQUIRY(IB_GSI_PORT_COUNTERS_EXT, true, finish_clear_wide, give_up_on_port);
 
 static void finish_clear_narrow(void *context, const struct query *query, const struct reply *reply)
@@ -191,7 +191,7 @@ static void finish_clear_narrow(void *context, const struct query *query, const 
 		read_port(collector, query->subject);
 }
 
-static const struct inquiry clear_narrow =
+static const struct required_query clear_narrow =
 	COUNTER_INQUIRY(IB_GSI_PORT_COUNTERS, true, finish_clear_narrow, give_up_on_port);
 
 static void start_port(struct collector *collector, uint32_t port)
@@ -224,7 +224,8 @@ static void finish_sum(void *context, const struct query *query, const struct re
 	start_ports(collector, query->subject);
 }
 
-static const struct inquiry sum = COUNTER_INQUIRY(IB_GSI_PORT_COUNTERS, false, finish_sum, NULL);
+static const struct required_query sum =
+	COUNTER_INQUIRY(IB_GSI_PORT_COUNTERS, false, finish_sum, NULL);
 
 static void finish_support(void *context, const struct query *query, const struct reply *reply)
 {
@@ -245,7 +246,7 @@ static void finish_support(void *context, const struct query *query, const struc
 		start_ports(collector, query->subject);
 }
 
-static const struct inquiry class_port_info =
+static const struct required_query class_port_info =
 	COUNTER_INQUIRY(CLASS_PORT_INFO, false, finish_support, give_up_on_end_port);
 
 static bool is_limited_member(const uint8_t *p_keys)

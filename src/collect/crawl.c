@@ -49,10 +49,10 @@ void crawl_note_conflict(struct collector *collector, uint32_t port)
 		return;
 	}
 	collector->wary_of_clones = true;
-	collector->first_conflict = (struct change){ node_of(fabric, port)->guid,
-						     port_at(fabric, port)->number,
-						     INCIDENT_LINK_CHANGED,
-						     { "its cable was moved" } };
+	collector->first_conflict = (struct scan_change){ node_of(fabric, port)->guid,
+							  port_at(fabric, port)->number,
+							  INCIDENT_LINK_CHANGED,
+							  { "its cable was moved" } };
 	collector_restart(collector);
 }
 
@@ -115,7 +115,7 @@ void crawl_add_node(struct collector *collector, uint32_t reached_from,
 
 static uint32_t remember(struct collector *collector, uint32_t port, const struct node_info *info)
 {
-	struct sighting sighting = { .port = port, .info = *info };
+	struct peer_reply sighting = { .port = port, .info = *info };
 
 	g_array_append_val(collector->sightings, sighting);
 	port_progress(collector, port)->sighting = collector->sightings->len;
@@ -170,7 +170,7 @@ static bool is_news(struct collector *collector, uint32_t port, const struct rep
 static void give_up_on_peer(struct collector *collector, const struct query *query)
 {
 	uint32_t port = query->subject;
-	struct route route;
+	struct directed_route route;
 
 	if (peer_of(collector->fabric, port) == NONE)
 		fabric_add_incident(
@@ -203,7 +203,7 @@ static void finish_second_look(void *context, const struct query *query, const s
 }
 
 /* A switch whose GUID keeps changing would be crawled for ever, so each new one is asked twice. */
-static const struct inquiry second_look = {
+static const struct required_query second_look = {
 	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO, .passes_through = true,
 		      .prepare = prepare_for_peer, .finish = finish_second_look },
 	.give_up = give_up_on_peer,
@@ -223,7 +223,7 @@ static uint32_t adapter_with_free_port(const struct collector *collector,
 }
 
 static enum preparation prepare_other_port(void *context, const struct query *query,
-					   struct address *address, uint8_t *payload)
+					   struct query_address *address, uint8_t *payload)
 {
 	struct collector *collector = context;
 
@@ -281,14 +281,14 @@ static void finish_probe(void *context, const struct query *query, const struct 
 }
 
 static enum preparation prepare_probe(void *collector, const struct query *query,
-				      struct address *address, uint8_t *payload)
+				      struct query_address *address, uint8_t *payload)
 {
 	if (has_flag(collector, query->subject, PEER_CONFIRMED))
 		return UNNEEDED;
 	return prepare_for_peer(collector, query, address, payload);
 }
 
-static const struct inquiry probe = {
+static const struct required_query probe = {
 	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO, .passes_through = true,
 		      .prepare = prepare_probe, .finish = finish_probe },
 	.give_up = give_up_on_peer,
@@ -301,7 +301,7 @@ void crawl_probe(struct collector *collector, uint32_t port)
 }
 
 static enum preparation prepare_local(void *context, const struct query *query,
-				      struct address *address, uint8_t *payload)
+				      struct query_address *address, uint8_t *payload)
 {
 	struct collector *collector = context;
 

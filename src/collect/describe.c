@@ -45,7 +45,7 @@ static void finish_description(void *context, const struct query *query, const s
 			fabric_intern(collector->fabric, (char *)reply->payload, ATTRIBUTE_SIZE);
 }
 
-static const struct inquiry description = {
+static const struct required_query description = {
 	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_DESC, .prepare = prepare_for_node,
 		      .finish = finish_description },
 	.give_up = give_up,
@@ -66,7 +66,7 @@ static void finish_switch_info(void *context, const struct query *query, const s
 	node_progress(collector, query->device)->switch_info = info;
 }
 
-static const struct inquiry switch_info = {
+static const struct required_query switch_info = {
 	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_SWITCH_INFO, .prepare = prepare_for_node,
 		      .finish = finish_switch_info },
 	.give_up = give_up,
@@ -97,7 +97,7 @@ static void give_up_on_manager(struct collector *collector, const struct query *
 	add_manager(collector, query, NULL, READING_UNANSWERED);
 }
 
-static const struct inquiry sm_info = {
+static const struct required_query sm_info = {
 	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_SMINFO, .prepare = prepare_for_node,
 		      .finish = finish_sm_info },
 	.give_up = give_up_on_manager,
@@ -105,7 +105,7 @@ static const struct inquiry sm_info = {
 };
 
 static enum preparation prepare_fdr10(void *collector, const struct query *query,
-				      struct address *address, uint8_t *payload)
+				      struct query_address *address, uint8_t *payload)
 {
 	if (collector_kind_refuses(collector, query))
 		return UNNEEDED;
@@ -124,7 +124,7 @@ static void finish_fdr10(void *context, const struct query *query, const struct 
 					  port_at(collector->fabric, query->subject));
 }
 
-static const struct inquiry fdr10 = {
+static const struct required_query fdr10 = {
 	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_MLNX_EXT_PORT_INFO, .prepare = prepare_fdr10,
 		      .finish = finish_fdr10 },
 	.give_up = give_up,
@@ -136,7 +136,7 @@ static const struct inquiry fdr10 = {
  * too and needs no probe of its own. Had the neighbour seen a clone, it would not come back.
  */
 static enum preparation prepare_port_info(void *context, const struct query *query,
-					  struct address *address, uint8_t *payload)
+					  struct query_address *address, uint8_t *payload)
 {
 	struct collector *collector = context;
 	const struct fabric *fabric = collector->fabric;
@@ -221,7 +221,7 @@ static void finish_port_info(void *context, const struct query *query, const str
 		follow_link(collector, index);
 }
 
-static const struct inquiry port_info = {
+static const struct required_query port_info = {
 	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_PORT_INFO, .prepare = prepare_port_info,
 		      .finish = finish_port_info },
 	.give_up = give_up,

@@ -14,35 +14,35 @@ enum {
 };
 
 /* A burst across the cable and, if that loses MADs, one to each of its devices by other ways. */
-enum target {
+enum burst_target {
 	ACROSS,
 	NEAR_DEVICE,
 	FAR_DEVICE,
 	TARGET_COUNT
 };
 
-struct test {
+struct loss_test {
 	uint32_t port; /* the end nearer to us */
 	uint16_t sent[TARGET_COUNT], lost[TARGET_COUNT];
 	uint64_t stranger_guid; /* the last GUID that was not the peer's */
 };
 
-static struct test *test_of(const struct collector *collector, const struct query *query)
+static struct loss_test *test_of(const struct collector *collector, const struct query *query)
 {
-	return &g_array_index(collector->tests, struct test, query->subject / TARGET_COUNT);
+	return &g_array_index(collector->tests, struct loss_test, query->subject / TARGET_COUNT);
 }
 
-static enum target target_of(const struct query *query)
+static enum burst_target target_of(const struct query *query)
 {
 	return query->subject % TARGET_COUNT;
 }
 
 static enum preparation prepare_burst(void *context, const struct query *query,
-				      struct address *address, uint8_t *payload)
+				      struct query_address *address, uint8_t *payload)
 {
 	struct collector *collector = context;
-	const struct test *test = test_of(collector, query);
-	enum target target = target_of(query);
+	const struct loss_test *test = test_of(collector, query);
+	enum burst_target target = target_of(query);
 
 	/* An exercise, which is hurried, only looks for a first loss. */
 	if (test->lost[target] >= (query->hurried ? 1 : LOSSES_TO_STOP))
@@ -55,7 +55,7 @@ static enum preparation prepare_burst(void *context, const struct query *query,
 	return route_is_lossy(collector, &address->route) ? UNNEEDED : PREPARED;
 }
 
-static void check_identity(struct collector *collector, struct test *test, uint8_t *payload)
+static void check_identity(struct collector *collector, struct loss_test *test, uint8_t *payload)
 {
 	struct node_info info = decode_node_info(payload);
 
@@ -69,8 +69,8 @@ static void check_identity(struct collector *collector, struct test *test, uint8
 
 static void finish_burst(void *context, const struct query *query, const struct reply *reply)
 {
-	struct test *test = test_of(context, query);
-	enum target target = target_of(query);
+	struct loss_test *test = test_of(context, query);
+	enum burst_target target = target_of(query);
 
 	if (!reply->address)
 		return;
@@ -83,11 +83,11 @@ static void finish_burst(void *context, const struct query *query, const struct 
 static const struct question burst = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO,
 				       .prepare = prepare_burst, .finish = finish_burst };
 
-static void send_burst(struct collector *collector, guint index, enum target target, unsigned count,
-		       bool hurried)
+static void send_burst(struct collector *collector, guint index, enum burst_target target,
+		       unsigned count, bool hurried)
 {
 	const struct fabric *fabric = collector->fabric;
-	uint32_t port = g_array_index(collector->tests, struct test, index).port;
+	uint32_t port = g_array_index(collector->tests, struct loss_test, index).port;
 	struct query query = {
 		.question = &burst,
 		.device =
@@ -104,7 +104,7 @@ static void send_burst(struct collector *collector, guint index, enum target tar
 /* Hops to the far side of this port by a way with no known loss, or UINT_MAX. */
 static unsigned clean_distance(struct collector *collector, uint32_t port)
 {
-	struct route route;
+	struct directed_route route;
 
 	if (!route_through(collector, port, &route) || route_is_lossy(collector, &route))
 		return UINT_MAX;
@@ -128,7 +128,7 @@ static bool run_bursts(struct collector *collector, unsigned count, bool hurried
 
 bool loss_exercise_cables(struct collector *collector)
 {
-	g_autoptr(GArray) tests = g_array_new(false, true, sizeof(struct test));
+	g_autoptr(GArray) tests = g_array_new(false, true, sizeof(struct loss_test));
 	int count = collector->options->cable_test;
 
 	if (!count)
@@ -136,14 +136,15 @@ bool loss_exercise_cables(struct collector *collector)
 	for_each_link(collector->fabric, port) {
 		if (count == CABLE_TEST_AUTO && tests->len == AUTO_EXERCISE_MAX_LINKS)
 			return true;
-		g_array_append_vals(tests, &(struct test){ .port = near_end(collector, port) }, 1);
+		g_array_append_vals(tests, &(struct loss_test){ .port = near_end(collector, port) },
+				    1);
 	}
 	collector->tests = tests;
 	if (!run_bursts(collector, count == CABLE_TEST_AUTO ? AUTO_EXERCISE_MADS : count, true))
 		return false;
 	for (guint i = 0; i < tests->len; i++)
-		if (g_array_index(tests, struct test, i).stranger_guid)
-			recheck_port(collector, g_array_index(tests, struct test, i).port);
+		if (g_array_index(tests, struct loss_test, i).stranger_guid)
+			recheck_port(collector, g_array_index(tests, struct loss_test, i).port);
 	return true;
 }
 
@@ -158,7 +159,7 @@ static void mark_link(struct collector *collector, uint32_t port, enum port_flag
 	}
 }
 
-static void blame(struct collector *collector, uint32_t port, const struct test *test)
+static void blame(struct collector *collector, uint32_t port, const struct loss_test *test)
 {
 	collector->lossy_links++;
 	fabric_add_incident(collector->fabric, (struct incident){ .kind = INCIDENT_LOSS,
@@ -168,7 +169,7 @@ static void blame(struct collector *collector, uint32_t port, const struct test 
 }
 
 /* A switch that loses MADs by a second way too, or on several cables and with no other way in. */
-static bool device_is_at_fault(const struct collector *collector, const struct test *test)
+static bool device_is_at_fault(const struct collector *collector, const struct loss_test *test)
 {
 	const struct fabric *fabric = collector->fabric;
 	uint32_t far = peer_of(fabric, test->port);
@@ -180,7 +181,7 @@ static bool device_is_at_fault(const struct collector *collector, const struct t
 					  (!test->sent[FAR_DEVICE] && lossy_cables > 1));
 }
 
-static void judge(struct collector *collector, const struct test *test)
+static void judge(struct collector *collector, const struct loss_test *test)
 {
 	const struct fabric *fabric = collector->fabric;
 	uint32_t far_device = end_port_of(fabric, peer_of(fabric, test->port));
@@ -205,7 +206,7 @@ static bool test_links(struct collector *collector)
 	if (!run_bursts(collector, BURST_MADS, false))
 		return false;
 	for (guint i = 0; i < tests->len; i++) {
-		const struct test *test = &g_array_index(tests, struct test, i);
+		const struct loss_test *test = &g_array_index(tests, struct loss_test, i);
 
 		mark_link(collector, test->port, LOSS_TESTED, true);
 		if (test->lost[ACROSS] < LOSSES_TO_CONFIRM)
@@ -219,7 +220,7 @@ static bool test_links(struct collector *collector)
 	if (!collector_run(collector))
 		return false;
 	for (guint i = 0; i < tests->len; i++)
-		judge(collector, &g_array_index(tests, struct test, i));
+		judge(collector, &g_array_index(tests, struct loss_test, i));
 	return true;
 }
 
@@ -252,8 +253,8 @@ static void pick_nearest(struct collector *collector, const GArray *suspects)
 
 	g_array_set_size(collector->tests, 0);
 	for (guint i = 0; i < suspects->len; i++) {
-		struct test test = { .port = near_end(collector,
-						      g_array_index(suspects, uint32_t, i)) };
+		struct loss_test test = { .port = near_end(collector,
+							   g_array_index(suspects, uint32_t, i)) };
 		unsigned distance = clean_distance(collector, test.port);
 
 		if (has_flag(collector, test.port, LOSS_TESTED) || distance == UINT_MAX ||
@@ -268,7 +269,7 @@ static void pick_nearest(struct collector *collector, const GArray *suspects)
 
 bool loss_test_suspects(struct collector *collector)
 {
-	g_autoptr(GArray) tests = g_array_new(false, true, sizeof(struct test));
+	g_autoptr(GArray) tests = g_array_new(false, true, sizeof(struct loss_test));
 	g_autoptr(GArray) suspects = g_array_new(false, false, sizeof(uint32_t));
 
 	for_each_link(collector->fabric, port)

@@ -28,8 +28,8 @@ struct port_control {
 	uint64_t m_key;
 };
 
-static enum preparation prepare(void *context, const struct query *query, struct address *address,
-				uint8_t *payload)
+static enum preparation prepare(void *context, const struct query *query,
+				struct query_address *address, uint8_t *payload)
 {
 	struct port_control *control = context;
 	enum preparation preparation = address_node(&control->collector, control->port, address);

@@ -11,7 +11,7 @@ enum {
 };
 
 static enum preparation prepare_block(void *context, const struct query *query,
-				      struct address *address, uint8_t *payload)
+				      struct query_address *address, uint8_t *payload)
 {
 	struct collector *collector = context;
 	const struct fabric *fabric = collector->fabric;
@@ -40,20 +40,20 @@ static void give_up(struct collector *collector, const struct query *query)
 									  : "GUIDInfo");
 }
 
-static const struct inquiry pkeys = {
+static const struct required_query pkeys = {
 	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_PKEY_TBL, .prepare = prepare_block,
 		      .finish = finish_block },
 	.give_up = give_up,
 };
 
-static const struct inquiry alias_guids = {
+static const struct required_query alias_guids = {
 	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_GUID_INFO, .prepare = prepare_block,
 		      .finish = finish_block },
 	.give_up = give_up,
 };
 
-static void ask_blocks(struct collector *collector, const struct inquiry *inquiry, uint32_t port,
-		       unsigned entries, unsigned per_block)
+static void ask_blocks(struct collector *collector, const struct required_query *inquiry,
+		       uint32_t port, unsigned entries, unsigned per_block)
 {
 	for (unsigned block = 0; block * per_block < entries && block < MAX_BLOCKS; block++)
 		collector_ask_block(collector, &inquiry->question, port, block);

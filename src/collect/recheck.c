@@ -13,9 +13,9 @@ enum {
 void recheck_note_change(struct collector *collector, uint32_t port, enum incident_kind kind,
 			 const char *detail)
 {
-	struct change change = { node_of(collector->fabric, port)->guid,
-				 port_at(collector->fabric, port)->number, kind,
-				 label_printf("%s", detail) };
+	struct scan_change change = { node_of(collector->fabric, port)->guid,
+				      port_at(collector->fabric, port)->number, kind,
+				      label_printf("%s", detail) };
 
 	g_array_append_val(collector->changes, change);
 	/* Other rechecks that are under way still finish, so that each change is named. */
@@ -169,7 +169,8 @@ void recheck_record_changes(struct collector *collector)
 	if (collector->wary_of_clones && !has_switch_clones(collector))
 		g_array_append_val(collector->changes, collector->first_conflict);
 	for (guint i = 0; i < collector->changes->len; i++) {
-		const struct change *change = &g_array_index(collector->changes, struct change, i);
+		const struct scan_change *change =
+			&g_array_index(collector->changes, struct scan_change, i);
 		uint32_t node = GPOINTER_TO_UINT(g_hash_table_lookup(collector->first_with_guid,
 								     &change->guid)) -
 				1;

@@ -8,13 +8,13 @@ enum {
 	PORTS_ROUTED_PER_US = 5
 };
 
-static struct route *switch_route(const struct collector *collector, uint32_t node)
+static struct directed_route *switch_route(const struct collector *collector, uint32_t node)
 {
-	return &g_array_index(collector->routes, struct route,
+	return &g_array_index(collector->routes, struct directed_route,
 			      node_progress(collector, node)->route);
 }
 
-bool route_append(struct route *route, unsigned port_number)
+bool route_append(struct directed_route *route, unsigned port_number)
 {
 	if (route->hops == MAX_HOPS)
 		return false;
@@ -25,7 +25,7 @@ bool route_append(struct route *route, unsigned port_number)
 void routes_add_switch(struct collector *collector, uint32_t node, uint32_t reached_from)
 {
 	const struct fabric *fabric = collector->fabric;
-	struct route route = { 0 };
+	struct directed_route route = { 0 };
 
 	if (reached_from != NONE) {
 		if (on_switch(fabric, reached_from))
@@ -96,7 +96,7 @@ void routes_recompute(struct collector *collector)
 			if (costs[next] && costs[next] <= cost)
 				continue;
 
-			struct route route = *switch_route(collector, node);
+			struct directed_route route = *switch_route(collector, node);
 
 			if (!route_append(&route, port_at(fabric, port)->number))
 				continue;
@@ -134,7 +134,7 @@ static void refresh_routes(struct collector *collector)
 		routes_recompute(collector);
 }
 
-static bool route_to(struct collector *collector, uint32_t port, struct route *route)
+static bool route_to(struct collector *collector, uint32_t port, struct directed_route *route)
 {
 	const struct fabric *fabric = collector->fabric;
 
@@ -144,14 +144,14 @@ static bool route_to(struct collector *collector, uint32_t port, struct route *r
 		return true;
 	}
 	if (port == fabric->origin) {
-		*route = (struct route){ 0 };
+		*route = (struct directed_route){ 0 };
 		return true;
 	}
 	return peer_of(fabric, port) != NONE &&
 	       route_through(collector, peer_of(fabric, port), route);
 }
 
-bool route_through(struct collector *collector, uint32_t port, struct route *route)
+bool route_through(struct collector *collector, uint32_t port, struct directed_route *route)
 {
 	const struct fabric *fabric = collector->fabric;
 
@@ -162,7 +162,8 @@ bool route_through(struct collector *collector, uint32_t port, struct route *rou
 }
 
 /* Fills `exits` with the ports that the route leaves by, as far as they are known. */
-static unsigned walk(const struct fabric *fabric, const struct route *route, uint32_t *exits)
+static unsigned walk(const struct fabric *fabric, const struct directed_route *route,
+		     uint32_t *exits)
 {
 	uint32_t at = fabric->origin;
 	unsigned count = 0;
@@ -174,7 +175,7 @@ static unsigned walk(const struct fabric *fabric, const struct route *route, uin
 	return count;
 }
 
-bool route_is_lossy(const struct collector *collector, const struct route *route)
+bool route_is_lossy(const struct collector *collector, const struct directed_route *route)
 {
 	uint32_t exits[MAX_HOPS];
 
@@ -184,7 +185,7 @@ bool route_is_lossy(const struct collector *collector, const struct route *route
 	return false;
 }
 
-void routes_observe(void *context, const struct route *route, bool answered)
+void routes_observe(void *context, const struct directed_route *route, bool answered)
 {
 	struct collector *collector = context;
 	uint32_t exits[MAX_HOPS];
@@ -202,7 +203,8 @@ static uint64_t guid_of_port(const struct fabric *fabric, uint32_t port)
 	return port_at(fabric, end_port_of(fabric, port))->guid;
 }
 
-enum preparation address_node(struct collector *collector, uint32_t port, struct address *address)
+enum preparation address_node(struct collector *collector, uint32_t port,
+			      struct query_address *address)
 {
 	address->m_key =
 		keys_for_port(collector->options->keys, guid_of_port(collector->fabric, port));
@@ -210,7 +212,7 @@ enum preparation address_node(struct collector *collector, uint32_t port, struct
 }
 
 enum preparation address_peer(struct collector *collector, uint32_t port, unsigned try,
-			      struct address *address)
+			      struct query_address *address)
 {
 	const struct fabric *fabric = collector->fabric;
 	const struct keys *keys = collector->options->keys;
@@ -223,13 +225,13 @@ enum preparation address_peer(struct collector *collector, uint32_t port, unsign
 }
 
 enum preparation prepare_for_node(void *collector, const struct query *query,
-				  struct address *address, uint8_t *payload)
+				  struct query_address *address, uint8_t *payload)
 {
 	return address_node(collector, query->subject, address);
 }
 
-enum preparation prepare_for_port(void *context, const struct query *query, struct address *address,
-				  uint8_t *payload)
+enum preparation prepare_for_port(void *context, const struct query *query,
+				  struct query_address *address, uint8_t *payload)
 {
 	struct collector *collector = context;
 
@@ -238,7 +240,7 @@ enum preparation prepare_for_port(void *context, const struct query *query, stru
 }
 
 enum preparation prepare_for_peer(void *collector, const struct query *query,
-				  struct address *address, uint8_t *payload)
+				  struct query_address *address, uint8_t *payload)
 {
 	return address_peer(collector, query->subject, query->tries, address);
 }

@@ -37,7 +37,7 @@ static bool is_answer(struct collector *collector, const struct query *query,
 }
 
 static enum preparation prepare_block(void *collector, const struct query *query,
-				      struct address *address, uint8_t *payload)
+				      struct query_address *address, uint8_t *payload)
 {
 	address->modifier = query->block;
 	if (query->question->attribute == IB_ATTR_MULTICASTFORWTBL)
@@ -68,7 +68,7 @@ static void finish_unicast(void *context, const struct query *query, const struc
 	tables_mark_read(tables, query->block, query->block + 1);
 }
 
-static const struct inquiry unicast = TABLE_INQUIRY(IB_ATTR_LINEARFORWTBL, finish_unicast);
+static const struct required_query unicast = TABLE_INQUIRY(IB_ATTR_LINEARFORWTBL, finish_unicast);
 
 static void finish_multicast(void *context, const struct query *query, const struct reply *reply)
 {
@@ -88,7 +88,8 @@ static void finish_multicast(void *context, const struct query *query, const str
 					     first_port + __builtin_ctz(mask));
 }
 
-static const struct inquiry multicast = TABLE_INQUIRY(IB_ATTR_MULTICASTFORWTBL, finish_multicast);
+static const struct required_query multicast =
+	TABLE_INQUIRY(IB_ATTR_MULTICASTFORWTBL, finish_multicast);
 
 static void finish_lanes(void *collector, const struct query *query, const struct reply *reply)
 {
@@ -101,7 +102,7 @@ static void finish_lanes(void *collector, const struct query *query, const struc
 	g_array_append_val(tables_of(collector, query)->lane_maps, map);
 }
 
-static const struct inquiry lanes = TABLE_INQUIRY(IB_ATTR_SLVL_TABLE, finish_lanes);
+static const struct required_query lanes = TABLE_INQUIRY(IB_ATTR_SLVL_TABLE, finish_lanes);
 
 static void finish_adaptive(void *collector, const struct query *query, const struct reply *reply)
 {
@@ -111,7 +112,7 @@ static void finish_adaptive(void *collector, const struct query *query, const st
 }
 
 static enum preparation prepare_adaptive(void *collector, const struct query *query,
-					 struct address *address, uint8_t *payload)
+					 struct query_address *address, uint8_t *payload)
 {
 	return collector_kind_refuses(collector, query)
 		       ? UNNEEDED
@@ -143,7 +144,7 @@ static void finish_tops(void *context, const struct query *query, const struct r
 		collector_ask(collector, &adaptive, query->subject);
 }
 
-static const struct inquiry tops = TABLE_INQUIRY(IB_ATTR_SWITCH_INFO, finish_tops);
+static const struct required_query tops = TABLE_INQUIRY(IB_ATTR_SWITCH_INFO, finish_tops);
 
 void switch_tables_read_unicast(struct collector *collector, uint32_t node)
 {

@@ -6,7 +6,7 @@
 /* Around a port number: "[ext 5]" in grouped output, a label in ibdiagnet's, and a port GUID. */
 #define PORT_NOTES "((?:\\s*(?:\\[ext\\s*\\d+\\]|\\([^)]*\\)))*)"
 
-struct reader {
+struct ibnetdiscover_reader {
 	struct draft *draft;
 	struct lines lines;
 	struct node next; /* from the key=value lines before a record */
@@ -16,7 +16,7 @@ struct reader {
 	GPtrArray *silent_routes;
 };
 
-static void read_setting(struct reader *reader, char **groups)
+static void read_setting(struct ibnetdiscover_reader *reader, char **groups)
 {
 	uint64_t value = hex_value(groups[2]);
 
@@ -32,7 +32,7 @@ static void read_setting(struct reader *reader, char **groups)
 	}
 }
 
-static struct draft_node *mention(struct reader *reader, const char *id)
+static struct draft_node *mention(struct ibnetdiscover_reader *reader, const char *id)
 {
 	struct draft_node *node = draft_find(reader->draft, id);
 
@@ -76,7 +76,7 @@ static void set_address(struct draft_port *port, const char *text)
 	port->facts.lmc = MIN(number_after(text, "lmc"), 7);
 }
 
-static bool read_record(struct reader *reader, char **groups, GError **error)
+static bool read_record(struct ibnetdiscover_reader *reader, char **groups, GError **error)
 {
 	struct draft *draft = reader->draft;
 	struct draft_node *node = mention(reader, groups[3]);
@@ -140,7 +140,7 @@ static struct rate rate_in(const char *text)
 		      : (struct rate){ 0 };
 }
 
-static bool read_link(struct reader *reader, char **groups, GError **error)
+static bool read_link(struct ibnetdiscover_reader *reader, char **groups, GError **error)
 {
 	struct draft *draft = reader->draft;
 	struct draft_node *node = reader->node, *peer = mention(reader, groups[3]);
@@ -172,7 +172,7 @@ static bool read_link(struct reader *reader, char **groups, GError **error)
 	return true;
 }
 
-static void read_remark(struct reader *reader, const char *line)
+static void read_remark(struct ibnetdiscover_reader *reader, const char *line)
 {
 	g_auto(GStrv) groups =
 		pattern_match(PATTERN("generated on (.*)|Initiated from node (\\w+) port "
@@ -191,7 +191,7 @@ static void read_remark(struct reader *reader, const char *line)
 		g_ptr_array_add(reader->silent_routes, g_strdup(groups[4]));
 }
 
-static bool read_line(struct reader *reader, const char *line, GError **error)
+static bool read_line(struct ibnetdiscover_reader *reader, const char *line, GError **error)
 {
 	g_auto(GStrv) groups = NULL;
 
@@ -227,7 +227,7 @@ static bool read_line(struct reader *reader, const char *line, GError **error)
 	return true;
 }
 
-static void find_origin(const struct reader *reader)
+static void find_origin(const struct ibnetdiscover_reader *reader)
 {
 	struct draft *draft = reader->draft;
 
@@ -261,7 +261,7 @@ static void mark_silent_port(const struct draft *draft, const char *route)
 	}
 }
 
-static bool record_is_whole(const struct reader *reader, struct draft_node *node)
+static bool record_is_whole(const struct ibnetdiscover_reader *reader, struct draft_node *node)
 {
 	/* Only the node that the run started from can be found without a link. */
 	bool is_reachable = node->facts.guid == reader->origin_guid;
@@ -279,9 +279,9 @@ static bool record_is_whole(const struct reader *reader, struct draft_node *node
 bool read_ibnetdiscover(struct draft *draft, char *text, GError **error)
 {
 	g_autoptr(GPtrArray) silent_routes = g_ptr_array_new_with_free_func(g_free);
-	struct reader reader = { .draft = draft,
-				 .lines.rest = text,
-				 .silent_routes = silent_routes };
+	struct ibnetdiscover_reader reader = { .draft = draft,
+					       .lines.rest = text,
+					       .silent_routes = silent_routes };
 
 	for (const char *line; (line = lines_next(&reader.lines));)
 		if (*line && !read_line(&reader, line, error))

@@ -14,14 +14,14 @@ enum {
 	MAX_LINES_BEFORE_HEADER = 200
 };
 
-struct row {
+struct plan_row {
 	struct plan *plan;
 	const struct plan_columns *columns;
 	const GPtrArray *cells;
 	const char *origin;
 };
 
-static const char *field(const struct row *row, enum plan_field name, int side)
+static const char *field(const struct plan_row *row, enum plan_field name, int side)
 {
 	const char *text = cell_at(row->cells, row->columns->at[name][side]);
 
@@ -43,7 +43,7 @@ static bool read_guid(const char *text, uint64_t *guid)
 	return groups != NULL;
 }
 
-static bool read_end(const struct row *row, int side, struct plan_end *end, GError **error)
+static bool read_end(const struct plan_row *row, int side, struct plan_end *end, GError **error)
 {
 	const char *device = field(row, FIELD_DEVICE, side), *port = field(row, FIELD_PORT, side);
 	const char *guid = field(row, FIELD_GUID, side);
@@ -95,14 +95,14 @@ static bool read_speed(const char *text, struct plan_cable *cable)
 	return cable->rate.speed || cable->gbps > 0 || is_none(text);
 }
 
-static bool side_is_blank(const struct row *row, int side)
+static bool side_is_blank(const struct plan_row *row, int side)
 {
 	return is_none(field(row, FIELD_DEVICE, side)) && is_none(field(row, FIELD_GUID, side)) &&
 	       is_none(field(row, FIELD_PORT, side));
 }
 
 /* A heading, a note, a total, a port that is kept free, or a link that is not InfiniBand cable. */
-static bool is_no_cable(const struct row *row)
+static bool is_no_cable(const struct plan_row *row)
 {
 	bool is_whole = (int)row->cells->len >
 			MAX(row->columns->at[FIELD_PORT][0], row->columns->at[FIELD_PORT][1]);
@@ -116,7 +116,7 @@ static bool is_no_cable(const struct row *row)
 			     field(row, FIELD_TYPE, 0), 0, NULL);
 }
 
-static bool read_row(const struct row *row, GError **error)
+static bool read_row(const struct plan_row *row, GError **error)
 {
 	const char *width = field(row, FIELD_WIDTH, 0), *speed = field(row, FIELD_SPEED, 0);
 	struct plan_cable cable = { .rate.lanes = lanes_from_name(width +
@@ -227,7 +227,7 @@ bool read_csv_plan(struct plan *plan, const char *path, char *text, GError **err
 	for (;;) {
 		g_autofree char *origin = g_strdup_printf("%s:%u", path, lines.number + 1);
 		g_autoptr(GPtrArray) cells = csv_next_row(&lines, separator, true, &unclosed);
-		struct row row = { plan, &columns, cells, origin };
+		struct plan_row row = { plan, &columns, cells, origin };
 
 		if (!cells)
 			break;

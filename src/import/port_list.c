@@ -12,14 +12,15 @@ enum {
 	GUID
 };
 
-struct reader {
+struct port_list_reader {
 	struct draft *draft;
 	struct lines lines;
 	GHashTable *node_guids; /* from the progress lines, if the file has them */
 };
 
 /* `end` is the four groups of END. NULL if its port cannot exist. */
-static struct draft_node *mention(struct reader *reader, char **end, const char *description)
+static struct draft_node *mention(struct port_list_reader *reader, char **end,
+				  const char *description)
 {
 	enum node_type type = node_type_from_initial(*end[TYPE]);
 	unsigned number = digits_value(end[PORT]);
@@ -47,7 +48,7 @@ static struct draft_node *mention(struct reader *reader, char **end, const char 
 	return node;
 }
 
-static bool read_port(struct reader *reader, char **groups, GError **error)
+static bool read_port(struct port_list_reader *reader, char **groups, GError **error)
 {
 	enum {
 		NEAR = 1,
@@ -82,7 +83,7 @@ bool read_port_list(struct draft *draft, char *text, GError **error)
 {
 	g_autoptr(GHashTable) node_guids =
 		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	struct reader reader = { draft, { .rest = text }, node_guids };
+	struct port_list_reader reader = { draft, { .rest = text }, node_guids };
 
 	for (const char *line; (line = lines_next(&reader.lines));) {
 		g_auto(GStrv) port =

@@ -50,7 +50,7 @@ static bool parse_section(struct rules *rules, GKeyFile *file, const char *group
 
 	kind[strcspn(kind, " \t")] = '\0';
 
-	const struct section *section = section_named(kind, error);
+	const struct rules_section *section = section_named(kind, error);
 
 	if (!section)
 		return false;

@@ -361,7 +361,7 @@ static bool end_waiver(const struct rules *rules, GError **error)
 	return g_date_valid(&waiver->expires) || fail(error, "needs the key 'expires'");
 }
 
-static const struct section sections[] = {
+static const struct rules_section sections[] = {
 	{ "standing", NULL, set_standing, NULL },
 	{ "per_hour", NULL, set_per_hour, NULL },
 	{ "reboots", NULL, set_reboots, NULL },
@@ -375,7 +375,7 @@ static const struct section sections[] = {
 	{ "waiver", begin_waiver, set_waiver, end_waiver },
 };
 
-const struct section *section_named(const char *kind, GError **error)
+const struct rules_section *section_named(const char *kind, GError **error)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
 		if (!strcmp(kind, sections[i].name))

@@ -4,12 +4,12 @@
 
 #include "import/rules_file.h"
 
-struct section {
+struct rules_section {
 	const char *name;
 	void (*begin)(struct rules *rules, const char *section);
 	bool (*set)(struct rules *rules, const char *key, const char *value, GError **error);
 	bool (*end)(const struct rules *rules, GError **error);
 };
 
-const struct section *section_named(const char *kind, GError **error);
+const struct rules_section *section_named(const char *kind, GError **error);
 bool rules_set_limit(double *limits, const char *name, double limit, GError **error);

@@ -11,7 +11,7 @@
 
 #define SITE_FOLDER "/etc/ibvet/rules.d"
 
-enum field {
+enum rule_field {
 	FIELD_CHECK,
 	FIELD_SEVERITY,
 	FIELD_MESSAGE,
@@ -26,19 +26,19 @@ enum field {
 static const char *const field_names[FIELD_COUNT] = { "check", "severity",    "message", "action",
 						      "title", "explanation", "plural" };
 
-struct header {
+struct rule_header {
 	char *fields[FIELD_COUNT];
 };
 
-static void header_clear(struct header *header)
+static void header_clear(struct rule_header *header)
 {
-	for (enum field field = 0; field < FIELD_COUNT; field++)
+	for (enum rule_field field = 0; field < FIELD_COUNT; field++)
 		g_free(header->fields[field]);
 }
 
-static enum field field_named(const char *name)
+static enum rule_field field_named(const char *name)
 {
-	enum field field = 0;
+	enum rule_field field = 0;
 
 	while (field < FIELD_COUNT && g_ascii_strcasecmp(name, field_names[field]))
 		field++;
@@ -46,11 +46,11 @@ static enum field field_named(const char *name)
 }
 
 /* The comments before the query. One that is indented further goes on with the field before it. */
-static bool read_header(const char *text, struct header *header, GError **error)
+static bool read_header(const char *text, struct rule_header *header, GError **error)
 {
 	g_autofree char *copy = g_strdup(text);
 	struct lines lines = { .rest = copy };
-	enum field field = FIELD_COUNT;
+	enum rule_field field = FIELD_COUNT;
 
 	for (char *line; (line = lines_next(&lines)) && (!*line || g_str_has_prefix(line, "--"));) {
 		g_auto(GStrv) parts = pattern_match(PATTERN("^--+\\s*(\\w+)\\s*:(.*)$"), line);
@@ -77,7 +77,7 @@ static bool read_header(const char *text, struct header *header, GError **error)
 	return true;
 }
 
-static bool read_rule(struct sql_rule *rule, const char *text, struct header *header,
+static bool read_rule(struct sql_rule *rule, const char *text, struct rule_header *header,
 		      GError **error)
 {
 	char **fields = header->fields;
@@ -126,7 +126,7 @@ static void add_flawed(GArray *rules, const char *source, const char *flaw)
 void sql_rules_add_text(GArray *rules, const char *source, const char *text)
 {
 	struct sql_rule rule = { .source = printable_text(source, strlen(source)) };
-	struct header header = { 0 };
+	struct rule_header header = { 0 };
 	g_autoptr(GError) error = NULL;
 
 	if (!read_rule(&rule, text, &header, &error))

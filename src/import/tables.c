@@ -20,7 +20,7 @@ enum {
 	BARE_GUID
 };
 
-struct reader {
+struct tables_reader {
 	const char *path;
 	struct fabric *fabric;
 	struct lines lines;
@@ -39,7 +39,7 @@ bool text_is_tables(const char *text)
 	return g_regex_match(PATTERN(HEADING), text, 0, NULL);
 }
 
-static void note_shortfall(const struct reader *reader, const char *cause)
+static void note_shortfall(const struct tables_reader *reader, const char *cause)
 {
 	g_autofree char *text =
 		g_strdup_printf("%s:%u: %s", reader->path, reader->lines.number, cause);
@@ -50,7 +50,7 @@ static void note_shortfall(const struct reader *reader, const char *cause)
 }
 
 /* Only a table that is whole says that the LIDs which it does not list have no route. */
-static void close_table(struct reader *reader, bool is_whole)
+static void close_table(struct tables_reader *reader, bool is_whole)
 {
 	if (reader->is_open && !is_whole)
 		note_shortfall(reader, "a table breaks off here, and was left out");
@@ -72,7 +72,7 @@ static void close_table(struct reader *reader, bool is_whole)
 	reader->is_open = false;
 }
 
-static void open_table(struct reader *reader, char **groups)
+static void open_table(struct tables_reader *reader, char **groups)
 {
 	uint64_t guid = hex_value(*groups[GUID] ? groups[GUID] : groups[BARE_GUID]);
 	uint32_t node = GPOINTER_TO_UINT(g_hash_table_lookup(reader->switches, &guid)) - 1;
@@ -91,7 +91,8 @@ static void open_table(struct reader *reader, char **groups)
 }
 
 /* Tables from after the LIDs were reassigned would look broken all over. */
-static bool check_owner(const struct reader *reader, unsigned lid, const char *rest, GError **error)
+static bool check_owner(const struct tables_reader *reader, unsigned lid, const char *rest,
+			GError **error)
 {
 	const char *named = strstr(rest, "portguid ");
 	uint64_t guid = named ? hex_value(named + strlen("portguid ")) : 0;
@@ -121,7 +122,8 @@ static unsigned take_number(const char **text, int base)
 }
 
 /* " 015 : (Channel Adapter ...", " : 005 : 02 : yes" or " : UNREACHABLE" */
-static bool read_unicast(struct reader *reader, unsigned lid, const char *rest, GError **error)
+static bool read_unicast(struct tables_reader *reader, unsigned lid, const char *rest,
+			 GError **error)
 {
 	const char *port = rest + strspn(rest, " \t:");
 	bool is_number = g_ascii_isdigit(*port);
@@ -140,7 +142,7 @@ static bool read_unicast(struct reader *reader, unsigned lid, const char *rest, 
 
 /* OpenSM lists ports: " : 0x001 0x004". ibroute has an x in a column for each, or with -n masks
  * of 16. */
-static void read_multicast(const struct reader *reader, unsigned group, const char *rest)
+static void read_multicast(const struct tables_reader *reader, unsigned group, const char *rest)
 {
 	enum {
 		GAP = 6,
@@ -166,7 +168,7 @@ static void read_multicast(const struct reader *reader, unsigned group, const ch
 	}
 }
 
-static bool read_line(struct reader *reader, const char *line, GError **error)
+static bool read_line(struct tables_reader *reader, const char *line, GError **error)
 {
 	if (line[0] == '0' && (line[1] == 'x' || line[1] == 'X')) {
 		const char *rest = line + strlen("0x");
@@ -191,7 +193,7 @@ static bool read_line(struct reader *reader, const char *line, GError **error)
 	return true;
 }
 
-static void index_fabric(const struct reader *reader)
+static void index_fabric(const struct tables_reader *reader)
 {
 	for_each_port(reader->fabric, index) {
 		const struct port *port = port_at(reader->fabric, index);
@@ -211,11 +213,11 @@ bool import_tables(const char *path, char *text, struct fabric *fabric, GError *
 {
 	g_autoptr(GHashTable) switches = g_hash_table_new(g_int64_hash, g_int64_equal);
 	g_autofree uint32_t *owners = g_new0(uint32_t, MAX_UNICAST_LID + 1);
-	struct reader reader = { .path = path,
-				 .fabric = fabric,
-				 .lines.rest = text,
-				 .switches = switches,
-				 .owners = owners };
+	struct tables_reader reader = { .path = path,
+					.fabric = fabric,
+					.lines.rest = text,
+					.switches = switches,
+					.owners = owners };
 
 	index_fabric(&reader);
 	for (const char *line; (line = lines_next(&reader.lines));)

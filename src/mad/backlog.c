@@ -5,21 +5,21 @@ enum {
 };
 
 /* Entry 0 is never used, so that 0 ends a list. */
-struct entry {
+struct backlog_entry {
 	struct query query;
 	uint32_t next;
 };
 
-static struct entry *entry_at(const struct backlog *backlog, uint32_t entry)
+static struct backlog_entry *entry_at(const struct backlog *backlog, uint32_t entry)
 {
-	return &g_array_index(backlog->entries, struct entry, entry);
+	return &g_array_index(backlog->entries, struct backlog_entry, entry);
 }
 
 void backlog_init(struct backlog *backlog, unsigned device_window)
 {
 	*backlog = (struct backlog){
 		.devices = g_array_new(false, true, sizeof(struct device)),
-		.entries = g_array_new(false, true, sizeof(struct entry)),
+		.entries = g_array_new(false, true, sizeof(struct backlog_entry)),
 		.ready = g_array_new(false, true, sizeof(uint64_t)),
 		.device_window = device_window,
 	};
@@ -57,7 +57,7 @@ void backlog_push(struct backlog *backlog, const struct query *query, bool at_he
 		entry = backlog->entries->len;
 		g_array_set_size(backlog->entries, entry + 1);
 	}
-	*entry_at(backlog, entry) = (struct entry){ .query = *query };
+	*entry_at(backlog, entry) = (struct backlog_entry){ .query = *query };
 
 	if (query->device >= backlog->devices->len) {
 		g_array_set_size(backlog->devices, query->device + 1);

@@ -46,7 +46,7 @@ struct lane {
 
 struct flight {
 	struct query query;
-	struct address address;
+	struct query_address address;
 	struct lane *lane; /* NULL in a free slot */
 	int64_t sent_us, overdue_us, deadline_us;
 	uint32_t transaction;
@@ -142,7 +142,7 @@ static int send_flight(struct engine *engine, struct flight *flight, uint8_t *pa
 		       unsigned timeout_ms)
 {
 	const struct question *question = flight->query.question;
-	const struct address *address = &flight->address;
+	const struct query_address *address = &flight->address;
 	const struct destination *elsewhere =
 		question->management_class == IB_PERFORMANCE_CLASS
 			? g_hash_table_lookup(engine->redirections, GUINT_TO_POINTER(address->lid))
@@ -165,7 +165,7 @@ static int send_flight(struct engine *engine, struct flight *flight, uint8_t *pa
 }
 
 static int launch(struct engine *engine, struct lane *lane, const struct query *query,
-		  const struct address *address, uint8_t *packet)
+		  const struct query_address *address, uint8_t *packet)
 {
 	const struct device *device = backlog_device(&lane->backlog, query->device);
 	int64_t patience_us =
@@ -211,7 +211,7 @@ static int fill_window(struct engine *engine, struct lane *lane)
 
 	for (; lane->fresh < lane->window && backlog_pop(&lane->backlog, &query); taken++) {
 		uint8_t packet[PACKET_SIZE] = { 0 };
-		struct address address = { 0 };
+		struct query_address address = { 0 };
 		enum preparation preparation = query.question->prepare(
 			engine->hooks.context, &query, &address, packet + PAYLOAD_OFFSET);
 

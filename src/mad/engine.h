@@ -9,13 +9,13 @@
 #include "fabric/fabric.h"
 #include "mad/transport.h"
 
-struct route {
+struct directed_route {
 	uint8_t hops;
 	uint8_t ports[MAX_HOPS + 1]; /* ports[1] is the first exit, as on the wire */
 };
 
-struct address {
-	struct route route; /* for SMPs */
+struct query_address {
+	struct directed_route route; /* for SMPs */
 	uint64_t m_key;
 	uint16_t lid; /* for all others */
 	uint32_t modifier;
@@ -30,7 +30,7 @@ enum outcome {
 
 struct reply {
 	enum outcome outcome;
-	const struct address *address; /* of the last try; NULL if there was none */
+	const struct query_address *address; /* of the last try; NULL if there was none */
 	uint8_t *payload; /* if answered */
 };
 
@@ -53,7 +53,7 @@ struct question {
 	bool selects_port;
 	/* `address` and `payload` start as zeros. */
 	enum preparation (*prepare)(void *context, const struct query *query,
-				    struct address *address, uint8_t *payload);
+				    struct query_address *address, uint8_t *payload);
 	void (*finish)(void *context, const struct query *query, const struct reply *reply);
 };
 
@@ -83,7 +83,7 @@ extern const struct engine_limits default_engine_limits;
 struct engine_hooks {
 	void *context;
 	/* After each try of an SMP. */
-	void (*observe)(void *context, const struct route *route, bool answered);
+	void (*observe)(void *context, const struct directed_route *route, bool answered);
 	/* About ten times a second. Returning false stops the engine. */
 	bool (*tick)(void *context);
 };

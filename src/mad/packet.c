@@ -16,8 +16,8 @@ bool question_is_smp(const struct question *question)
 	return question->management_class == IB_SMI_DIRECT_CLASS;
 }
 
-void packet_encode(uint8_t *packet, const struct question *question, const struct address *address,
-		   uint32_t transaction)
+void packet_encode(uint8_t *packet, const struct question *question,
+		   const struct query_address *address, uint32_t transaction)
 {
 	ib_rpc_t rpc = {
 		.mgtclass = question->management_class,
@@ -33,7 +33,7 @@ void packet_encode(uint8_t *packet, const struct question *question, const struc
 }
 
 struct destination packet_destination(const struct question *question,
-				      const struct address *address)
+				      const struct query_address *address)
 {
 	if (question_is_smp(question))
 		return (struct destination){ .lid = PERMISSIVE_LID };
@@ -76,7 +76,7 @@ uint32_t packet_transaction(const uint8_t *packet)
 }
 
 enum packet_verdict packet_judge(struct arrival *arrival, const struct question *question,
-				 const struct address *address, uint8_t selected_port)
+				 const struct query_address *address, uint8_t selected_port)
 {
 	uint8_t *packet = arrival->packet;
 	bool smp = question_is_smp(question);

@@ -7,11 +7,11 @@
 bool question_is_smp(const struct question *question);
 
 /* Fills the header around the payload that `packet` already holds. */
-void packet_encode(uint8_t *packet, const struct question *question, const struct address *address,
-		   uint32_t transaction);
+void packet_encode(uint8_t *packet, const struct question *question,
+		   const struct query_address *address, uint32_t transaction);
 /* Unless it has been redirected. */
 struct destination packet_destination(const struct question *question,
-				      const struct address *address);
+				      const struct query_address *address);
 /* The half of the transaction ID that the kernel leaves to us. */
 uint32_t packet_transaction(const uint8_t *packet);
 
@@ -24,6 +24,6 @@ enum packet_verdict {
 };
 
 enum packet_verdict packet_judge(struct arrival *arrival, const struct question *question,
-				 const struct address *address, uint8_t selected_port);
+				 const struct query_address *address, uint8_t selected_port);
 /* Where a reply that is PACKET_REDIRECTED says to ask instead. */
 struct destination packet_redirection(uint8_t *packet);

@@ -18,7 +18,7 @@ enum {
 	SELECT2 = 16, /* select bits from here on are in CounterSelect2 */
 };
 
-static const struct layout {
+static const struct counter_layout {
 	enum MAD_FIELDS narrow_field, wide_field;
 	uint8_t narrow_select, wide_select;
 } layouts[COUNTER_COUNT] = {
@@ -84,7 +84,7 @@ uint32_t clearable_wide_counters(const struct counter_support *support)
 void decode_narrow_counters(uint8_t *payload, uint32_t wanted, struct counters *counters)
 {
 	for_each_counter(counter, COUNTER_COUNT) {
-		const struct layout *layout = &layouts[counter];
+		const struct counter_layout *layout = &layouts[counter];
 
 		if (!(wanted & COUNTER_BIT(counter)))
 			continue;

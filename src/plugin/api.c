@@ -135,17 +135,17 @@ static void ask(struct ibvet_scan *scan, const struct ibvet_query *own)
 	if (!may_ask(errand.session, query))
 		return;
 
-	struct request request = { .port = query->port,
-				   .management_class = query->management_class,
-				   .attribute = query->attribute,
-				   .variant = query->variant,
-				   .modifier = query->modifier,
-				   .data_offset = query->data_offset,
-				   .data_size = query->data ? query->data_size : 0,
-				   .data = query->data,
-				   .answer = hand_back,
-				   .context = &errand,
-				   .context_size = sizeof(errand) };
+	struct asker_request request = { .port = query->port,
+					 .management_class = query->management_class,
+					 .attribute = query->attribute,
+					 .variant = query->variant,
+					 .modifier = query->modifier,
+					 .data_offset = query->data_offset,
+					 .data_size = query->data ? query->data_size : 0,
+					 .data = query->data,
+					 .answer = hand_back,
+					 .context = &errand,
+					 .context_size = sizeof(errand) };
 
 	query->data = NULL;
 	query->data_size = 0;

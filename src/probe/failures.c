@@ -11,7 +11,7 @@ struct standing {
 	uint32_t last_witness;
 };
 
-struct inquiry {
+struct failure_search {
 	struct prober *prober;
 	const struct traffic *traffic;
 	struct standing *standings;
@@ -24,7 +24,7 @@ static bool is_unsettled(const struct prober *prober, const struct flow *flow)
 	return flow->failure && is_in_play(prober, flow->from) && is_in_play(prober, flow->to);
 }
 
-static void find_witnesses(struct inquiry *inquiry, unsigned rail)
+static void find_witnesses(struct failure_search *inquiry, unsigned rail)
 {
 	const struct prober *prober = inquiry->prober;
 
@@ -39,7 +39,7 @@ static void find_witnesses(struct inquiry *inquiry, unsigned rail)
 		}
 }
 
-static uint32_t next_witness(struct inquiry *inquiry, uint32_t suspect)
+static uint32_t next_witness(struct failure_search *inquiry, uint32_t suspect)
 {
 	uint32_t witness = NONE;
 
@@ -53,7 +53,7 @@ static uint32_t next_witness(struct inquiry *inquiry, uint32_t suspect)
 	return inquiry->standings[suspect].last_witness = witness;
 }
 
-static void hear(struct inquiry *inquiry, GArray *trials)
+static void hear(struct failure_search *inquiry, GArray *trials)
 {
 	round_run(inquiry->prober, inquiry->traffic, trials, true);
 	for (guint i = 0; i < trials->len; i++) {
@@ -70,7 +70,7 @@ static void hear(struct inquiry *inquiry, GArray *trials)
 }
 
 /* Each suspect keeps its role, and no witness has two partners at once. */
-static void try_suspects(struct inquiry *inquiry, const GArray *flows, unsigned attempt)
+static void try_suspects(struct failure_search *inquiry, const GArray *flows, unsigned attempt)
 {
 	g_autoptr(GArray) trials = flows_new();
 
@@ -93,7 +93,7 @@ static void try_suspects(struct inquiry *inquiry, const GArray *flows, unsigned 
 		hear(inquiry, trials);
 }
 
-static bool blame_end(struct inquiry *inquiry, const struct flow *flow, uint32_t suspect)
+static bool blame_end(struct failure_search *inquiry, const struct flow *flow, uint32_t suspect)
 {
 	struct prober *prober = inquiry->prober;
 	const struct standing *standing = &inquiry->standings[suspect];
@@ -143,7 +143,7 @@ void settle_failures(struct prober *prober, const struct traffic *traffic, const
 	g_autofree struct standing *standings = g_new0(struct standing, prober->stations->len);
 	g_autoptr(GArray) witnesses = g_array_new(false, false, sizeof(uint32_t));
 	g_autoptr(GPtrArray) failed = g_ptr_array_new();
-	struct inquiry inquiry = { prober, traffic, standings, witnesses, 0 };
+	struct failure_search inquiry = { prober, traffic, standings, witnesses, 0 };
 	bool any_works = false;
 
 	for (guint i = 0; i < flows->len; i++) {

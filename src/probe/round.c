@@ -13,7 +13,7 @@ enum {
 };
 
 /* A flow has two, `from` and then `to`. */
-struct end {
+struct flow_end {
 	char *address;
 	bool is_awaited;
 };
@@ -22,7 +22,7 @@ struct round {
 	struct prober *prober;
 	const struct traffic *traffic;
 	GArray *flows;
-	struct end *ends;
+	struct flow_end *ends;
 	bool *is_open; /* by flow */
 	unsigned first_id;
 	const char *awaited_op;
@@ -349,7 +349,7 @@ static void send_traffic(struct round *round)
 
 void round_run(struct prober *prober, const struct traffic *traffic, GArray *flows, bool is_retest)
 {
-	g_autofree struct end *ends = g_new0(struct end, 2 * flows->len + 1);
+	g_autofree struct flow_end *ends = g_new0(struct flow_end, 2 * flows->len + 1);
 	g_autofree bool *is_open = g_new0(bool, flows->len + 1);
 	struct round round = { prober, traffic, flows, ends, is_open, prober->last_id + 1, NULL };
 	guint before = prober->probing->measurements->len;

@@ -9,7 +9,7 @@
 struct analysis {
 	struct shape *shape;
 	struct route_survey *routes; /* NULL if the snapshot has no tables */
-	struct scope *scope; /* NULL for the whole fabric */
+	struct job_scope *scope; /* NULL for the whole fabric */
 	unsigned service_level; /* that traffic is assumed to use */
 };
 

@@ -7,11 +7,11 @@
 
 #include <string.h>
 
-struct scope *scope_new(const struct fabric *fabric, const GPtrArray *names)
+struct job_scope *scope_new(const struct fabric *fabric, const GPtrArray *names)
 {
-	struct scope scope = { .hosts = g_new0(bool, fabric->nodes->len),
-			       .ports = g_new0(bool, fabric->ports->len),
-			       .absent = g_ptr_array_new() };
+	struct job_scope scope = { .hosts = g_new0(bool, fabric->nodes->len),
+				   .ports = g_new0(bool, fabric->ports->len),
+				   .absent = g_ptr_array_new() };
 	g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
@@ -37,7 +37,7 @@ struct scope *scope_new(const struct fabric *fabric, const GPtrArray *names)
 	return g_memdup2(&scope, sizeof(scope));
 }
 
-static void include(struct scope *scope, const struct fabric *fabric, uint32_t port)
+static void include(struct job_scope *scope, const struct fabric *fabric, uint32_t port)
 {
 	uint32_t peer = peer_of(fabric, port);
 
@@ -47,8 +47,8 @@ static void include(struct scope *scope, const struct fabric *fabric, uint32_t p
 }
 
 /* Breadth first from one leaf, then back from the others along whatever gets nearer. */
-static void include_shortest_ways(struct scope *scope, const struct fabric *fabric, uint32_t root,
-				  const bool *is_leaf)
+static void include_shortest_ways(struct job_scope *scope, const struct fabric *fabric,
+				  uint32_t root, const bool *is_leaf)
 {
 	g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
 	g_autofree uint32_t *distances = switch_distances(fabric, root, order);
@@ -68,7 +68,7 @@ static void include_shortest_ways(struct scope *scope, const struct fabric *fabr
 	}
 }
 
-void scope_add_links(struct scope *scope, const struct fabric *fabric,
+void scope_add_links(struct job_scope *scope, const struct fabric *fabric,
 		     const struct route_survey *survey)
 {
 	g_autofree bool *is_leaf = g_new0(bool, fabric->nodes->len);
@@ -88,7 +88,7 @@ void scope_add_links(struct scope *scope, const struct fabric *fabric,
 			include_shortest_ways(scope, fabric, node, is_leaf);
 }
 
-void scope_free(struct scope *scope)
+void scope_free(struct job_scope *scope)
 {
 	if (!scope)
 		return;

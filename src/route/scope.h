@@ -4,7 +4,7 @@
 
 #include "route/survey.h"
 
-struct scope {
+struct job_scope {
 	bool *hosts; /* by node */
 	bool *ports; /* by port: the links between them, and port 0 of the switches on those */
 	unsigned host_count; /* of names that were found */
@@ -12,11 +12,11 @@ struct scope {
 };
 
 /* Finds the hosts. The names must outlive the result. */
-struct scope *scope_new(const struct fabric *fabric, const GPtrArray *names);
+struct job_scope *scope_new(const struct fabric *fabric, const GPtrArray *names);
 /*
  * Finds the links, from a survey of just those hosts. Where tables are missing (`survey` may be
  * NULL) or routing is adaptive, every shortest way counts too.
  */
-void scope_add_links(struct scope *scope, const struct fabric *fabric,
+void scope_add_links(struct job_scope *scope, const struct fabric *fabric,
 		     const struct route_survey *survey);
-void scope_free(struct scope *scope);
+void scope_free(struct job_scope *scope);

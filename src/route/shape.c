@@ -38,7 +38,7 @@ bool is_uplink(const struct shape *shape, const struct fabric *fabric, uint32_t 
 	return far != NONE && shape->tier_of[far] > shape->tier_of[port_at(fabric, port)->node];
 }
 
-struct layout {
+struct switch_graph {
 	const struct fabric *fabric;
 	uint32_t switches; /* they come first among the nodes */
 	unsigned *hosts, *trunks;
@@ -47,17 +47,17 @@ struct layout {
 
 /* Breadth first from the switches whose level is 1; the others' is UNREACHED. Colours, if given,
  * must alternate. */
-static void spread(const struct layout *layout, uint8_t *levels, const uint8_t *colours)
+static void spread(const struct switch_graph *graph, uint8_t *levels, const uint8_t *colours)
 {
-	g_autofree uint32_t *queue = g_new0(uint32_t, layout->switches);
+	g_autofree uint32_t *queue = g_new0(uint32_t, graph->switches);
 	unsigned tail = 0;
 
-	for (uint32_t node = 0; node < layout->switches; node++)
+	for (uint32_t node = 0; node < graph->switches; node++)
 		if (levels[node] == 1)
 			queue[tail++] = node;
 	for (unsigned head = 0; head < tail; head++)
-		for_each_port_of(layout->fabric, queue[head], port) {
-			uint32_t next = switch_behind(layout->fabric, port);
+		for_each_port_of(graph->fabric, queue[head], port) {
+			uint32_t next = switch_behind(graph->fabric, port);
 
 			if (next == NONE || levels[next] != UNREACHED ||
 			    (colours && colours[next] == colours[queue[head]]))
@@ -70,45 +70,45 @@ static void spread(const struct layout *layout, uint8_t *levels, const uint8_t *
 /*
  * A stray cable can give a switch the wrong colour; most of its other cables then disagree with it.
  */
-static unsigned recolour(const struct layout *layout)
+static unsigned recolour(const struct switch_graph *graph)
 {
 	unsigned strays = 0;
 
-	for (uint32_t node = 0; node < layout->switches; node++) {
+	for (uint32_t node = 0; node < graph->switches; node++) {
 		unsigned alike = 0;
 
-		for_each_port_of(layout->fabric, node, port) {
-			uint32_t next = switch_behind(layout->fabric, port);
+		for_each_port_of(graph->fabric, node, port) {
+			uint32_t next = switch_behind(graph->fabric, port);
 
-			alike += next != NONE && layout->colours[next] == layout->colours[node];
+			alike += next != NONE && graph->colours[next] == graph->colours[node];
 		}
-		layout->colours[node] ^= 2 * alike > layout->trunks[node];
-		strays += MIN(alike, layout->trunks[node] - alike);
+		graph->colours[node] ^= 2 * alike > graph->trunks[node];
+		strays += MIN(alike, graph->trunks[node] - alike);
 	}
 	return strays;
 }
 
 /* The colour that the hosts hang on, or -1 if the fabric is not a tree. */
-static int colour_switches(const struct layout *layout)
+static int colour_switches(const struct switch_graph *graph)
 {
 	unsigned hosts[2] = { 0, 0 }, trunks = 0;
 	uint32_t root = 0;
 
-	for (uint32_t node = 0; node < layout->switches; node++)
-		if (layout->hosts[node] > layout->hosts[root])
+	for (uint32_t node = 0; node < graph->switches; node++)
+		if (graph->hosts[node] > graph->hosts[root])
 			root = node;
-	memset(layout->colours, UNREACHED, layout->switches);
-	layout->colours[root] = 1;
-	spread(layout, layout->colours, NULL);
-	for (uint32_t node = 0; node < layout->switches; node++)
-		layout->colours[node] %= 2;
-	recolour(layout);
+	memset(graph->colours, UNREACHED, graph->switches);
+	graph->colours[root] = 1;
+	spread(graph, graph->colours, NULL);
+	for (uint32_t node = 0; node < graph->switches; node++)
+		graph->colours[node] %= 2;
+	recolour(graph);
 
-	unsigned strays = recolour(layout);
+	unsigned strays = recolour(graph);
 
-	for (uint32_t node = 0; node < layout->switches; node++) {
-		hosts[layout->colours[node]] += layout->hosts[node];
-		trunks += layout->trunks[node];
+	for (uint32_t node = 0; node < graph->switches; node++) {
+		hosts[graph->colours[node]] += graph->hosts[node];
+		trunks += graph->trunks[node];
 	}
 	if (!(hosts[0] + hosts[1]) || 100 * strays > STRAY_LINK_PERCENT * trunks ||
 	    100 * MIN(hosts[0], hosts[1]) > STRAY_HOST_PERCENT * (hosts[0] + hosts[1]))
@@ -124,11 +124,11 @@ static bool are_neighbours(const struct fabric *fabric, uint32_t a, uint32_t b)
 	return false;
 }
 
-static uint32_t first_neighbour_in(const struct layout *layout, const uint8_t *tiers, uint32_t node,
-				   unsigned tier)
+static uint32_t first_neighbour_in(const struct switch_graph *graph, const uint8_t *tiers,
+				   uint32_t node, unsigned tier)
 {
-	for_each_port_of(layout->fabric, node, port) {
-		uint32_t next = switch_behind(layout->fabric, port);
+	for_each_port_of(graph->fabric, node, port) {
+		uint32_t next = switch_behind(graph->fabric, port);
 
 		if (next != NONE && tiers[next] == tier)
 			return next;
@@ -138,22 +138,22 @@ static uint32_t first_neighbour_in(const struct layout *layout, const uint8_t *t
 
 /* A switch two links from the leaves is a leaf too if all its spines serve one of them; a core
  * joins pods. */
-static bool is_idle_leaf(const struct layout *layout, const uint8_t *tiers, uint32_t node)
+static bool is_idle_leaf(const struct switch_graph *graph, const uint8_t *tiers, uint32_t node)
 {
 	uint32_t leaf =
-		first_neighbour_in(layout, tiers, first_neighbour_in(layout, tiers, node, 2), 1);
+		first_neighbour_in(graph, tiers, first_neighbour_in(graph, tiers, node, 2), 1);
 
-	for_each_port_of(layout->fabric, node, port) {
-		uint32_t spine = switch_behind(layout->fabric, port);
+	for_each_port_of(graph->fabric, node, port) {
+		uint32_t spine = switch_behind(graph->fabric, port);
 
-		if (spine != NONE && !are_neighbours(layout->fabric, spine, leaf))
+		if (spine != NONE && !are_neighbours(graph->fabric, spine, leaf))
 			return false;
 	}
 	return true;
 }
 
 /* A handful of switches above many cores are a branch that has no hosts, and hang below them. */
-static void fold_branch(const struct layout *layout, uint8_t *tiers)
+static void fold_branch(const struct switch_graph *graph, uint8_t *tiers)
 {
 	enum {
 		CORE_TIER = 3,
@@ -161,38 +161,38 @@ static void fold_branch(const struct layout *layout, uint8_t *tiers)
 	};
 	unsigned cores = 0, above = 0;
 
-	for (uint32_t node = 0; node < layout->switches; node++) {
+	for (uint32_t node = 0; node < graph->switches; node++) {
 		cores += tiers[node] == CORE_TIER;
 		above += tiers[node] > CORE_TIER;
 	}
-	for (uint32_t node = 0; node < layout->switches; node++)
+	for (uint32_t node = 0; node < graph->switches; node++)
 		if (tiers[node] > CORE_TIER && CORES_PER_BRANCH_SWITCH * above <= cores)
 			tiers[node] = 2 * CORE_TIER - tiers[node];
 }
 
-static bool assign_tiers(const struct layout *layout, uint8_t *tiers)
+static bool assign_tiers(const struct switch_graph *graph, uint8_t *tiers)
 {
 	enum {
 		TRUNKS_PER_HOST_OF_A_CORE = 8
 	};
-	int leaf_colour = colour_switches(layout);
+	int leaf_colour = colour_switches(graph);
 
 	if (leaf_colour < 0)
 		return false;
-	for (uint32_t node = 0; node < layout->switches; node++)
-		tiers[node] = layout->colours[node] == leaf_colour && layout->hosts[node] &&
-					      TRUNKS_PER_HOST_OF_A_CORE * layout->hosts[node] >=
-						      layout->trunks[node]
+	for (uint32_t node = 0; node < graph->switches; node++)
+		tiers[node] = graph->colours[node] == leaf_colour && graph->hosts[node] &&
+					      TRUNKS_PER_HOST_OF_A_CORE * graph->hosts[node] >=
+						      graph->trunks[node]
 				      ? 1
 				      : UNREACHED;
-	spread(layout, tiers, layout->colours);
-	for (uint32_t node = 0; node < layout->switches; node++) {
+	spread(graph, tiers, graph->colours);
+	for (uint32_t node = 0; node < graph->switches; node++) {
 		if (tiers[node] > MAX_TIERS)
 			return false;
-		if (tiers[node] == 3 && is_idle_leaf(layout, tiers, node))
+		if (tiers[node] == 3 && is_idle_leaf(graph, tiers, node))
 			tiers[node] = 1;
 	}
-	fold_branch(layout, tiers);
+	fold_branch(graph, tiers);
 	return true;
 }
 
@@ -219,21 +219,21 @@ struct shape *shape_new(const struct fabric *fabric)
 	g_autofree unsigned *hosts = g_new0(unsigned, fabric->nodes->len + 1);
 	g_autofree unsigned *trunks = g_new0(unsigned, fabric->nodes->len + 1);
 	g_autofree uint8_t *colours = g_new0(uint8_t, fabric->nodes->len + 1);
-	struct layout layout = { fabric, 0, hosts, trunks, colours };
+	struct switch_graph graph = { fabric, 0, hosts, trunks, colours };
 
 	shape->tier_of = g_new0(uint8_t, fabric->nodes->len + 1);
-	for (; layout.switches < fabric->nodes->len &&
-	       node_at(fabric, layout.switches)->type == NODE_SWITCH;
-	     layout.switches++)
-		for_each_port_of(fabric, layout.switches, port) {
-			hosts[layout.switches] += leads_to_host(fabric, port);
-			trunks[layout.switches] += switch_behind(fabric, port) != NONE;
+	for (; graph.switches < fabric->nodes->len &&
+	       node_at(fabric, graph.switches)->type == NODE_SWITCH;
+	     graph.switches++)
+		for_each_port_of(fabric, graph.switches, port) {
+			hosts[graph.switches] += leads_to_host(fabric, port);
+			trunks[graph.switches] += switch_behind(fabric, port) != NONE;
 		}
-	if (!layout.switches || !assign_tiers(&layout, shape->tier_of)) {
+	if (!graph.switches || !assign_tiers(&graph, shape->tier_of)) {
 		memset(shape->tier_of, 0, fabric->nodes->len);
 		return shape;
 	}
-	for (uint32_t node = 0; node < layout.switches; node++)
+	for (uint32_t node = 0; node < graph.switches; node++)
 		add_up(shape, fabric, node);
 	return shape;
 }

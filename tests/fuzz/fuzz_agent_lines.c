@@ -22,7 +22,7 @@ static void take_message(json_object *message)
 {
 	json_object *host = get_child(message, "host", json_type_object);
 	struct traffic traffic;
-	struct address address = { 0 };
+	struct qp_address address = { 0 };
 
 	if (host)
 		judge_host(host);

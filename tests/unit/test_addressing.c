@@ -8,7 +8,7 @@ struct side {
 	struct port_facts port;
 	uint16_t pkeys[4];
 	struct ibv_gid_entry gids[8];
-	struct address address;
+	struct qp_address address;
 	struct transition plan[TRANSITION_COUNT];
 };
 
@@ -68,7 +68,7 @@ static void set_up(struct pair *pair, const void *unused)
 static bool plan_side(struct pair *pair, struct side *side, const struct side *other)
 {
 	g_autofree char *text = address_to_text(&other->address);
-	struct address peer;
+	struct qp_address peer;
 
 	g_assert_true(address_from_text(text, &peer));
 	return addressing_plan(&side->port, &pair->traffic, &side->address, &peer, 1, side->plan,
@@ -254,7 +254,7 @@ static void test_roce(struct pair *pair, const void *unused)
 
 static void test_malformed_text(struct pair *pair, const void *unused)
 {
-	struct address address;
+	struct qp_address address;
 
 	g_assert_true(join(pair));
 

@@ -40,11 +40,11 @@ static unsigned queries_sent(unsigned failing, unsigned way, unsigned *outcomes)
 			host->vendor_class = way;
 			failing--;
 		}
-		asker_ask(asker, &(struct request){ .port = node_main_port(fabric, node),
-						    .management_class = VENDOR_CLASS,
-						    .answer = count,
-						    .context = &outcomes,
-						    .context_size = sizeof(outcomes) });
+		asker_ask(asker, &(struct asker_request){ .port = node_main_port(fabric, node),
+							  .management_class = VENDOR_CLASS,
+							  .answer = count,
+							  .context = &outcomes,
+							  .context_size = sizeof(outcomes) });
 	}
 	g_assert_true(asker_finish(asker, NULL));
 	return wire->mads - before;
@@ -83,12 +83,12 @@ static void test_an_adapters_port_without_a_cable_has_no_address(void)
 	struct asker *asker = asker_new(&wire->transport, &options, fabric, NULL);
 
 	for_each_port(fabric, port)
-		asker_ask(asker, &(struct request){ .port = port,
-						    .management_class = SMP_CLASS,
-						    .attribute = NODE_INFO,
-						    .answer = count,
-						    .context = &outcomes,
-						    .context_size = sizeof(outcomes) });
+		asker_ask(asker, &(struct asker_request){ .port = port,
+							  .management_class = SMP_CLASS,
+							  .attribute = NODE_INFO,
+							  .answer = count,
+							  .context = &outcomes,
+							  .context_size = sizeof(outcomes) });
 	g_assert_true(asker_finish(asker, NULL));
 	g_assert_cmpuint(counts[OUTCOME_UNANSWERED], ==, 1);
 	g_assert_cmpuint(counts[OUTCOME_ANSWERED], ==, fabric->ports->len - 1);

@@ -109,7 +109,7 @@ GPtrArray *plan_adaptive(const struct ledger *ledger, const bool *wanted)
 	return plan;
 }
 
-struct comparison {
+struct parallel_comparison {
 	struct ledger *ledger;
 	const struct fabric *fabric;
 	struct shape *shape;
@@ -122,7 +122,7 @@ struct comparison {
 };
 
 /* The median share of the channels that a switch could choose in place of this one. */
-static double share_beside(const struct comparison *comparison, uint32_t channel)
+static double share_beside(const struct parallel_comparison *comparison, uint32_t channel)
 {
 	const struct fabric *fabric = comparison->fabric;
 	uint32_t hub = hub_end(comparison->shape, fabric, channel);
@@ -143,7 +143,7 @@ static double share_beside(const struct comparison *comparison, uint32_t channel
 }
 
 /* False if the switches could have chosen a shortest path that had room in this round. */
-static bool may_be_held_back(const struct comparison *comparison, uint32_t from_leaf,
+static bool may_be_held_back(const struct parallel_comparison *comparison, uint32_t from_leaf,
 			     uint32_t to_leaf)
 {
 	const struct fabric *fabric = comparison->fabric;
@@ -173,7 +173,7 @@ static bool may_be_held_back(const struct comparison *comparison, uint32_t from_
 	return !is_reached[to_leaf];
 }
 
-static void note_flow(struct comparison *comparison, const struct flow *flow)
+static void note_flow(struct parallel_comparison *comparison, const struct flow *flow)
 {
 	const struct ledger *ledger = comparison->ledger;
 	const struct measurement *measurement =
@@ -193,7 +193,7 @@ static void note_flow(struct comparison *comparison, const struct flow *flow)
 }
 
 /* Links that are mostly weak alike, or have none beside them, show only in the flows. */
-static void report_slow_leaves(const struct comparison *comparison)
+static void report_slow_leaves(const struct parallel_comparison *comparison)
 {
 	for_each_node(comparison->fabric, leaf) {
 		double gbps = comparison->leaf_gbps[leaf];
@@ -215,7 +215,8 @@ static void report_slow_leaves(const struct comparison *comparison)
 	}
 }
 
-static void run_and_count(struct comparison *comparison, GArray *flows, const bool *selected)
+static void run_and_count(struct parallel_comparison *comparison, GArray *flows,
+			  const bool *selected)
 {
 	struct ledger *ledger = comparison->ledger;
 	struct prober *prober = ledger->prober;
@@ -265,7 +266,7 @@ static void run_and_count(struct comparison *comparison, GArray *flows, const bo
 /*
  * While there is room on the others, a switch need not use a link, so only full ones are a measure.
  */
-static void note_laggards(struct comparison *comparison, const bool *selected)
+static void note_laggards(struct parallel_comparison *comparison, const bool *selected)
 {
 	for_each_port(comparison->fabric, channel) {
 		if (!selected[channel] || comparison->shares[channel] < 0 ||
@@ -281,7 +282,7 @@ static void note_laggards(struct comparison *comparison, const bool *selected)
 }
 
 /* Its best share if it is a laggard that never passed, and else infinite. */
-static double weakness_of(const struct comparison *comparison, uint32_t channel)
+static double weakness_of(const struct parallel_comparison *comparison, uint32_t channel)
 {
 	if (channel == NONE || !comparison->peers[channel] ||
 	    comparison->ledger->parts[channel].has_passed)
@@ -306,7 +307,8 @@ static GArray *channels_in_series(const struct fabric *fabric, uint32_t channel)
 }
 
 /* A weak link holds back those before and after it, so only the weakest of a chain are named. */
-static void report_if_weakest(struct comparison *comparison, uint32_t channel, uint8_t *statuses)
+static void report_if_weakest(struct parallel_comparison *comparison, uint32_t channel,
+			      uint8_t *statuses)
 {
 	const struct fabric *fabric = comparison->fabric;
 	struct ledger *ledger = comparison->ledger;
@@ -355,7 +357,7 @@ void compare_parallel_links(struct ledger *ledger, const GPtrArray *plan, const 
 	g_autofree float *peers = g_new0(float, fabric->ports->len);
 	g_autofree bool *selected = g_new0(bool, fabric->ports->len);
 	g_autofree float *leaf_gbps = g_new0(float, fabric->nodes->len);
-	struct comparison comparison = { ledger, fabric, shape, shares, peers, leaf_gbps };
+	struct parallel_comparison comparison = { ledger, fabric, shape, shares, peers, leaf_gbps };
 
 	for_each_port(fabric, channel)
 		selected[channel] = is_adaptive_channel(fabric, channel);

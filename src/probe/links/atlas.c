@@ -10,7 +10,7 @@ enum {
 	SPREAD = 7919, /* a prime, so that searches start far apart */
 };
 
-enum side {
+enum host_side {
 	SENDING,
 	RECEIVING,
 	SIDES
@@ -143,7 +143,7 @@ struct search {
 	const struct atlas *atlas;
 	uint32_t channel;
 	unsigned lid;
-	struct route route; /* from the channel on, until the way to it is found */
+	struct flow_route route; /* from the channel on, until the way to it is found */
 	uint32_t upstream[MAX_ROUTE_LINKS]; /* that way, backwards */
 };
 
@@ -152,7 +152,7 @@ static bool is_free(const struct atlas *atlas, uint32_t channel)
 	return !(atlas->ways[channel] & (WAY_TAKEN | WAY_AVOIDED));
 }
 
-static bool is_available(const struct atlas *atlas, uint32_t endpoint, enum side side)
+static bool is_available(const struct atlas *atlas, uint32_t endpoint, enum host_side side)
 {
 	return endpoint != NONE && is_in_play(atlas->prober, endpoint) &&
 	       (atlas->hosts_are_shared ||
@@ -160,7 +160,7 @@ static bool is_available(const struct atlas *atlas, uint32_t endpoint, enum side
 }
 
 /* Acknowledgements need the way back. */
-static bool can_send(const struct atlas *atlas, uint32_t from, const struct route *route)
+static bool can_send(const struct atlas *atlas, uint32_t from, const struct flow_route *route)
 {
 	return from != route->to && is_available(atlas, from, SENDING) &&
 	       route->path_bits < lid_count(atlas, from) &&
@@ -178,7 +178,7 @@ static uint32_t exit_for(const struct atlas *atlas, uint32_t node, unsigned lid)
 static bool go_down(struct search *search)
 {
 	const struct atlas *atlas = search->atlas;
-	struct route *route = &search->route;
+	struct flow_route *route = &search->route;
 
 	route->channels[route->length++] = search->channel;
 	for (uint32_t node;
@@ -227,7 +227,7 @@ static unsigned go_up(struct search *search, uint32_t node, unsigned depth)
 }
 
 static bool find_for_lid(const struct atlas *atlas, uint32_t channel, unsigned lid,
-			 struct route *found)
+			 struct flow_route *found)
 {
 	uint32_t to = atlas->endpoint_of_lid[lid], node = port_at(atlas->fabric, channel)->node;
 	bool starts_here = !on_switch(atlas->fabric, channel);
@@ -254,7 +254,7 @@ static bool find_for_lid(const struct atlas *atlas, uint32_t channel, unsigned l
 	return starts_here || before;
 }
 
-static int merit_of(const struct atlas *atlas, const struct route *route)
+static int merit_of(const struct atlas *atlas, const struct flow_route *route)
 {
 	int merit = 0;
 
@@ -279,10 +279,10 @@ static unsigned next_lid(const struct atlas *atlas, uint32_t channel, unsigned l
 	return entry ? entry - table->data : end;
 }
 
-bool atlas_find(struct atlas *atlas, uint32_t channel, struct route *route)
+bool atlas_find(struct atlas *atlas, uint32_t channel, struct flow_route *route)
 {
 	unsigned found = 0;
-	struct route other;
+	struct flow_route other;
 
 	if (!atlas->is_routed[channel])
 		return false;
@@ -299,7 +299,7 @@ bool atlas_find(struct atlas *atlas, uint32_t channel, struct route *route)
 	return found;
 }
 
-bool atlas_join(const struct atlas *atlas, uint32_t from, uint32_t to, struct route *route)
+bool atlas_join(const struct atlas *atlas, uint32_t from, uint32_t to, struct flow_route *route)
 {
 	uint32_t channel = port_of_endpoint(atlas, from);
 
@@ -307,7 +307,7 @@ bool atlas_join(const struct atlas *atlas, uint32_t from, uint32_t to, struct ro
 	       find_for_lid(atlas, channel, lid_of_endpoint(atlas, to), route);
 }
 
-void atlas_take(struct atlas *atlas, const struct route *route)
+void atlas_take(struct atlas *atlas, const struct flow_route *route)
 {
 	for (unsigned i = 0; i < route->length; i++)
 		atlas->ways[route->channels[i]] |= WAY_TAKEN;

@@ -11,7 +11,7 @@ enum {
 	MAX_ROUTE_LINKS = 24
 };
 
-struct route {
+struct flow_route {
 	uint32_t from, to;
 	uint8_t path_bits, length;
 	uint32_t channels[MAX_ROUTE_LINKS];
@@ -45,10 +45,10 @@ void atlas_free(struct atlas *atlas);
 
 /* A route across `channel` that uses no other that is taken or avoided. Each search starts
  * elsewhere. */
-bool atlas_find(struct atlas *atlas, uint32_t channel, struct route *route);
+bool atlas_find(struct atlas *atlas, uint32_t channel, struct flow_route *route);
 /* The route between two endpoints of one switch, if it is free. */
-bool atlas_join(const struct atlas *atlas, uint32_t from, uint32_t to, struct route *route);
-void atlas_take(struct atlas *atlas, const struct route *route);
+bool atlas_join(const struct atlas *atlas, uint32_t from, uint32_t to, struct flow_route *route);
+void atlas_take(struct atlas *atlas, const struct flow_route *route);
 /* Frees what was taken. */
 void atlas_next_round(struct atlas *atlas);
 

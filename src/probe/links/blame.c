@@ -9,7 +9,8 @@ struct docket {
 	uint8_t *statuses;
 };
 
-static const struct sighting *sighting_for(const struct docket *docket, const struct cause *cause)
+static const struct flow_record *sighting_for(const struct docket *docket,
+					      const struct cause *cause)
 {
 	return sighting_at(docket->ledger, cause->sighting);
 }
@@ -68,7 +69,7 @@ static char *describe_rates(const struct docket *docket, const struct cause *cau
 			    const struct cause *back)
 {
 	uint32_t channel = first_channel(docket, cause);
-	const struct sighting *sighting = sighting_for(docket, cause);
+	const struct flow_record *sighting = sighting_for(docket, cause);
 	double usable =
 		channel_usable_gbps(docket->fabric, channel, sighting->miss.measurement.mtu);
 	GString *text = g_string_new(NULL);
@@ -181,7 +182,7 @@ static void report_unexplained(struct ledger *ledger)
 	unsigned collisions = 0, untried = 0;
 
 	for (guint i = ledger->sightings->len; i--;) {
-		const struct sighting *sighting = sighting_at(ledger, i);
+		const struct flow_record *sighting = sighting_at(ledger, i);
 		void *pair = pair_key(sighting->route.from, sighting->route.to);
 
 		if (sighting->is_void) {

@@ -55,7 +55,7 @@ static GArray *list_candidates(const struct ledger *ledger)
 }
 
 /* The known cause that the flow crossed in whole, at the rate that it allows; or NULL. */
-static struct cause *explanation_of(const struct ledger *ledger, const struct sighting *sighting,
+static struct cause *explanation_of(const struct ledger *ledger, const struct flow_record *sighting,
 				    GHashTable *owners, const GArray *causes)
 {
 	for (unsigned i = 0; i < sighting->part_count; i++) {

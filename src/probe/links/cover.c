@@ -9,7 +9,7 @@ struct neighbours {
 
 GArray *routes_new(void)
 {
-	return g_array_new(false, false, sizeof(struct route));
+	return g_array_new(false, false, sizeof(struct flow_route));
 }
 
 GArray *flows_along(const GArray *routes)
@@ -17,7 +17,7 @@ GArray *flows_along(const GArray *routes)
 	GArray *flows = flows_new();
 
 	for (guint i = 0; i < routes->len; i++) {
-		const struct route *route = route_at(routes, i);
+		const struct flow_route *route = route_at(routes, i);
 
 		flows_add(flows, route->from, route->to, route->length)->path_bits =
 			route->path_bits;
@@ -35,13 +35,13 @@ double channel_usable_gbps(const struct fabric *fabric, uint32_t channel, unsign
 	return link_usable_gbps(rate_gbps(link_rate(fabric, channel)), mtu);
 }
 
-static void add_route(struct atlas *atlas, const struct route *route, GArray *round)
+static void add_route(struct atlas *atlas, const struct flow_route *route, GArray *round)
 {
 	atlas_take(atlas, route);
 	g_array_append_vals(round, route, 1);
 }
 
-static double route_usable_gbps(const struct atlas *atlas, const struct route *route)
+static double route_usable_gbps(const struct atlas *atlas, const struct flow_route *route)
 {
 	struct measurement like = { .from = route->from, .to = route->to };
 	double gbps = usable_gbps(atlas->prober, &like);
@@ -56,7 +56,7 @@ bool plan_load(struct atlas *atlas, uint32_t channel, GArray *round)
 	double missing = channel_usable_gbps(atlas->fabric, channel, 0);
 	double slack = missing * (1 - atlas->prober->rules->pass_percent / 100);
 	guint before = round->len;
-	struct route route;
+	struct flow_route route;
 
 	while ((round->len == before || missing > slack) && atlas_find(atlas, channel, &route)) {
 		add_route(atlas, &route, round);
@@ -94,7 +94,7 @@ static GArray *list_neighbours(const struct atlas *atlas)
 	return all;
 }
 
-static void cover_with(struct atlas *atlas, const struct route *route, GArray *round)
+static void cover_with(struct atlas *atlas, const struct flow_route *route, GArray *round)
 {
 	add_route(atlas, route, round);
 	for (unsigned i = 0; i < route->length; i++)
@@ -105,7 +105,7 @@ static void cover_with(struct atlas *atlas, const struct route *route, GArray *r
 static void add_neighbours(struct atlas *atlas, GArray *waiting, GArray *round)
 {
 	guint kept = 0;
-	struct route route;
+	struct flow_route route;
 
 	for (guint i = 0; i < waiting->len; i++) {
 		struct neighbours pair = g_array_index(waiting, struct neighbours, i);
@@ -121,7 +121,7 @@ static void add_neighbours(struct atlas *atlas, GArray *waiting, GArray *round)
 /* Links between switches go first, since their flows cover hosts' links on the way. */
 static void add_flows(struct atlas *atlas, uint8_t required_marks, GArray *round)
 {
-	struct route route;
+	struct flow_route route;
 
 	for (int of_hosts = 0; of_hosts < 2; of_hosts++)
 		for_each_port(atlas->fabric, channel)

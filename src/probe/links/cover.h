@@ -1,15 +1,15 @@
 #pragma once
 
-/* Plans rounds. A round is an array of struct route, and a plan is an array of rounds. */
+/* Plans rounds. A round is an array of struct flow_route, and a plan is an array of rounds. */
 
 #include "probe/links/atlas.h"
 #include "probe/round.h"
 
 GArray *routes_new(void);
 
-static inline struct route *route_at(const GArray *routes, guint index)
+static inline struct flow_route *route_at(const GArray *routes, guint index)
 {
-	return &g_array_index(routes, struct route, index);
+	return &g_array_index(routes, struct flow_route, index);
 }
 
 /* A flow for each. */

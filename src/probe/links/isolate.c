@@ -238,7 +238,7 @@ static void run_again_alone(struct ledger *ledger, guint sighting)
 
 static bool is_repeated_later(const struct ledger *ledger, guint index)
 {
-	const struct route *route = &sighting_at(ledger, index)->route;
+	const struct flow_route *route = &sighting_at(ledger, index)->route;
 
 	for (guint i = index; i < ledger->sightings->len; i++)
 		if (sighting_at(ledger, i)->is_alone &&

@@ -23,7 +23,7 @@ struct ledger *ledger_new(struct prober *prober, struct atlas *atlas)
 			prober, test,
 			options->sizes->len ? g_array_index(options->sizes, uint32_t, 0) : 0),
 		.part_count = prober->fabric->ports->len + 2 * prober->stations->len,
-		.sightings = g_array_new(false, true, sizeof(struct sighting)),
+		.sightings = g_array_new(false, true, sizeof(struct flow_record)),
 		.scale = 1,
 	};
 
@@ -53,9 +53,9 @@ bool are_alike(const struct ledger *ledger, double a, double b)
 	return fmin(a, b) >= fmax(a, b) * ledger->prober->rules->median_percent / 100;
 }
 
-static struct sighting sighting_of(const struct ledger *ledger, const struct route *route)
+static struct flow_record sighting_of(const struct ledger *ledger, const struct flow_route *route)
 {
-	struct sighting sighting = { .route = *route, .part_count = route->length + 2 };
+	struct flow_record sighting = { .route = *route, .part_count = route->length + 2 };
 
 	sighting.parts[0] = host_part(ledger, route->from, false);
 	memcpy(sighting.parts + 1, route->channels, route->length * sizeof(uint32_t));
@@ -64,7 +64,7 @@ static struct sighting sighting_of(const struct ledger *ledger, const struct rou
 }
 
 /* Returns whether it is slow: neither fast, nor held back by a channel that was full. */
-static bool book(struct ledger *ledger, struct sighting *sighting)
+static bool book(struct ledger *ledger, struct flow_record *sighting)
 {
 	const struct measurement *measurement = &sighting->miss.measurement;
 	double scale = ledger_scale(ledger, sighting->is_two_way);
@@ -130,7 +130,7 @@ static struct total *add_up(struct ledger *ledger, const GArray *routes, const G
 
 	for (guint i = 0; i < routes->len; i++) {
 		const struct flow *flow = flow_at(flows, i);
-		const struct route *route = route_at(routes, i);
+		const struct flow_route *route = route_at(routes, i);
 
 		for (unsigned hop = 0; flow->measurement != NONE && hop < route->length; hop++) {
 			uint32_t channel = route->channels[hop];
@@ -164,10 +164,10 @@ static void compare_counters(struct ledger *ledger, const uint64_t *before, cons
 	}
 }
 
-static void void_earlier(struct ledger *ledger, const struct route *route)
+static void void_earlier(struct ledger *ledger, const struct flow_route *route)
 {
 	for (guint i = 0; i < ledger->sightings->len; i++) {
-		struct sighting *earlier = sighting_at(ledger, i);
+		struct flow_record *earlier = sighting_at(ledger, i);
 
 		earlier->is_void |= earlier->route.from == route->from &&
 				    earlier->route.to == route->to &&
@@ -241,11 +241,11 @@ static void learn_two_way_scale(struct ledger *ledger, const GArray *flows, cons
 		ledger_rescale(ledger, ledger->scale);
 }
 
-static void book_flow(struct ledger *ledger, const struct route *route,
+static void book_flow(struct ledger *ledger, const struct flow_route *route,
 		      struct measurement *measurement, const struct total *totals,
 		      enum round_kind kind, bool is_two_way)
 {
-	struct sighting sighting = sighting_of(ledger, route);
+	struct flow_record sighting = sighting_of(ledger, route);
 
 	sighting.miss.measurement = *measurement;
 	sighting.is_alone = kind == ROUND_ALONE;
@@ -330,7 +330,7 @@ void ledger_run_loopbacks(struct ledger *ledger, const GArray *endpoints)
 	}
 }
 
-unsigned sighting_suspects(const struct ledger *ledger, const struct sighting *sighting,
+unsigned sighting_suspects(const struct ledger *ledger, const struct flow_record *sighting,
 			   uint32_t *suspects)
 {
 	double shortfall = sighting->miss.mark.limit - sighting->miss.measurement.figure;
@@ -346,7 +346,7 @@ unsigned sighting_suspects(const struct ledger *ledger, const struct sighting *s
 	return count;
 }
 
-double sighting_load(const struct sighting *sighting, uint32_t part)
+double sighting_load(const struct flow_record *sighting, uint32_t part)
 {
 	for (unsigned i = 0; i < sighting->part_count; i++)
 		if (sighting->parts[i] == part)

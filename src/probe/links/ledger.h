@@ -21,8 +21,8 @@ struct part {
 	bool was_counted, was_bypassed; /* its counter was read; and that showed no such traffic */
 };
 
-struct sighting {
-	struct route route;
+struct flow_record {
+	struct flow_route route;
 	struct miss miss;
 	unsigned part_count;
 	uint32_t parts[MAX_PARTS];
@@ -82,16 +82,16 @@ uint64_t *ledger_read_bytes(struct ledger *ledger, const bool *selected);
 /*
  * Fills `suspects` with the parts that can explain it, in the order of the route. Returns how many.
  */
-unsigned sighting_suspects(const struct ledger *ledger, const struct sighting *sighting,
+unsigned sighting_suspects(const struct ledger *ledger, const struct flow_record *sighting,
 			   uint32_t *suspects);
 /* What one of its parts carried. */
-double sighting_load(const struct sighting *sighting, uint32_t part);
+double sighting_load(const struct flow_record *sighting, uint32_t part);
 /* Whether two rates are the same within the noise that the rules allow. */
 bool are_alike(const struct ledger *ledger, double a, double b);
 
-static inline struct sighting *sighting_at(const struct ledger *ledger, guint index)
+static inline struct flow_record *sighting_at(const struct ledger *ledger, guint index)
 {
-	return &g_array_index(ledger->sightings, struct sighting, index);
+	return &g_array_index(ledger->sightings, struct flow_record, index);
 }
 
 static inline bool is_channel(const struct ledger *ledger, uint32_t part)

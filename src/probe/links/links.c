@@ -70,10 +70,11 @@ void link_probe_finish(struct link_probe *probe, struct probe_result *result)
 }
 
 /* Each channel of the route could turn out a suspect, and then needs flows without the others. */
-static void choose_with_spares(struct link_probe *probe, const struct route *route, bool *is_chosen)
+static void choose_with_spares(struct link_probe *probe, const struct flow_route *route,
+			       bool *is_chosen)
 {
 	struct atlas *atlas = probe->atlas;
-	struct route spare;
+	struct flow_route spare;
 
 	is_chosen[route->from] = is_chosen[route->to] = true;
 	for (unsigned hop = 0; hop < route->length; hop++)

@@ -29,8 +29,9 @@ static void *flow_key(const struct measurement *measurement)
 }
 
 /* The measurement in `slow` that compares worst, if it is over the limit; else NULL. */
-static const struct measurement *worst_of(const struct prober *prober, const struct series *slow,
-					  const struct series *fast)
+static const struct measurement *worst_of(const struct prober *prober,
+					  const struct test_series *slow,
+					  const struct test_series *fast)
 {
 	g_autoptr(GHashTable) peers = g_hash_table_new(NULL, NULL);
 	const struct measurement *worst = NULL;
@@ -69,7 +70,8 @@ static void report_cliff(struct prober *prober, const struct measurement *slow,
 	finding_add_number(finding, "bytes", slow->bytes);
 }
 
-static bool find_cliff(struct prober *prober, const struct series *slow, const struct series *fast)
+static bool find_cliff(struct prober *prober, const struct test_series *slow,
+		       const struct test_series *fast)
 {
 	const struct measurement *worst = worst_of(prober, slow, fast);
 	uint32_t slow_again = NONE, fast_again = NONE;
@@ -98,8 +100,8 @@ static bool find_cliff(struct prober *prober, const struct series *slow, const s
 void judge_cliffs(struct prober *prober, GArray *all)
 {
 	for (guint i = 1; i < all->len; i++) {
-		struct series *larger = &g_array_index(all, struct series, i),
-			      *smaller = larger - 1;
+		struct test_series *larger = &g_array_index(all, struct test_series, i),
+				   *smaller = larger - 1;
 
 		if (smaller->members != larger->members ||
 		    smaller->traffic.test != larger->traffic.test ||

@@ -110,12 +110,12 @@ static GArray *list_series(const struct prober *prober, const GPtrArray *rails)
 {
 	const GArray *sizes = prober->options->sizes;
 	unsigned tests = prober->options->tests ?: sizes->len ? 1U << TEST_WRITE_BW : DEFAULT_TESTS;
-	GArray *all = g_array_new(false, true, sizeof(struct series));
+	GArray *all = g_array_new(false, true, sizeof(struct test_series));
 
 	for (guint rail = 0; rail < rails->len; rail++)
 		for (enum traffic_test test = 0; test < TEST_COUNT; test++)
 			for (guint i = 0; tests & 1U << test && i < MAX(sizes->len, 1); i++) {
-				struct series series = {
+				struct test_series series = {
 					.traffic = prober_traffic(
 						prober, test,
 						sizes->len ? g_array_index(sizes, uint32_t, i) : 0),
@@ -128,13 +128,13 @@ static GArray *list_series(const struct prober *prober, const GPtrArray *rails)
 }
 
 /* One way at a time, so that a slow direction shows. */
-static unsigned directions_of(const struct series *series)
+static unsigned directions_of(const struct test_series *series)
 {
 	return is_latency_test(series->traffic.test) || series->traffic.both_ways ? 1 : 2;
 }
 
 static void run_series(struct prober *prober, struct distances *distances, enum pattern pattern,
-		       struct series *series)
+		       struct test_series *series)
 {
 	const GArray *members = series->members;
 	unsigned directions = directions_of(series);
@@ -174,13 +174,13 @@ static void run_all(struct prober *prober, const GPtrArray *topologies)
 		report_odd_limits(prober, rails->pdata[rail]);
 	}
 	for (guint i = 0; i < all->len; i++) {
-		const struct series *series = &g_array_index(all, struct series, i);
+		const struct test_series *series = &g_array_index(all, struct test_series, i);
 
 		rounds += directions_of(series) * pattern_rounds(pattern, series->members->len);
 	}
 	prober_begin(prober, "probing", rounds);
 	for (guint i = 0; i < all->len; i++)
-		run_series(prober, distances, pattern, &g_array_index(all, struct series, i));
+		run_series(prober, distances, pattern, &g_array_index(all, struct test_series, i));
 	prober_begin(prober, "retesting suspects alone", 0);
 	judge_cliffs(prober, all);
 	judge_series(prober, distances, all);

@@ -6,7 +6,7 @@
 #include "probe/round.h"
 #include "route/distance.h"
 
-struct series {
+struct test_series {
 	struct traffic traffic;
 	const GArray *members; /* the rail's endpoints */
 	uint32_t first, end; /* its measurements */

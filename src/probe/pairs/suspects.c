@@ -3,7 +3,7 @@
 #include "probe/pairs/series.h"
 #include "probe/slowness.h"
 
-enum side {
+enum flow_side {
 	SENDER,
 	RECEIVER,
 	SIDES
@@ -37,7 +37,7 @@ struct trial {
 	GHashTable *slow_rails;
 	unsigned collisions, untried, untried_without_alibi;
 	/* Of the series at hand: */
-	const struct series *series;
+	const struct test_series *series;
 	struct marks marks;
 	struct tally (*tallies)[SIDES];
 };
@@ -47,13 +47,13 @@ static struct measurement *taken(const struct trial *trial, uint32_t index)
 	return measurement_at(trial->prober->probing, index);
 }
 
-static uint32_t end_at(const struct measurement *measurement, enum side side)
+static uint32_t end_at(const struct measurement *measurement, enum flow_side side)
 {
 	return side == SENDER ? measurement->from : measurement->to;
 }
 
 /* Latency is a round trip, so it has no sides. */
-static struct tally *tally_of(const struct trial *trial, uint32_t endpoint, enum side side)
+static struct tally *tally_of(const struct trial *trial, uint32_t endpoint, enum flow_side side)
 {
 	return &trial->tallies[endpoint]
 			      [is_latency_test(trial->series->traffic.test) ? SENDER : side];
@@ -76,7 +76,7 @@ static void count(struct trial *trial, uint32_t index)
 
 	if (is_slow)
 		measurement->status = MEASUREMENT_SLOW;
-	for (enum side side = 0; side < SIDES; side++) {
+	for (enum flow_side side = 0; side < SIDES; side++) {
 		struct tally *tally = tally_of(trial, end_at(measurement, side), side);
 
 		tally->slow += is_slow;
@@ -103,7 +103,7 @@ static uint32_t retest(struct trial *trial, uint32_t from, uint32_t to)
 	return index;
 }
 
-static struct miss *verdict_on(const struct trial *trial, uint32_t endpoint, enum side side)
+static struct miss *verdict_on(const struct trial *trial, uint32_t endpoint, enum flow_side side)
 {
 	struct host_misses *host = &trial->hosts[endpoint];
 
@@ -112,7 +112,7 @@ static struct miss *verdict_on(const struct trial *trial, uint32_t endpoint, enu
 	return side == SENDER ? &host->sending : &host->receiving;
 }
 
-static bool is_blamed(const struct trial *trial, uint32_t endpoint, enum side side)
+static bool is_blamed(const struct trial *trial, uint32_t endpoint, enum flow_side side)
 {
 	const struct host_misses *host = &trial->hosts[endpoint];
 
@@ -143,7 +143,7 @@ static bool is_explained(const struct trial *trial, const struct measurement *me
 }
 
 /* The nearest that has been fast on the other side, since a short path has the fewest links. */
-static uint32_t find_witness(const struct trial *trial, uint32_t suspect, enum side side,
+static uint32_t find_witness(const struct trial *trial, uint32_t suspect, enum flow_side side,
 			     const uint32_t *used)
 {
 	const GArray *members = trial->series->members;
@@ -171,7 +171,7 @@ static uint32_t find_witness(const struct trial *trial, uint32_t suspect, enum s
 }
 
 /* Returns whether the side was cleared or blamed. */
-static bool try_side(struct trial *trial, uint32_t slow, enum side side)
+static bool try_side(struct trial *trial, uint32_t slow, enum flow_side side)
 {
 	uint32_t suspect = end_at(taken(trial, slow), side), witnessed = NONE;
 	uint32_t used[WITNESSES + 1] = { end_at(taken(trial, slow), !side), NONE, NONE };
@@ -224,13 +224,13 @@ static void try_suspect(struct trial *trial, struct suspect *suspect)
 	if (alone == NONE)
 		return;
 	suspect->was_tried = true;
-	for (enum side side = 0; side < SIDES; side++)
+	for (enum flow_side side = 0; side < SIDES; side++)
 		tally_of(trial, end_at(&first, side), side)->retests++;
 	if (score_at(trial, alone) >= 1) {
 		trial->collisions++;
 		return;
 	}
-	for (enum side side = 0; side < SIDES; side++)
+	for (enum flow_side side = 0; side < SIDES; side++)
 		is_clear &= try_side(trial, alone, side);
 
 	struct miss miss = miss_of(trial, alone);
@@ -250,7 +250,7 @@ static double guilt_of(const struct trial *trial, const struct measurement *meas
 {
 	double guilt = 0;
 
-	for (enum side side = 0; side < SIDES; side++) {
+	for (enum flow_side side = 0; side < SIDES; side++) {
 		const struct tally *tally = tally_of(trial, end_at(measurement, side), side);
 
 		guilt = fmax(guilt, (double)tally->slow / (tally->slow + tally->fast));
@@ -367,8 +367,8 @@ static void report_leftovers(struct trial *trial)
 /* Large messages show a cause most plainly, and what is blamed for them is not tried again. */
 static int compare_series(const void *left, const void *right)
 {
-	const struct traffic *a = &((const struct series *)left)->traffic;
-	const struct traffic *b = &((const struct series *)right)->traffic;
+	const struct traffic *a = &((const struct test_series *)left)->traffic;
+	const struct traffic *b = &((const struct test_series *)right)->traffic;
 
 	if (is_latency_test(a->test) || is_latency_test(b->test))
 		return COMPARE(is_latency_test(a->test), is_latency_test(b->test));
@@ -389,7 +389,7 @@ void judge_series(struct prober *prober, struct distances *distances, const GArr
 
 	g_array_sort(ordered, compare_series);
 	for (guint i = 0; i < ordered->len; i++) {
-		trial.series = &g_array_index(ordered, struct series, i);
+		trial.series = &g_array_index(ordered, struct test_series, i);
 		trial.marks = marks_new(prober, trial.series->first, trial.series->end);
 
 		uint32_t best = count_all(&trial);
