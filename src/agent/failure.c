@@ -1,11 +1,11 @@
 #include "agent/failure.h"
 
 bool failure_set(struct end_failure *failure, enum failure_cause cause, const char *call,
-		 int error_number, const char *cure, const char *format, ...)
+		 int error_number, const char *action, const char *format, ...)
 {
 	va_list args;
 
-	*failure = (struct end_failure){ cause, call, cure, error_number, "" };
+	*failure = (struct end_failure){ cause, call, action, error_number, "" };
 	va_start(args, format);
 	g_vsnprintf(failure->message, sizeof(failure->message), format, args);
 	va_end(args);

@@ -13,14 +13,14 @@ enum failure_cause {
 
 struct end_failure {
 	enum failure_cause cause;
-	const char *call, *cure;
+	const char *call, *action;
 	int error_number; /* or 0 */
 	char message[320];
 };
 
-/* Returns false, for `return failure_set(...)`. `call` and `cure` are not copied. */
+/* Returns false, for `return failure_set(...)`. `call` and `action` are not copied. */
 bool failure_set(struct end_failure *failure, enum failure_cause cause, const char *call,
-		 int error_number, const char *cure, const char *format, ...) G_GNUC_PRINTF(6, 7);
+		 int error_number, const char *action, const char *format, ...) G_GNUC_PRINTF(6, 7);
 /* For a call that the driver refused, where nothing more is known. */
 bool failure_of_driver(struct end_failure *failure, const char *call, int error_number,
 		       const char *what);

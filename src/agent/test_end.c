@@ -55,7 +55,7 @@ bool test_ends_await_closing(unsigned seconds)
 	return await_closing(seconds, NULL);
 }
 
-static bool obey_open(struct test_end *end, json_object *order, json_object *reply)
+static bool handle_open(struct test_end *end, json_object *order, json_object *reply)
 {
 	const char *role = get_text(order, "role");
 	bool is_from = !strcmp(role, "from");
@@ -77,7 +77,7 @@ static bool obey_open(struct test_end *end, json_object *order, json_object *rep
 	return true;
 }
 
-static bool obey_connect(struct test_end *end, json_object *order, json_object *reply)
+static bool handle_connect(struct test_end *end, json_object *order, json_object *reply)
 {
 	if (!connection_join(&end->connection, get_text(order, "peer"), &end->failure))
 		return false;
@@ -96,7 +96,7 @@ static bool verify_sink(const struct connection *connection, struct end_failure 
 	       payload_verify(connection->sink, &layout, connection->peer.seed, failure);
 }
 
-static bool obey_run(struct test_end *end, json_object *order, json_object *reply)
+static bool handle_run(struct test_end *end, json_object *order, json_object *reply)
 {
 	struct work *work = &end->work;
 	bool is_latency = is_latency_test(end->connection.traffic.test);
@@ -108,11 +108,11 @@ static bool obey_run(struct test_end *end, json_object *order, json_object *repl
 
 static const struct order_step {
 	const char *order, *reply;
-	bool (*obey)(struct test_end *end, json_object *order, json_object *reply);
+	bool (*handle)(struct test_end *end, json_object *order, json_object *reply);
 } steps[] = {
-	{ "open", "opened", obey_open },
-	{ "connect", "connected", obey_connect },
-	{ "run", "done", obey_run },
+	{ "open", "opened", handle_open },
+	{ "connect", "connected", handle_connect },
+	{ "run", "done", handle_run },
 };
 
 static json_object *failed_reply(const struct test_end *end)
@@ -123,7 +123,7 @@ static json_object *failed_reply(const struct test_end *end)
 	set_text(reply, "call", end->failure.call);
 	set_number(reply, "errno", end->failure.error_number);
 	set_text(reply, "message", end->failure.message);
-	set_text(reply, "cure", end->failure.cure);
+	set_text(reply, "cure", end->failure.action);
 	set_text(reply, "cause", causes[end->failure.cause]);
 	return reply;
 }
@@ -142,7 +142,7 @@ static json_object *take_step(struct test_end *end, json_object *order)
 	const struct order_step *step = &steps[end->step++];
 	g_autoptr(json_object) reply = message_new(step->reply, end->id);
 
-	return step->obey(end, order, reply) ? g_steal_pointer(&reply) : NULL;
+	return step->handle(end, order, reply) ? g_steal_pointer(&reply) : NULL;
 }
 
 static void *serve(void *data)

@@ -161,16 +161,19 @@ static void explain_completion(const struct work *work, const struct ibv_wc *com
 {
 	enum failure_cause cause = CAUSE_PATH;
 	const char *meaning = "the partner refused a request";
-	const char *cure = "read dmesg on the partner, where the IOMMU or the adapter may say why";
+	const char *action =
+		"read dmesg on the partner, where the IOMMU or the adapter may say why";
 
 	switch (completion->status) {
 	case IBV_WC_RETRY_EXC_ERR:
 		meaning = "retries exceeded: the partner does not answer";
-		cure = work->connection->own.gid_type == IBV_GID_TYPE_IB
-			       ? "check that the partner is up and in this subnet, and the way to "
-				 "it with 'ibvet trace'"
-			       : "check the cables, and that the two ports' network interfaces can "
-				 "ping each other at their full MTU";
+		action =
+			work->connection->own.gid_type == IBV_GID_TYPE_IB
+				? "check that the partner is up and in this subnet, and the way to "
+				  "it with 'ibvet trace'"
+				: "check the cables, and that the two ports' network interfaces "
+				  "can "
+				  "ping each other at their full MTU";
 		break;
 	case IBV_WC_REM_ACCESS_ERR:
 		meaning = "the partner denied access to its buffer";
@@ -181,14 +184,14 @@ static void explain_completion(const struct work *work, const struct ibv_wc *com
 		break;
 	case IBV_WC_WR_FLUSH_ERR:
 		meaning = "the connection broke";
-		cure = "see what the partner reports, and read dmesg on both hosts";
+		action = "see what the partner reports, and read dmesg on both hosts";
 		break;
 	default:
 		cause = CAUSE_LOCAL;
 		meaning = "the adapter failed a request";
-		cure = "read dmesg on this host, where the IOMMU or the adapter may say why";
+		action = "read dmesg on this host, where the IOMMU or the adapter may say why";
 	}
-	failure_set(work->failure, cause, "ibv_poll_cq", 0, cure,
+	failure_set(work->failure, cause, "ibv_poll_cq", 0, action,
 		    "%s (%s, vendor code 0x%x), %.1f s into a test with messages of %u bytes",
 		    meaning, ibv_wc_status_str(completion->status), completion->vendor_err,
 		    monotonic_seconds() - work->start, work->connection->traffic.bytes);

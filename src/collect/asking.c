@@ -24,18 +24,18 @@ struct asker {
 };
 
 /*
- * One question to one kind of device. Those that fail first may be the only dead or old ones, so
- * the rest are put off, and are given up only when a sample from all over the fabric fails too.
+ * One type of query to one kind of device. Those that fail first may be the only dead or old ones,
+ * so the rest are put off, and are given up only when a sample from all over the fabric fails too.
  */
 struct device_kind {
 	uint64_t key;
 	unsigned failures;
 	bool has_answered, is_sampled;
-	GArray *put_off; /* of struct query */
+	GArray *deferred; /* of struct query */
 };
 
 struct pending_request {
-	struct question question; /* first, so that a query leads here */
+	struct query_type query_type; /* first, so that a query leads here */
 	GList link;
 	answer_function *answer;
 	struct device_kind *kind;
@@ -48,7 +48,7 @@ struct pending_request {
 
 static void free_kind(void *kind)
 {
-	g_array_unref(((struct device_kind *)kind)->put_off);
+	g_array_unref(((struct device_kind *)kind)->deferred);
 	g_free(kind);
 }
 
@@ -67,7 +67,7 @@ struct asker *asker_new(struct transport *transport, const struct collect_option
 
 static struct pending_request *pending_of(const struct query *query)
 {
-	return (struct pending_request *)query->question;
+	return (struct pending_request *)query->query_type;
 }
 
 static struct device_kind *kind_of(const struct asker *asker, const struct asker_request *request)
@@ -81,8 +81,8 @@ static struct device_kind *kind_of(const struct asker *asker, const struct asker
 
 	if (!kind) {
 		kind = g_new(struct device_kind, 1);
-		*kind = (struct device_kind){ key, .put_off = g_array_new(false, false,
-									  sizeof(struct query)) };
+		*kind = (struct device_kind){ key, .deferred = g_array_new(false, false,
+									   sizeof(struct query)) };
 		g_hash_table_insert(asker->kinds, &kind->key, kind);
 	}
 	return kind;
@@ -125,13 +125,13 @@ static enum preparation prepare(void *context, const struct query *query,
 	       (uint8_t *)pending->context + query->block, pending->data_size);
 	address->modifier = pending->modifier;
 	address->lid = lid_of(asker->collector.fabric, query->subject);
-	if (question_is_smp(query->question)
+	if (query_type_is_smp(query->query_type)
 		    ? address_node(&asker->collector, query->subject, address) != PREPARED
 		    : !answers_by_lid(asker, query->subject))
 		return UNROUTABLE;
 	if (kind->has_answered || kind->failures < FAILURES_TO_DOUBT || pending->is_sample)
 		return PREPARED;
-	g_array_append_vals(kind->put_off, query, 1);
+	g_array_append_vals(kind->deferred, query, 1);
 	return UNNEEDED;
 }
 
@@ -173,8 +173,8 @@ void asker_ask(struct asker *asker, const struct asker_request *request)
 	uint32_t node = port_at(fabric, request->port)->node;
 
 	*pending = (struct pending_request){
-		.question = { request->management_class, request->attribute, .prepare = prepare,
-			      .finish = finish },
+		.query_type = { request->management_class, request->attribute, .prepare = prepare,
+				.finish = finish },
 		.link.data = pending,
 		.answer = request->answer,
 		.modifier = request->modifier,
@@ -187,31 +187,31 @@ void asker_ask(struct asker *asker, const struct asker_request *request)
 	if (data_size)
 		memcpy((uint8_t *)pending->context + request->context_size, request->data,
 		       data_size);
-	if (question_is_smp(&pending->question) && !asker->has_routes) {
+	if (query_type_is_smp(&pending->query_type) && !asker->has_routes) {
 		routes_adopt(&asker->collector);
 		asker->has_routes = true;
 	}
 	g_queue_push_tail_link(&asker->waiting, &pending->link);
 	/* An adapter's port 0 has no address of its own. `block` is where the data starts. */
-	collector_ask_block(&asker->collector, &pending->question,
+	collector_ask_block(&asker->collector, &pending->query_type,
 			    port_at(fabric, request->port)->number ? request->port
 								   : node_main_port(fabric, node),
 			    request->context_size);
 }
 
 /* Queues a sample, or after that all the rest: to be sent, or to be refused. */
-static void take_up(struct asker *asker, struct device_kind *kind)
+static void queue_deferred(struct asker *asker, struct device_kind *kind)
 {
-	g_autoptr(GArray) queries = g_array_copy(kind->put_off);
+	g_autoptr(GArray) queries = g_array_copy(kind->deferred);
 	bool takes_sample = !kind->has_answered && !kind->is_sampled;
 	guint step = (queries->len + SAMPLES - 1) / SAMPLES;
 
-	g_array_set_size(kind->put_off, 0);
+	g_array_set_size(kind->deferred, 0);
 	for (guint i = 0; i < queries->len; i++) {
 		const struct query *query = &g_array_index(queries, struct query, i);
 
 		if (takes_sample && (queries->len - 1 - i) % step) {
-			g_array_append_vals(kind->put_off, query, 1);
+			g_array_append_vals(kind->deferred, query, 1);
 			continue;
 		}
 		pending_of(query)->is_sample = takes_sample;
@@ -222,7 +222,7 @@ static void take_up(struct asker *asker, struct device_kind *kind)
 }
 
 /* Returns whether anything had been put off. */
-static bool take_up_all(struct asker *asker)
+static bool queue_all_deferred(struct asker *asker)
 {
 	g_autoptr(GList) kinds = g_hash_table_get_values(asker->kinds);
 	bool any = false;
@@ -230,8 +230,8 @@ static bool take_up_all(struct asker *asker)
 	for (GList *link = kinds; link; link = link->next) {
 		struct device_kind *kind = link->data;
 
-		if (kind->put_off->len) {
-			take_up(asker, kind);
+		if (kind->deferred->len) {
+			queue_deferred(asker, kind);
 			any = true;
 		}
 	}
@@ -240,7 +240,7 @@ static bool take_up_all(struct asker *asker)
 
 bool asker_finish(struct asker *asker, GError **error)
 {
-	while (collector_run(&asker->collector) && take_up_all(asker))
+	while (collector_run(&asker->collector) && queue_all_deferred(asker))
 		;
 
 	bool done = collector_check_transport(&asker->collector, error);

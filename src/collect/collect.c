@@ -8,15 +8,15 @@
 static void run_pass(struct collector *collector)
 {
 	crawl_start(collector);
-	if (!collector_settle(collector) || !collector->fabric->nodes->len ||
+	if (!collector_run_with_retries(collector) || !collector->fabric->nodes->len ||
 	    !loss_exercise_cables(collector) || !recheck_fabric(collector) ||
 	    !loss_test_suspects(collector))
 		return;
-	if (collector->lossy_links && !collector_settle(collector))
+	if (collector->lossy_links && !collector_run_with_retries(collector))
 		return;
 	if (collector->options->partitions || collector->options->alias_guids) {
 		port_tables_read(collector);
-		collector_settle(collector);
+		collector_run_with_retries(collector);
 	}
 }
 
@@ -79,7 +79,7 @@ static void resume(struct collector *collector, struct transport *transport,
 
 static bool conclude(struct collector *collector, GError **error)
 {
-	collector_settle(collector);
+	collector_run_with_retries(collector);
 	collector_give_up(collector);
 	fabric_sort_records(collector->fabric);
 
@@ -143,7 +143,7 @@ bool collect_tables(struct transport *transport, const struct collect_options *o
 	for_each_node(fabric, node)
 		if (node_at(fabric, node)->type == NODE_SWITCH)
 			switch_tables_read_unicast(&collector, node);
-	collector_settle(&collector);
+	collector_run_with_retries(&collector);
 	switch_tables_read_multicast(&collector);
 	fabric->topics |= 1U << TOPIC_ROUTING;
 	return conclude(&collector, error);

@@ -41,7 +41,7 @@ void collector_init(struct collector *collector, struct transport *transport,
 		.nodes = g_array_new(false, true, sizeof(struct node_progress)),
 		.ports = g_array_new(false, true, sizeof(struct port_progress)),
 		.first_with_guid = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-		.sightings = g_array_new(false, true, sizeof(struct peer_reply)),
+		.peer_replies = g_array_new(false, true, sizeof(struct peer_reply)),
 		.routes = g_array_new(false, true, sizeof(struct directed_route)),
 		.unanswered = g_array_new(false, true, sizeof(struct query)),
 	};
@@ -55,14 +55,14 @@ void collector_destroy(struct collector *collector)
 	g_array_unref(collector->nodes);
 	g_array_unref(collector->ports);
 	g_hash_table_unref(collector->first_with_guid);
-	g_array_unref(collector->sightings);
+	g_array_unref(collector->peer_replies);
 	g_array_unref(collector->routes);
 	g_array_unref(collector->unanswered);
 }
 
 void collector_begin(struct collector *collector, struct fabric *fabric)
 {
-	GArray *arrays[] = { collector->nodes, collector->ports, collector->sightings,
+	GArray *arrays[] = { collector->nodes, collector->ports, collector->peer_replies,
 			     collector->routes, collector->unanswered };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
@@ -75,19 +75,19 @@ void collector_begin(struct collector *collector, struct fabric *fabric)
 	collector->lossy_links = 0;
 }
 
-void collector_ask_block(struct collector *collector, const struct question *question,
+void collector_ask_block(struct collector *collector, const struct query_type *query_type,
 			 uint32_t port, unsigned block)
 {
 	engine_ask(collector->engine,
-		   (struct query){ .question = question,
+		   (struct query){ .query_type = query_type,
 				   .device = port_at(collector->fabric, port)->node,
 				   .subject = port,
 				   .block = block });
 }
 
-void collector_ask(struct collector *collector, const struct question *question, uint32_t port)
+void collector_ask(struct collector *collector, const struct query_type *query_type, uint32_t port)
 {
-	collector_ask_block(collector, question, port, 0);
+	collector_ask_block(collector, query_type, port, 0);
 }
 
 void collector_keep(struct collector *collector, uint32_t port, enum raw_kind kind,
@@ -108,7 +108,7 @@ void collector_note_gap(struct collector *collector, uint32_t port, const char *
  * negative. */
 static void *kind_of(const struct collector *collector, const struct query *query)
 {
-	return GUINT_TO_POINTER((unsigned)query->question->attribute << 16 |
+	return GUINT_TO_POINTER((unsigned)query->query_type->attribute << 16 |
 				node_at(collector->fabric, query->device)->device_id);
 }
 
@@ -163,9 +163,9 @@ bool collector_run(struct collector *collector)
 	return !collector->status && !collector->restart_wanted;
 }
 
-static const struct required_query *inquiry_of(const struct query *query)
+static const struct required_query *required_query_of(const struct query *query)
 {
-	return (const struct required_query *)query->question;
+	return (const struct required_query *)query->query_type;
 }
 
 /*
@@ -177,16 +177,16 @@ static void ask_again(struct collector *collector, GArray *queries)
 	unsigned tries = CLAMP(ROUND_TRIES / queries->len, FEWEST_TRIES, MOST_TRIES);
 
 	routes_recompute(collector);
-	engine_forgive(collector->engine);
+	engine_reset_timeouts(collector->engine);
 	for (guint i = 0; i < queries->len; i++) {
 		struct query query = g_array_index(queries, struct query, i);
 
-		if (inquiry_of(&query)->patient && !collector->lossy_links) {
+		if (required_query_of(&query)->patient && !collector->lossy_links) {
 			g_array_append_val(collector->unanswered, query);
 			continue;
 		}
 		query.tries = 0;
-		query.hurried = !inquiry_of(&query)->patient;
+		query.hurried = !required_query_of(&query)->patient;
 		query.max_tries = query.hurried ? tries : 0;
 		engine_ask(collector->engine, query);
 	}
@@ -218,7 +218,7 @@ static bool repair(struct collector *collector)
 	return true;
 }
 
-bool collector_settle(struct collector *collector)
+bool collector_run_with_retries(struct collector *collector)
 {
 	do {
 		if (!collector_run(collector) || !repair(collector))
@@ -232,6 +232,6 @@ void collector_give_up(struct collector *collector)
 	for (guint i = 0; i < collector->unanswered->len; i++) {
 		const struct query *query = &g_array_index(collector->unanswered, struct query, i);
 
-		inquiry_of(query)->give_up(collector, query);
+		required_query_of(query)->give_up(collector, query);
 	}
 }

@@ -26,7 +26,7 @@ enum port_flag {
 
 struct port_progress {
 	uint32_t passed, lost; /* SMPs whose route left by this port */
-	uint32_t sighting; /* 1 + index into collector.sightings, or 0 */
+	uint32_t peer_reply; /* 1 + index into collector.sightings, or 0 */
 	uint16_t flags;
 };
 
@@ -44,7 +44,7 @@ struct peer_reply {
 	uint32_t port;
 	struct node_info info;
 	bool waiting; /* for clones_resolve() */
-	bool landmarks_asked;
+	bool clone_checks_sent;
 };
 
 /* Something that changed under the scan. It outlives the fabric that is then thrown away. */
@@ -74,7 +74,7 @@ struct collector {
 	struct fabric *fabric;
 	GArray *nodes, *ports; /* of struct node_progress and struct port_progress */
 	GHashTable *first_with_guid;
-	GArray *sightings;
+	GArray *peer_replies;
 	GArray *routes;
 	bool routes_stale;
 	int64_t routed_us;
@@ -85,7 +85,7 @@ struct collector {
 
 /* A question whose answer the snapshot needs, so that it is asked again when it is lost. */
 struct required_query {
-	struct question question; /* first, so that a query leads here */
+	struct query_type query_type; /* first, so that a query leads here */
 	/* Records the gap when all tries are spent. */
 	void (*give_up)(struct collector *collector, const struct query *query);
 	/* Software answers it: never hurry, and ask again only if a cable is known to lose MADs. */
@@ -102,9 +102,10 @@ static inline struct node_progress *node_progress(const struct collector *collec
 	return &g_array_index(collector->nodes, struct node_progress, node);
 }
 
-static inline struct peer_reply *sighting_at(const struct collector *collector, uint32_t sighting)
+static inline struct peer_reply *peer_reply_at(const struct collector *collector,
+					       uint32_t peer_reply)
 {
-	return &g_array_index(collector->sightings, struct peer_reply, sighting);
+	return &g_array_index(collector->peer_replies, struct peer_reply, peer_reply);
 }
 
 static inline bool has_flag(const struct collector *collector, uint32_t port, enum port_flag flag)
@@ -130,8 +131,8 @@ void collector_destroy(struct collector *collector);
 /* Starts a pass on this fabric, which the caller goes on owning. */
 void collector_begin(struct collector *collector, struct fabric *fabric);
 /* Queues a question about a port, on the account of the port's node. */
-void collector_ask(struct collector *collector, const struct question *question, uint32_t port);
-void collector_ask_block(struct collector *collector, const struct question *question,
+void collector_ask(struct collector *collector, const struct query_type *query_type, uint32_t port);
+void collector_ask_block(struct collector *collector, const struct query_type *query_type,
 			 uint32_t port, unsigned block);
 /* Keeps a reply's bytes, if the options ask for that. */
 void collector_keep(struct collector *collector, uint32_t port, enum raw_kind kind,
@@ -148,7 +149,7 @@ bool collector_defer_if_lost(struct collector *collector, const struct query *qu
 /* These two return whether the pass can go on. */
 bool collector_run(struct collector *collector);
 /* Runs, then asks again what went unanswered for as long as that helps. */
-bool collector_settle(struct collector *collector);
+bool collector_run_with_retries(struct collector *collector);
 void collector_give_up(struct collector *collector);
 /* Fails if the local port has. */
 bool collector_check_transport(const struct collector *collector, GError **error);
@@ -182,8 +183,8 @@ void crawl_probe(struct collector *collector, uint32_t port);
 void crawl_add_node(struct collector *collector, uint32_t reached_from,
 		    const struct node_info *info);
 /* The next node after `after` (NONE to start) that could have sent this NodeInfo, or NONE. */
-uint32_t crawl_next_lookalike(const struct collector *collector, const struct node_info *info,
-			      uint32_t after);
+uint32_t crawl_next_match(const struct collector *collector, const struct node_info *info,
+			  uint32_t after);
 bool crawl_is_peer(const struct collector *collector, uint32_t port, const struct node_info *info);
 void crawl_note_conflict(struct collector *collector, uint32_t port);
 void crawl_note_broken_peer(struct collector *collector, uint32_t port, const char *flaw);

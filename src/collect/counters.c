@@ -75,14 +75,14 @@ static enum preparation prepare(void *context, const struct query *query,
 	const struct fabric *fabric = collector->fabric;
 	const struct counter_support *support = &device_of(collector, query->subject)->support;
 	unsigned number = port_at(fabric, query->subject)->number;
-	uint32_t clear = query->question->is_set ? collector->clear : 0;
+	uint32_t clear = query->query_type->is_set ? collector->clear : 0;
 	const struct port *local = port_at(fabric, fabric->origin);
 
 	address->lid = lid_of(fabric, query->subject);
-	if (query->question->attribute == IB_GSI_PORT_COUNTERS)
+	if (query->query_type->attribute == IB_GSI_PORT_COUNTERS)
 		encode_narrow_counters(payload, number ? number : ALL_PORTS,
 				       clear & support->narrow);
-	else if (query->question->attribute == IB_GSI_PORT_COUNTERS_EXT)
+	else if (query->query_type->attribute == IB_GSI_PORT_COUNTERS_EXT)
 		encode_wide_counters(payload, number, clear & clearable_wide_counters(support));
 	/* Nothing leaves by LID from a port that the subnet manager has not brought up. */
 	return is_unicast_lid(local->lid) && (!local->number || local->state >= PORT_ACTIVE)
@@ -90,15 +90,15 @@ static enum preparation prepare(void *context, const struct query *query,
 		       : UNROUTABLE;
 }
 
-#define COUNTER_INQUIRY(attribute, set, on_reply, on_silence)                           \
-	{                                                                               \
-		.question = { IB_PERFORMANCE_CLASS,                                     \
-			      (attribute),                                              \
-			      .is_set = (set),                                          \
-			      .selects_port = (int)(attribute) != (int)CLASS_PORT_INFO, \
-			      .prepare = prepare,                                       \
-			      .finish = (on_reply) },                                   \
-		.give_up = (on_silence),                                                \
+#define COUNTER_INQUIRY(attribute, set, on_reply, on_silence)                             \
+	{                                                                                 \
+		.query_type = { IB_PERFORMANCE_CLASS,                                     \
+				(attribute),                                              \
+				.is_set = (set),                                          \
+				.selects_port = (int)(attribute) != (int)CLASS_PORT_INFO, \
+				.prepare = prepare,                                       \
+				.finish = (on_reply) },                                   \
+		.give_up = (on_silence),                                                  \
 	}
 
 static void finish_narrow(void *context, const struct query *query, const struct reply *reply)
@@ -136,7 +136,7 @@ static void finish_wide(void *context, const struct query *query, const struct r
 		/* It claimed more than it has; from now on the narrow counters must do. */
 		support->wide = 0;
 		set_flag(collector, port, NARROW_DUE);
-		collector_ask(collector, &narrow.question, port);
+		collector_ask(collector, &narrow.query_type, port);
 	}
 	end_part(collector, port, WIDE_DUE);
 }
@@ -150,13 +150,13 @@ static void read_port(struct collector *collector, uint32_t port)
 
 	if (device->support.wide) {
 		set_flag(collector, port, WIDE_DUE);
-		collector_ask(collector, &wide.question, port);
+		collector_ask(collector, &wide.query_type, port);
 	}
 	if (device->support.wide && device->known_zero) {
 		fabric_counters_for(collector->fabric, port)->known |= device->known_zero;
 	} else {
 		set_flag(collector, port, NARROW_DUE);
-		collector_ask(collector, &narrow.question, port);
+		collector_ask(collector, &narrow.query_type, port);
 	}
 }
 
@@ -186,7 +186,7 @@ static void finish_clear_narrow(void *context, const struct query *query, const 
 		return;
 	if (collector->clear &
 	    clearable_wide_counters(&device_of(collector, query->subject)->support))
-		collector_ask(collector, &clear_wide.question, query->subject);
+		collector_ask(collector, &clear_wide.query_type, query->subject);
 	else
 		read_port(collector, query->subject);
 }
@@ -197,7 +197,7 @@ static const struct required_query clear_narrow =
 static void start_port(struct collector *collector, uint32_t port)
 {
 	if (collector->clear)
-		collector_ask(collector, &clear_narrow.question, port);
+		collector_ask(collector, &clear_narrow.query_type, port);
 	else
 		read_port(collector, port);
 }
@@ -241,7 +241,7 @@ static void finish_support(void *context, const struct query *query, const struc
 						      : basic_counter_support;
 	if (support->sums_ports && support->wide && !collector->clear &&
 	    !collector->options->keep_raw && on_switch(collector->fabric, query->subject))
-		collector_ask(collector, &sum.question, query->subject);
+		collector_ask(collector, &sum.query_type, query->subject);
 	else
 		start_ports(collector, query->subject);
 }
@@ -274,7 +274,7 @@ static void finish_membership(void *collector, const struct query *query, const 
 		set_flag(collector, query->subject, NO_PARTITION);
 		for_wanted_ports(collector, query->subject, mark_no_partition);
 	} else {
-		collector_ask(collector, &class_port_info.question, query->subject);
+		collector_ask(collector, &class_port_info.query_type, query->subject);
 	}
 }
 
@@ -282,16 +282,16 @@ static void finish_membership(void *collector, const struct query *query, const 
  * One limited member drops another's queries, counts each as a P_Key violation, and may send the
  * subnet manager a trap for it. SMPs know no partitions, so a limited member looks first.
  */
-static const struct question membership = { IB_SMI_DIRECT_CLASS, IB_ATTR_PKEY_TBL,
-					    .prepare = prepare_for_node,
-					    .finish = finish_membership };
+static const struct query_type membership = { IB_SMI_DIRECT_CLASS, IB_ATTR_PKEY_TBL,
+					      .prepare = prepare_for_node,
+					      .finish = finish_membership };
 
 void counters_start_end_port(struct collector *collector, uint32_t end_port)
 {
 	if (is_unicast_lid(lid_of(collector->fabric, end_port)))
 		collector_ask(collector,
 			      collector->transport->is_limited_member ? &membership
-								      : &class_port_info.question,
+								      : &class_port_info.query_type,
 			      end_port);
 }
 

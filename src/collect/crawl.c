@@ -18,8 +18,8 @@ static bool looks_like(const struct node *node, const struct node_info *info)
 	       node->vendor_id == info->vendor_id && node->device_id == info->device_id;
 }
 
-uint32_t crawl_next_lookalike(const struct collector *collector, const struct node_info *info,
-			      uint32_t after)
+uint32_t crawl_next_match(const struct collector *collector, const struct node_info *info,
+			  uint32_t after)
 {
 	/* The table holds index + 1, so that a missing entry gives NONE. */
 	uint32_t node = after != NONE ? node_progress(collector, after)->next_clone
@@ -115,16 +115,16 @@ void crawl_add_node(struct collector *collector, uint32_t reached_from,
 
 static uint32_t remember(struct collector *collector, uint32_t port, const struct node_info *info)
 {
-	struct peer_reply sighting = { .port = port, .info = *info };
+	struct peer_reply peer_reply = { .port = port, .info = *info };
 
-	g_array_append_val(collector->sightings, sighting);
-	port_progress(collector, port)->sighting = collector->sightings->len;
-	return collector->sightings->len - 1;
+	g_array_append_val(collector->peer_replies, peer_reply);
+	port_progress(collector, port)->peer_reply = collector->peer_replies->len;
+	return collector->peer_replies->len - 1;
 }
 
 static struct node_info seen_at(const struct collector *collector, uint32_t port)
 {
-	return sighting_at(collector, port_progress(collector, port)->sighting - 1)->info;
+	return peer_reply_at(collector, port_progress(collector, port)->peer_reply - 1)->info;
 }
 
 static void meet_known_switch(struct collector *collector, uint32_t port, uint32_t node,
@@ -134,9 +134,9 @@ static void meet_known_switch(struct collector *collector, uint32_t port, uint32
 	uint32_t far = port_index(fabric, node, info->local_port);
 
 	if (collector->wary_of_clones) {
-		uint32_t sighting = remember(collector, port, info);
+		uint32_t peer_reply = remember(collector, port, info);
 
-		sighting_at(collector, sighting)->waiting = true;
+		peer_reply_at(collector, peer_reply)->waiting = true;
 	} else if (peer_of(fabric, far) != NONE ||
 		   (has_flag(collector, far, INFO_READ) && !port_is_up(port_at(fabric, far)))) {
 		crawl_note_conflict(collector, port);
@@ -192,7 +192,7 @@ static void finish_second_look(void *context, const struct query *query, const s
 	    !is_news(collector, port, reply, &info))
 		return;
 
-	uint32_t known = crawl_next_lookalike(collector, &info, NONE);
+	uint32_t known = crawl_next_match(collector, &info, NONE);
 
 	if (info.guid != seen_at(collector, port).guid)
 		crawl_note_broken_peer(collector, port, "its GUID changes from answer to answer");
@@ -204,8 +204,8 @@ static void finish_second_look(void *context, const struct query *query, const s
 
 /* A switch whose GUID keeps changing would be crawled for ever, so each new one is asked twice. */
 static const struct required_query second_look = {
-	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO, .passes_through = true,
-		      .prepare = prepare_for_peer, .finish = finish_second_look },
+	.query_type = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO, .passes_through = true,
+			.prepare = prepare_for_peer, .finish = finish_second_look },
 	.give_up = give_up_on_peer,
 };
 
@@ -214,11 +214,11 @@ static uint32_t adapter_with_free_port(const struct collector *collector,
 				       const struct node_info *info)
 {
 	const struct fabric *fabric = collector->fabric;
-	uint32_t node = crawl_next_lookalike(collector, info, NONE);
+	uint32_t node = crawl_next_match(collector, info, NONE);
 
 	while (node != NONE &&
 	       is_attached_end_port(fabric, port_index(fabric, node, info->local_port)))
-		node = crawl_next_lookalike(collector, info, node);
+		node = crawl_next_match(collector, info, node);
 	return node;
 }
 
@@ -249,9 +249,9 @@ static void finish_other_port(void *context, const struct query *query, const st
 /*
  * A second port of a known adapter, or a clone's? If the known one says that it is down, a clone's.
  */
-static const struct question other_port = { IB_SMI_DIRECT_CLASS, IB_ATTR_PORT_INFO,
-					    .prepare = prepare_other_port,
-					    .finish = finish_other_port };
+static const struct query_type other_port = { IB_SMI_DIRECT_CLASS, IB_ATTR_PORT_INFO,
+					      .prepare = prepare_other_port,
+					      .finish = finish_other_port };
 
 static void finish_probe(void *context, const struct query *query, const struct reply *reply)
 {
@@ -263,16 +263,16 @@ static void finish_probe(void *context, const struct query *query, const struct 
 	    !is_news(collector, port, reply, &info))
 		return;
 	if (info.type == NODE_SWITCH) {
-		known = crawl_next_lookalike(collector, &info, NONE);
+		known = crawl_next_match(collector, &info, NONE);
 		if (known != NONE) {
 			meet_known_switch(collector, port, known, &info);
 			return;
 		}
 		remember(collector, port, &info);
-		collector_ask(collector, &second_look.question, port);
+		collector_ask(collector, &second_look.query_type, port);
 	} else if ((known = adapter_with_free_port(collector, &info)) != NONE) {
 		remember(collector, port, &info);
-		engine_ask(collector->engine, (struct query){ .question = &other_port,
+		engine_ask(collector->engine, (struct query){ .query_type = &other_port,
 							      .device = known,
 							      .subject = port });
 	} else {
@@ -289,15 +289,15 @@ static enum preparation prepare_probe(void *collector, const struct query *query
 }
 
 static const struct required_query probe = {
-	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO, .passes_through = true,
-		      .prepare = prepare_probe, .finish = finish_probe },
+	.query_type = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO, .passes_through = true,
+			.prepare = prepare_probe, .finish = finish_probe },
 	.give_up = give_up_on_peer,
 };
 
 void crawl_probe(struct collector *collector, uint32_t port)
 {
 	if (!has_flag(collector, port, PEER_CONFIRMED))
-		collector_ask(collector, &probe.question, port);
+		collector_ask(collector, &probe.query_type, port);
 }
 
 static enum preparation prepare_local(void *context, const struct query *query,
@@ -322,8 +322,8 @@ static void finish_local(void *collector, const struct query *query, const struc
 
 void crawl_start(struct collector *collector)
 {
-	static const struct question local = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO,
-					       .prepare = prepare_local, .finish = finish_local };
+	static const struct query_type local = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO,
+						 .prepare = prepare_local, .finish = finish_local };
 
-	engine_ask(collector->engine, (struct query){ .question = &local });
+	engine_ask(collector->engine, (struct query){ .query_type = &local });
 }

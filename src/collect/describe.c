@@ -10,7 +10,7 @@ enum {
 
 static void give_up(struct collector *collector, const struct query *query)
 {
-	switch (query->question->attribute) {
+	switch (query->query_type->attribute) {
 	case IB_ATTR_NODE_DESC:
 		collector_note_gap(collector, query->subject, "NodeDescription");
 		break;
@@ -46,8 +46,8 @@ static void finish_description(void *context, const struct query *query, const s
 }
 
 static const struct required_query description = {
-	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_DESC, .prepare = prepare_for_node,
-		      .finish = finish_description },
+	.query_type = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_DESC, .prepare = prepare_for_node,
+			.finish = finish_description },
 	.give_up = give_up,
 };
 
@@ -67,8 +67,8 @@ static void finish_switch_info(void *context, const struct query *query, const s
 }
 
 static const struct required_query switch_info = {
-	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_SWITCH_INFO, .prepare = prepare_for_node,
-		      .finish = finish_switch_info },
+	.query_type = { IB_SMI_DIRECT_CLASS, IB_ATTR_SWITCH_INFO, .prepare = prepare_for_node,
+			.finish = finish_switch_info },
 	.give_up = give_up,
 };
 
@@ -98,8 +98,8 @@ static void give_up_on_manager(struct collector *collector, const struct query *
 }
 
 static const struct required_query sm_info = {
-	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_SMINFO, .prepare = prepare_for_node,
-		      .finish = finish_sm_info },
+	.query_type = { IB_SMI_DIRECT_CLASS, IB_ATTR_SMINFO, .prepare = prepare_for_node,
+			.finish = finish_sm_info },
 	.give_up = give_up_on_manager,
 	.patient = true,
 };
@@ -125,8 +125,8 @@ static void finish_fdr10(void *context, const struct query *query, const struct 
 }
 
 static const struct required_query fdr10 = {
-	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_MLNX_EXT_PORT_INFO, .prepare = prepare_fdr10,
-		      .finish = finish_fdr10 },
+	.query_type = { IB_SMI_DIRECT_CLASS, IB_ATTR_MLNX_EXT_PORT_INFO, .prepare = prepare_fdr10,
+			.finish = finish_fdr10 },
 	.give_up = give_up,
 };
 
@@ -157,7 +157,7 @@ void describe_manager(struct collector *collector, uint32_t port)
 {
 	if (collector->options->managers &&
 	    port_at(collector->fabric, port)->capabilities & CAPABILITY_IS_SM)
-		collector_ask(collector, &sm_info.question, port);
+		collector_ask(collector, &sm_info.query_type, port);
 }
 
 static void follow_end_port(struct collector *collector, uint32_t port)
@@ -183,7 +183,7 @@ static void follow_link(struct collector *collector, uint32_t port)
 		return;
 	}
 	if (may_be_fdr10(node_of(fabric, port), port_at(fabric, port)))
-		collector_ask(collector, &fdr10.question, port);
+		collector_ask(collector, &fdr10.query_type, port);
 	if (collector->options->counters)
 		counters_want(collector, port);
 	crawl_probe(collector, port);
@@ -222,20 +222,20 @@ static void finish_port_info(void *context, const struct query *query, const str
 }
 
 static const struct required_query port_info = {
-	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_PORT_INFO, .prepare = prepare_port_info,
-		      .finish = finish_port_info },
+	.query_type = { IB_SMI_DIRECT_CLASS, IB_ATTR_PORT_INFO, .prepare = prepare_port_info,
+			.finish = finish_port_info },
 	.give_up = give_up,
 };
 
 void describe_port(struct collector *collector, uint32_t port)
 {
-	collector_ask(collector, &port_info.question, port);
+	collector_ask(collector, &port_info.query_type, port);
 }
 
 void describe_node(struct collector *collector, uint32_t port)
 {
 	if (on_switch(collector->fabric, port))
-		collector_ask(collector, &switch_info.question, port);
+		collector_ask(collector, &switch_info.query_type, port);
 	describe_port(collector, port);
-	collector_ask(collector, &description.question, port);
+	collector_ask(collector, &description.query_type, port);
 }

@@ -24,7 +24,7 @@ enum burst_target {
 struct loss_test {
 	uint32_t port; /* the end nearer to us */
 	uint16_t sent[TARGET_COUNT], lost[TARGET_COUNT];
-	uint64_t stranger_guid; /* the last GUID that was not the peer's */
+	uint64_t unexpected_guid; /* the last GUID that was not the peer's */
 };
 
 static struct loss_test *test_of(const struct collector *collector, const struct query *query)
@@ -61,10 +61,10 @@ static void check_identity(struct collector *collector, struct loss_test *test, 
 
 	if (crawl_is_peer(collector, test->port, &info))
 		return;
-	if (test->stranger_guid && test->stranger_guid != info.guid)
+	if (test->unexpected_guid && test->unexpected_guid != info.guid)
 		crawl_note_broken_peer(collector, test->port,
 				       "its GUID changes from answer to answer");
-	test->stranger_guid = info.guid;
+	test->unexpected_guid = info.guid;
 }
 
 static void finish_burst(void *context, const struct query *query, const struct reply *reply)
@@ -80,8 +80,8 @@ static void finish_burst(void *context, const struct query *query, const struct 
 		check_identity(context, test, reply->payload);
 }
 
-static const struct question burst = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO,
-				       .prepare = prepare_burst, .finish = finish_burst };
+static const struct query_type burst = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO,
+					 .prepare = prepare_burst, .finish = finish_burst };
 
 static void send_burst(struct collector *collector, guint index, enum burst_target target,
 		       unsigned count, bool hurried)
@@ -89,7 +89,7 @@ static void send_burst(struct collector *collector, guint index, enum burst_targ
 	const struct fabric *fabric = collector->fabric;
 	uint32_t port = g_array_index(collector->tests, struct loss_test, index).port;
 	struct query query = {
-		.question = &burst,
+		.query_type = &burst,
 		.device =
 			port_at(fabric, target == NEAR_DEVICE ? port : peer_of(fabric, port))->node,
 		.subject = index * TARGET_COUNT + target,
@@ -120,7 +120,7 @@ static uint32_t near_end(struct collector *collector, uint32_t port)
 
 static bool run_bursts(struct collector *collector, unsigned count, bool hurried)
 {
-	engine_forgive(collector->engine);
+	engine_reset_timeouts(collector->engine);
 	for (guint i = 0; i < collector->tests->len; i++)
 		send_burst(collector, i, ACROSS, count, hurried);
 	return collector_run(collector);
@@ -143,7 +143,7 @@ bool loss_exercise_cables(struct collector *collector)
 	if (!run_bursts(collector, count == CABLE_TEST_AUTO ? AUTO_EXERCISE_MADS : count, true))
 		return false;
 	for (guint i = 0; i < tests->len; i++)
-		if (g_array_index(tests, struct loss_test, i).stranger_guid)
+		if (g_array_index(tests, struct loss_test, i).unexpected_guid)
 			recheck_port(collector, g_array_index(tests, struct loss_test, i).port);
 	return true;
 }
@@ -216,7 +216,7 @@ static bool test_links(struct collector *collector)
 		send_burst(collector, i, FAR_DEVICE, BURST_MADS, false);
 	}
 	routes_recompute(collector);
-	engine_forgive(collector->engine);
+	engine_reset_timeouts(collector->engine);
 	if (!collector_run(collector))
 		return false;
 	for (guint i = 0; i < tests->len; i++)

@@ -36,7 +36,7 @@ static enum preparation prepare(void *context, const struct query *query,
 
 	address->modifier = control->modifier;
 	control->m_key = address->m_key;
-	if (query->question->is_set)
+	if (query->query_type->is_set)
 		memcpy(payload, control->payload, sizeof(control->payload));
 	return preparation;
 }
@@ -53,15 +53,15 @@ static void finish(void *context, const struct query *query, const struct reply 
 static enum outcome ask(struct port_control *control, unsigned attribute, uint32_t modifier,
 			bool is_set)
 {
-	const struct question question = { IB_SMI_DIRECT_CLASS, attribute, is_set,
-					   .prepare = prepare, .finish = finish };
+	const struct query_type query_type = { IB_SMI_DIRECT_CLASS, attribute, is_set,
+					       .prepare = prepare, .finish = finish };
 
 	control->modifier = modifier;
 	control->outcome = OUTCOME_UNANSWERED;
-	engine_forgive(control->collector.engine);
+	engine_reset_timeouts(control->collector.engine);
 	/* The engine must not repeat a Set: the first may have worked. */
 	engine_ask(control->collector.engine,
-		   (struct query){ .question = &question, .max_tries = is_set });
+		   (struct query){ .query_type = &query_type, .max_tries = is_set });
 	if (!collector_run(&control->collector))
 		engine_cancel(control->collector.engine);
 	return control->outcome;

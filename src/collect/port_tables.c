@@ -17,7 +17,7 @@ static enum preparation prepare_block(void *context, const struct query *query,
 	const struct fabric *fabric = collector->fabric;
 
 	address->modifier = query->block;
-	if (query->question->attribute == IB_ATTR_PKEY_TBL && on_switch(fabric, query->subject))
+	if (query->query_type->attribute == IB_ATTR_PKEY_TBL && on_switch(fabric, query->subject))
 		address->modifier |= (uint32_t)port_at(fabric, query->subject)->number << 16;
 	return address_node(collector, query->subject, address);
 }
@@ -28,35 +28,35 @@ static void finish_block(void *context, const struct query *query, const struct 
 
 	if (!collector_defer_if_lost(collector, query, reply) && reply->outcome == OUTCOME_ANSWERED)
 		fabric_keep_raw(collector->fabric, query->subject,
-				query->question->attribute == IB_ATTR_PKEY_TBL ? RAW_PKEYS
-									       : RAW_ALIAS_GUIDS,
+				query->query_type->attribute == IB_ATTR_PKEY_TBL ? RAW_PKEYS
+										 : RAW_ALIAS_GUIDS,
 				query->block, reply->payload, BLOCK_SIZE);
 }
 
 static void give_up(struct collector *collector, const struct query *query)
 {
 	collector_note_gap(collector, query->subject,
-			   query->question->attribute == IB_ATTR_PKEY_TBL ? "P_KeyTable"
-									  : "GUIDInfo");
+			   query->query_type->attribute == IB_ATTR_PKEY_TBL ? "P_KeyTable"
+									    : "GUIDInfo");
 }
 
 static const struct required_query pkeys = {
-	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_PKEY_TBL, .prepare = prepare_block,
-		      .finish = finish_block },
+	.query_type = { IB_SMI_DIRECT_CLASS, IB_ATTR_PKEY_TBL, .prepare = prepare_block,
+			.finish = finish_block },
 	.give_up = give_up,
 };
 
 static const struct required_query alias_guids = {
-	.question = { IB_SMI_DIRECT_CLASS, IB_ATTR_GUID_INFO, .prepare = prepare_block,
-		      .finish = finish_block },
+	.query_type = { IB_SMI_DIRECT_CLASS, IB_ATTR_GUID_INFO, .prepare = prepare_block,
+			.finish = finish_block },
 	.give_up = give_up,
 };
 
-static void ask_blocks(struct collector *collector, const struct required_query *inquiry,
+static void ask_blocks(struct collector *collector, const struct required_query *required,
 		       uint32_t port, unsigned entries, unsigned per_block)
 {
 	for (unsigned block = 0; block * per_block < entries && block < MAX_BLOCKS; block++)
-		collector_ask_block(collector, &inquiry->question, port, block);
+		collector_ask_block(collector, &required->query_type, port, block);
 }
 
 void port_tables_read(struct collector *collector)

@@ -26,10 +26,11 @@ void recheck_note_change(struct collector *collector, uint32_t port, enum incide
 }
 
 /* A lost recheck proves nothing, so it is not worth waiting for. */
-static void ask_briefly(struct collector *collector, const struct question *question, uint32_t port)
+static void ask_briefly(struct collector *collector, const struct query_type *query_type,
+			uint32_t port)
 {
 	engine_ask(collector->engine,
-		   (struct query){ .question = question,
+		   (struct query){ .query_type = query_type,
 				   .device = port_at(collector->fabric, port)->node,
 				   .subject = port,
 				   .hurried = true });
@@ -47,9 +48,9 @@ static void finish_peer(void *context, const struct query *query, const struct r
 				    "its cable was moved");
 }
 
-static const struct question same_peer = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO,
-					   .passes_through = true, .prepare = prepare_for_peer,
-					   .finish = finish_peer };
+static const struct query_type same_peer = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO,
+					     .passes_through = true, .prepare = prepare_for_peer,
+					     .finish = finish_peer };
 
 static void finish_port(void *context, const struct query *query, const struct reply *reply)
 {
@@ -75,8 +76,8 @@ static void finish_port(void *context, const struct query *query, const struct r
 		ask_briefly(collector, &same_peer, port);
 }
 
-static const struct question same_port = { IB_SMI_DIRECT_CLASS, IB_ATTR_PORT_INFO,
-					   .prepare = prepare_for_port, .finish = finish_port };
+static const struct query_type same_port = { IB_SMI_DIRECT_CLASS, IB_ATTR_PORT_INFO,
+					     .prepare = prepare_for_port, .finish = finish_port };
 
 void recheck_port(struct collector *collector, uint32_t port)
 {
@@ -110,9 +111,9 @@ static void finish_switch(void *context, const struct query *query, const struct
 			recheck_once(collector, port);
 }
 
-static const struct question switch_changed = { IB_SMI_DIRECT_CLASS, IB_ATTR_SWITCH_INFO,
-						.prepare = prepare_for_node,
-						.finish = finish_switch };
+static const struct query_type switch_changed = { IB_SMI_DIRECT_CLASS, IB_ATTR_SWITCH_INFO,
+						  .prepare = prepare_for_node,
+						  .finish = finish_switch };
 
 static void recheck_nodes(struct collector *collector)
 {

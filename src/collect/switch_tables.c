@@ -21,7 +21,7 @@ static struct switch_tables *tables_of(const struct collector *collector, const 
 
 static void give_up(struct collector *collector, const struct query *query)
 {
-	if (query->question->attribute == IB_ATTR_MULTICASTFORWTBL)
+	if (query->query_type->attribute == IB_ATTR_MULTICASTFORWTBL)
 		tables_of(collector, query)->has_multicast = false;
 	if (!has_flag(collector, query->subject, TABLE_GAP))
 		collector_note_gap(collector, query->subject, "forwarding tables");
@@ -40,17 +40,17 @@ static enum preparation prepare_block(void *collector, const struct query *query
 				      struct query_address *address, uint8_t *payload)
 {
 	address->modifier = query->block;
-	if (query->question->attribute == IB_ATTR_MULTICASTFORWTBL)
+	if (query->query_type->attribute == IB_ATTR_MULTICASTFORWTBL)
 		address->modifier = (uint32_t)(query->block >> POSITION_SHIFT) << 28 |
 				    query->block % MULTICAST_BLOCKS;
 	return address_node(collector, query->subject, address);
 }
 
-#define TABLE_INQUIRY(attribute, on_reply)                                                \
-	{                                                                                 \
-		.question = { IB_SMI_DIRECT_CLASS, (attribute), .prepare = prepare_block, \
-			      .finish = (on_reply) },                                     \
-		.give_up = give_up,                                                       \
+#define TABLE_INQUIRY(attribute, on_reply)                                                  \
+	{                                                                                   \
+		.query_type = { IB_SMI_DIRECT_CLASS, (attribute), .prepare = prepare_block, \
+				.finish = (on_reply) },                                     \
+		.give_up = give_up,                                                         \
 	}
 
 static void finish_unicast(void *context, const struct query *query, const struct reply *reply)
@@ -119,8 +119,9 @@ static enum preparation prepare_adaptive(void *collector, const struct query *qu
 		       : prepare_for_node(collector, query, address, payload);
 }
 
-static const struct question adaptive = { IB_SMI_DIRECT_CLASS, ATTRIBUTE_ADAPTIVE_ROUTING,
-					  .prepare = prepare_adaptive, .finish = finish_adaptive };
+static const struct query_type adaptive = { IB_SMI_DIRECT_CLASS, ATTRIBUTE_ADAPTIVE_ROUTING,
+					    .prepare = prepare_adaptive,
+					    .finish = finish_adaptive };
 
 static void finish_tops(void *context, const struct query *query, const struct reply *reply)
 {
@@ -138,7 +139,7 @@ static void finish_tops(void *context, const struct query *query, const struct r
 	tables_mark_read(tables_of(collector, query), end, UNICAST_BLOCKS);
 	for (unsigned block = 0; block < end; block++)
 		if (!collector->only_lid || block == collector->only_lid / LIDS_PER_BLOCK)
-			collector_ask_block(collector, &unicast.question, query->subject, block);
+			collector_ask_block(collector, &unicast.query_type, query->subject, block);
 	tables_of(collector, query)->has_multicast = !collector->only_lid;
 	if (node_at(collector->fabric, query->device)->vendor_id == VENDOR_MELLANOX)
 		collector_ask(collector, &adaptive, query->subject);
@@ -148,7 +149,7 @@ static const struct required_query tops = TABLE_INQUIRY(IB_ATTR_SWITCH_INFO, fin
 
 void switch_tables_read_unicast(struct collector *collector, uint32_t node)
 {
-	collector_ask(collector, &tops.question, port_index(collector->fabric, node, 0));
+	collector_ask(collector, &tops.query_type, port_index(collector->fabric, node, 0));
 }
 
 static bool position_has_host(const struct fabric *fabric, uint32_t node, unsigned position)
@@ -182,7 +183,7 @@ static void ask_multicast(struct collector *collector, const bool *in_use)
 			for (unsigned block = 0;
 			     block * GROUPS_PER_BLOCK < groups && block < MULTICAST_BLOCKS; block++)
 				if (!in_use || in_use[block])
-					collector_ask_block(collector, &multicast.question,
+					collector_ask_block(collector, &multicast.query_type,
 							    port_index(fabric, node, 0),
 							    position << POSITION_SHIFT | block);
 		}
@@ -197,7 +198,7 @@ void switch_tables_read_multicast(struct collector *collector)
 	bool in_use[MULTICAST_BLOCKS] = { false };
 
 	ask_multicast(collector, NULL);
-	collector_settle(collector);
+	collector_run_with_retries(collector);
 	for_each_node(fabric, node) {
 		const struct switch_tables *tables = node_at(fabric, node)->tables;
 
@@ -208,7 +209,7 @@ void switch_tables_read_multicast(struct collector *collector)
 			       GROUPS_PER_BLOCK] = true;
 	}
 	ask_multicast(collector, in_use);
-	if (collector_settle(collector))
+	if (collector_run_with_retries(collector))
 		return;
 	for_each_node(fabric, node)
 		if (node_at(fabric, node)->tables)
@@ -219,6 +220,6 @@ void switch_tables_read_lanes(struct collector *collector, uint32_t entry, uint3
 {
 	const struct fabric *fabric = collector->fabric;
 
-	collector_ask_block(collector, &lanes.question, end_port_of(fabric, exit),
+	collector_ask_block(collector, &lanes.query_type, end_port_of(fabric, exit),
 			    port_at(fabric, entry)->number << 8 | port_at(fabric, exit)->number);
 }

@@ -36,17 +36,17 @@ static const char *const side_words[2] = {
 static const char *const role_words[2] = { "host|server", "switch" };
 
 /* Headings choose their side in this order. */
-enum turn {
-	TURN_SIDED,
-	TURN_DEVICE,
-	TURN_DESCRIPTION, /* which may as well be the cable's */
-	TURN_OTHER,
-	TURN_COUNT
+enum heading_rank {
+	RANK_SIDED,
+	RANK_DEVICE,
+	RANK_DESCRIPTION, /* which may as well be the cable's */
+	RANK_OTHER,
+	RANK_COUNT
 };
 
 struct heading {
 	int field, side, role;
-	enum turn turn;
+	enum heading_rank rank;
 	unsigned preference; /* the lower, the better */
 };
 
@@ -88,13 +88,13 @@ static int role_in(const char *text)
 	return g_str_has_prefix(text, "switch") ? 1 : NO_SIDE;
 }
 
-static enum turn turn_of(int field, int side, const char *text)
+static enum heading_rank rank_of(int field, int side, const char *text)
 {
 	if (side != NO_SIDE)
-		return TURN_SIDED;
+		return RANK_SIDED;
 	if (field != FIELD_DEVICE)
-		return TURN_OTHER;
-	return strcmp(text, "description") != 0 ? TURN_DEVICE : TURN_DESCRIPTION;
+		return RANK_OTHER;
+	return strcmp(text, "description") != 0 ? RANK_DEVICE : RANK_DESCRIPTION;
 }
 
 /* Its turn never comes if the cell is no heading that ibvet knows. */
@@ -112,10 +112,10 @@ static struct heading read_heading(const char *cell)
 			    side_in(role_words, text, words[i]) != NO_SIDE)
 				return (struct heading){ field, side,
 							 side == NO_SIDE ? role_in(text) : NO_SIDE,
-							 turn_of(field, side, text), i };
+							 rank_of(field, side, text), i };
 		}
 	}
-	return (struct heading){ .role = NO_SIDE, .turn = TURN_COUNT };
+	return (struct heading){ .role = NO_SIDE, .rank = RANK_COUNT };
 }
 
 static void give_roles_their_sides(struct heading *headings, guint count)
@@ -128,7 +128,7 @@ static void give_roles_their_sides(struct heading *headings, guint count)
 	for (guint i = 0; i < count && has_device[0] && has_device[1]; i++)
 		if (headings[i].role != NO_SIDE) {
 			headings[i].side = headings[i].role;
-			headings[i].turn = TURN_SIDED;
+			headings[i].rank = RANK_SIDED;
 		}
 }
 
@@ -136,7 +136,7 @@ static void give_roles_their_sides(struct heading *headings, guint count)
 static int side_for(const struct plan_columns *columns, const struct heading *heading)
 {
 	const int *devices = columns->at[FIELD_DEVICE], *at = columns->at[heading->field];
-	int first = heading->turn == TURN_OTHER && devices[1] >= 0 && devices[1] < devices[0];
+	int first = heading->rank == RANK_OTHER && devices[1] >= 0 && devices[1] < devices[0];
 
 	if (heading->field >= FIELD_SPEED)
 		return 0;
@@ -166,16 +166,16 @@ bool find_plan_columns(const GPtrArray *row, struct plan_columns *columns)
 	for (int column = 0; column < (int)row->len; column++)
 		headings[column] = read_heading(cell_at(row, column));
 	give_roles_their_sides(headings, row->len);
-	for (enum turn turn = 0; turn < TURN_COUNT; turn++)
+	for (enum heading_rank rank = 0; rank < RANK_COUNT; rank++)
 		for (int column = 0; column < (int)row->len; column++) {
 			const struct heading *heading = &headings[column];
 
-			if (heading->turn != turn)
+			if (heading->rank != rank)
 				continue;
 
 			int *at = &columns->at[heading->field][side_for(columns, heading)];
 
-			if (*at < 0 || (headings[*at].turn == turn &&
+			if (*at < 0 || (headings[*at].rank == rank &&
 					heading->preference < headings[*at].preference))
 				*at = column;
 		}
@@ -195,7 +195,7 @@ char *list_unknown_headings(const GPtrArray *row)
 	unsigned count = 0, cells = mentions_two_ports(row) ? row->len : 0;
 
 	for (int column = 0; column < (int)cells && count < MOST_LISTED; column++)
-		if (*cell_at(row, column) && read_heading(cell_at(row, column)).turn == TURN_COUNT)
+		if (*cell_at(row, column) && read_heading(cell_at(row, column)).rank == RANK_COUNT)
 			g_string_append_printf(list, "%s'%.40s'", count++ ? ", " : "",
 					       cell_at(row, column));
 	return g_string_free(list, !count);

@@ -26,7 +26,7 @@ struct tables_reader {
 	struct lines lines;
 	GHashTable *switches; /* by GUID */
 	uint32_t *owners; /* the end port of each LID, plus 1 */
-	unsigned tables_read, strangers;
+	unsigned tables_read, unknown_switches;
 	bool has_opensm_multicast;
 	/* The table in hand. */
 	struct switch_tables *tables; /* NULL for a switch that the topology lacks */
@@ -87,7 +87,7 @@ static void open_table(struct tables_reader *reader, char **groups)
 	reader->last_lid = MIN(g_ascii_strtoull(groups[LAST_LID], NULL, 0), UINT16_MAX);
 	reader->tables = node == NONE ? NULL : tables_for(reader->fabric, node);
 	reader->tables_read += node != NONE;
-	reader->strangers += node == NONE;
+	reader->unknown_switches += node == NONE;
 }
 
 /* Tables from after the LIDs were reassigned would look broken all over. */
@@ -229,7 +229,8 @@ bool import_tables(const char *path, char *text, struct fabric *fabric, GError *
 			    (!reader.tables || reader.last_lid >= reader.previous_last_lid));
 	if (!reader.tables_read)
 		return fail(error, "%s has the tables of %u switch%s, but of none in the topology",
-			    path, reader.strangers, reader.strangers == 1 ? "" : "es");
+			    path, reader.unknown_switches,
+			    reader.unknown_switches == 1 ? "" : "es");
 	/* OpenSM leaves out the switches that are in no group. */
 	for_each_node(fabric, node)
 		if (reader.has_opensm_multicast && node_at(fabric, node)->type == NODE_SWITCH)

@@ -114,7 +114,7 @@ void engine_free(struct engine *engine)
 
 void engine_ask(struct engine *engine, struct query query)
 {
-	struct lane *lane = question_is_smp(query.question) ? &engine->smp : &engine->gmp;
+	struct lane *lane = query_type_is_smp(query.query_type) ? &engine->smp : &engine->gmp;
 
 	if (!query.max_tries)
 		query.max_tries = engine->limits.retries + 1;
@@ -129,7 +129,7 @@ void engine_cancel(struct engine *engine)
 		engine->flights[slot].cancelled = true;
 }
 
-void engine_forgive(struct engine *engine)
+void engine_reset_timeouts(struct engine *engine)
 {
 	const struct backlog *backlogs[] = { &engine->smp.backlog, &engine->gmp.backlog };
 
@@ -141,31 +141,31 @@ void engine_forgive(struct engine *engine)
 static int send_flight(struct engine *engine, struct flight *flight, uint8_t *packet,
 		       unsigned timeout_ms)
 {
-	const struct question *question = flight->query.question;
+	const struct query_type *query_type = flight->query.query_type;
 	const struct query_address *address = &flight->address;
 	const struct destination *elsewhere =
-		question->management_class == IB_PERFORMANCE_CLASS
+		query_type->management_class == IB_PERFORMANCE_CLASS
 			? g_hash_table_lookup(engine->redirections, GUINT_TO_POINTER(address->lid))
 			: NULL;
 
 	flight->redirected = elsewhere;
-	packet_encode(packet, question, address, flight->transaction);
+	packet_encode(packet, query_type, address, flight->transaction);
 
 	int error = engine->transport->send(
 		engine->transport, packet,
-		elsewhere ? *elsewhere : packet_destination(question, address), timeout_ms);
+		elsewhere ? *elsewhere : packet_destination(query_type, address), timeout_ms);
 
 	/*
 	 * The kernel hands an SMP without hops to the driver, and fails the write if that drops it.
 	 */
-	if (error != -EINVAL || !question_is_smp(question) || address->route.hops)
+	if (error != -EINVAL || !query_type_is_smp(query_type) || address->route.hops)
 		return error;
 	engine->next_expiry_us = flight->deadline_us = flight->sent_us;
 	return 0;
 }
 
-static int launch(struct engine *engine, struct lane *lane, const struct query *query,
-		  const struct query_address *address, uint8_t *packet)
+static int start_try(struct engine *engine, struct lane *lane, const struct query *query,
+		     const struct query_address *address, uint8_t *packet)
 {
 	const struct device *device = backlog_device(&lane->backlog, query->device);
 	int64_t patience_us =
@@ -212,19 +212,19 @@ static int fill_window(struct engine *engine, struct lane *lane)
 	for (; lane->fresh < lane->window && backlog_pop(&lane->backlog, &query); taken++) {
 		uint8_t packet[PACKET_SIZE] = { 0 };
 		struct query_address address = { 0 };
-		enum preparation preparation = query.question->prepare(
+		enum preparation preparation = query.query_type->prepare(
 			engine->hooks.context, &query, &address, packet + PAYLOAD_OFFSET);
 
 		if (preparation == UNNEEDED)
 			continue;
 		if (preparation == UNROUTABLE ||
 		    has_given_up(engine, backlog_device(&lane->backlog, query.device))) {
-			query.question->finish(engine->hooks.context, &query,
-					       &(struct reply){ .outcome = OUTCOME_UNANSWERED });
+			query.query_type->finish(engine->hooks.context, &query,
+						 &(struct reply){ .outcome = OUTCOME_UNANSWERED });
 			continue;
 		}
 
-		int error = launch(engine, lane, &query, &address, packet);
+		int error = start_try(engine, lane, &query, &address, packet);
 
 		if (error)
 			return error;
@@ -249,7 +249,7 @@ static void learn_from(struct engine *engine, const struct flight *flight, bool 
 		lane->typical_us += (took_us - lane->typical_us) / 64;
 		device->timeouts_in_a_row = 0;
 	}
-	if (!flight->query.question->passes_through) {
+	if (!flight->query.query_type->passes_through) {
 		if (replied)
 			device->slowest_us = MAX(device->slowest_us, took_us);
 		else
@@ -271,8 +271,8 @@ static bool follow_redirection(struct engine *engine, struct flight *flight, uin
 }
 
 /* Ends one try. `arrival` is NULL after a timeout. */
-static void land(struct engine *engine, struct flight *slot, struct arrival *arrival,
-		 enum packet_verdict verdict)
+static void finish_try(struct engine *engine, struct flight *slot, struct arrival *arrival,
+		       enum packet_verdict verdict)
 {
 	struct lane *lane = slot->lane;
 
@@ -300,7 +300,7 @@ static void land(struct engine *engine, struct flight *slot, struct arrival *arr
 		reply.outcome = verdict == PACKET_GOOD ? OUTCOME_ANSWERED : OUTCOME_REFUSED;
 		reply.payload = arrival->packet + PAYLOAD_OFFSET;
 	}
-	flight.query.question->finish(engine->hooks.context, &flight.query, &reply);
+	flight.query.query_type->finish(engine->hooks.context, &flight.query, &reply);
 }
 
 static void take_arrival(struct engine *engine, struct arrival *arrival)
@@ -316,15 +316,15 @@ static void take_arrival(struct engine *engine, struct arrival *arrival)
 	if (!flight->lane || flight->transaction != transaction)
 		return; /* late, or a duplicate */
 	if (arrival->timed_out) {
-		land(engine, flight, NULL, PACKET_GOOD);
+		finish_try(engine, flight, NULL, PACKET_GOOD);
 		return;
 	}
 
-	enum packet_verdict verdict = packet_judge(arrival, flight->query.question,
+	enum packet_verdict verdict = packet_judge(arrival, flight->query.query_type,
 						   &flight->address, flight->selected_port);
 
 	if (verdict != PACKET_MALFORMED)
-		land(engine, flight, arrival, verdict);
+		finish_try(engine, flight, arrival, verdict);
 }
 
 static void expire(struct engine *engine, int64_t now)
@@ -337,7 +337,7 @@ static void expire(struct engine *engine, int64_t now)
 		if (!lane)
 			continue;
 		if (now >= flight->deadline_us) {
-			land(engine, flight, NULL, PACKET_GOOD);
+			finish_try(engine, flight, NULL, PACKET_GOOD);
 			continue;
 		}
 		if (!flight->overdue && now >= flight->overdue_us &&
@@ -345,7 +345,7 @@ static void expire(struct engine *engine, int64_t now)
 			flight->overdue = true;
 			lane->fresh--;
 			lane->overdue++;
-			if (flight->query.question->passes_through)
+			if (flight->query.query_type->passes_through)
 				release_device(flight);
 		}
 		engine->next_expiry_us = MIN(engine->next_expiry_us, flight->deadline_us);

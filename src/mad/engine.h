@@ -43,7 +43,7 @@ enum preparation {
 };
 
 /* A kind of query. `context` is the one in struct engine_hooks. */
-struct question {
+struct query_type {
 	uint8_t management_class;
 	uint16_t attribute;
 	bool is_set;
@@ -58,7 +58,7 @@ struct question {
 };
 
 struct query {
-	const struct question *question;
+	const struct query_type *query_type;
 	uint32_t device; /* whose share of the window it uses */
 	uint32_t subject; /* the caller's */
 	uint16_t block; /* the caller's too */
@@ -98,4 +98,4 @@ int engine_run(struct engine *engine);
 /* Drops all queries. Those in flight keep their places in the windows until they end. */
 void engine_cancel(struct engine *engine);
 /* After many timeouts in a row, a device's queries fail unsent. This gives all another chance. */
-void engine_forgive(struct engine *engine);
+void engine_reset_timeouts(struct engine *engine);

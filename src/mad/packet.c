@@ -11,18 +11,18 @@ enum {
 	MODIFIER_FLAG = 31, /* PortInfo's SMSupportsExtendedSpeeds, which need not be echoed */
 };
 
-bool question_is_smp(const struct question *question)
+bool query_type_is_smp(const struct query_type *query_type)
 {
-	return question->management_class == IB_SMI_DIRECT_CLASS;
+	return query_type->management_class == IB_SMI_DIRECT_CLASS;
 }
 
-void packet_encode(uint8_t *packet, const struct question *question,
+void packet_encode(uint8_t *packet, const struct query_type *query_type,
 		   const struct query_address *address, uint32_t transaction)
 {
 	ib_rpc_t rpc = {
-		.mgtclass = question->management_class,
-		.method = question->is_set ? IB_MAD_METHOD_SET : IB_MAD_METHOD_GET,
-		.attr = { .id = question->attribute, .mod = address->modifier },
+		.mgtclass = query_type->management_class,
+		.method = query_type->is_set ? IB_MAD_METHOD_SET : IB_MAD_METHOD_GET,
+		.attr = { .id = query_type->attribute, .mod = address->modifier },
 		.trid = transaction,
 		.mkey = address->m_key,
 	};
@@ -32,10 +32,10 @@ void packet_encode(uint8_t *packet, const struct question *question,
 	mad_encode(packet, &rpc, &path, NULL);
 }
 
-struct destination packet_destination(const struct question *question,
+struct destination packet_destination(const struct query_type *query_type,
 				      const struct query_address *address)
 {
-	if (question_is_smp(question))
+	if (query_type_is_smp(query_type))
 		return (struct destination){ .lid = PERMISSIVE_LID };
 	return (struct destination){ .queue_pair = 1,
 				     .q_key = IB_DEFAULT_QP1_QKEY,
@@ -53,11 +53,11 @@ struct destination packet_redirection(uint8_t *packet)
 }
 
 /* One by GID would need the SA, and a vendor's class keeps its ClassPortInfo elsewhere. */
-static bool can_follow(uint8_t *packet, const struct question *question)
+static bool can_follow(uint8_t *packet, const struct query_type *query_type)
 {
 	struct destination destination = packet_redirection(packet);
 
-	return question->management_class == IB_PERFORMANCE_CLASS &&
+	return query_type->management_class == IB_PERFORMANCE_CLASS &&
 	       is_unicast_lid(destination.lid) && destination.queue_pair;
 }
 
@@ -75,15 +75,15 @@ uint32_t packet_transaction(const uint8_t *packet)
 	return be32toh(low);
 }
 
-enum packet_verdict packet_judge(struct arrival *arrival, const struct question *question,
+enum packet_verdict packet_judge(struct arrival *arrival, const struct query_type *query_type,
 				 const struct query_address *address, uint8_t selected_port)
 {
 	uint8_t *packet = arrival->packet;
-	bool smp = question_is_smp(question);
+	bool smp = query_type_is_smp(query_type);
 
 	if (arrival->length < (smp ? PAYLOAD_OFFSET + SMP_PAYLOAD_SIZE : PACKET_SIZE) ||
 	    mad_get_field(packet, 0, IB_MAD_BASEVER_F) != 1 ||
-	    mad_get_field(packet, 0, IB_MAD_MGMTCLASS_F) != question->management_class ||
+	    mad_get_field(packet, 0, IB_MAD_MGMTCLASS_F) != query_type->management_class ||
 	    !mad_get_field(packet, 0, IB_MAD_RESPONSE_F) ||
 	    mad_get_field(packet, 0, IB_MAD_METHOD_F) != IB_MAD_METHOD_GET ||
 	    (smp && !mad_get_field(packet, 0, IB_DRSMP_DIRECTION_F)))
@@ -94,13 +94,13 @@ enum packet_verdict packet_judge(struct arrival *arrival, const struct question 
 
 	if (status & IB_MAD_STS_BUSY)
 		return PACKET_BUSY;
-	if (status == IB_MAD_STS_REDIRECT && can_follow(packet, question))
+	if (status == IB_MAD_STS_REDIRECT && can_follow(packet, query_type))
 		return PACKET_REDIRECTED;
 	if (status)
 		return PACKET_REFUSED;
-	if (mad_get_field(packet, 0, IB_MAD_ATTRID_F) != question->attribute ||
+	if (mad_get_field(packet, 0, IB_MAD_ATTRID_F) != query_type->attribute ||
 	    modifier_change & ~(1U << MODIFIER_FLAG) ||
-	    (question->selects_port && names_another_port(packet, selected_port)))
+	    (query_type->selects_port && names_another_port(packet, selected_port)))
 		return PACKET_MALFORMED;
 	return PACKET_GOOD;
 }

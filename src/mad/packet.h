@@ -4,13 +4,13 @@
 
 #include "mad/engine.h"
 
-bool question_is_smp(const struct question *question);
+bool query_type_is_smp(const struct query_type *query_type);
 
 /* Fills the header around the payload that `packet` already holds. */
-void packet_encode(uint8_t *packet, const struct question *question,
+void packet_encode(uint8_t *packet, const struct query_type *query_type,
 		   const struct query_address *address, uint32_t transaction);
 /* Unless it has been redirected. */
-struct destination packet_destination(const struct question *question,
+struct destination packet_destination(const struct query_type *query_type,
 				      const struct query_address *address);
 /* The half of the transaction ID that the kernel leaves to us. */
 uint32_t packet_transaction(const uint8_t *packet);
@@ -23,7 +23,7 @@ enum packet_verdict {
 	PACKET_MALFORMED
 };
 
-enum packet_verdict packet_judge(struct arrival *arrival, const struct question *question,
+enum packet_verdict packet_judge(struct arrival *arrival, const struct query_type *query_type,
 				 const struct query_address *address, uint8_t selected_port);
 /* Where a reply that is PACKET_REDIRECTED says to ask instead. */
 struct destination packet_redirection(uint8_t *packet);

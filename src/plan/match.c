@@ -242,7 +242,7 @@ struct vote {
 	unsigned count;
 };
 
-static int compare_ballots(const void *left, const void *right)
+static int compare_votes(const void *left, const void *right)
 {
 	const struct vote *a = left, *b = right;
 	int order = COMPARE(b->count, a->count);
@@ -275,7 +275,7 @@ static GArray *gather_votes(const struct matcher *matcher, unsigned *voters)
 			&(struct vote){ device, port_at(fabric, peer_of(fabric, port))->node, 1 },
 			1);
 	}
-	g_array_sort(votes, compare_ballots);
+	g_array_sort(votes, compare_votes);
 
 	struct vote *list = (struct vote *)votes->data;
 
@@ -286,7 +286,7 @@ static GArray *gather_votes(const struct matcher *matcher, unsigned *voters)
 		else
 			list[kept++] = list[i];
 	g_array_set_size(votes, kept);
-	g_array_sort(votes, compare_ballots);
+	g_array_sort(votes, compare_votes);
 	return votes;
 }
 

@@ -1,107 +1,107 @@
 #include "probe/failures.h"
 
 enum {
-	WITNESSES = 2
+	RETEST_PARTNERS = 2
 };
 
 /* By endpoint. */
-struct standing {
+struct retest_history {
 	bool is_suspect, works;
-	unsigned strikes;
-	uint32_t last_witness;
+	unsigned failed_retests;
+	uint32_t last_partner;
 };
 
 struct failure_search {
 	struct prober *prober;
 	const struct traffic *traffic;
-	struct standing *standings;
-	GArray *witnesses; /* those that are known to work come first */
-	guint next_witness;
+	struct retest_history *histories;
+	GArray *partners; /* those that are known to work come first */
+	guint next_partner;
 };
 
-static bool is_unsettled(const struct prober *prober, const struct flow *flow)
+static bool is_undiagnosed(const struct prober *prober, const struct flow *flow)
 {
-	return flow->failure && is_in_play(prober, flow->from) && is_in_play(prober, flow->to);
+	return flow->failure && is_testable(prober, flow->from) && is_testable(prober, flow->to);
 }
 
-static void find_witnesses(struct failure_search *inquiry, unsigned rail)
+static void find_partners(struct failure_search *search, unsigned rail)
 {
-	const struct prober *prober = inquiry->prober;
+	const struct prober *prober = search->prober;
 
-	for (int works = 1; works >= 0 && inquiry->witnesses->len < WITNESSES; works--)
+	for (int works = 1; works >= 0 && search->partners->len < RETEST_PARTNERS; works--)
 		for_each_endpoint(prober->probing, endpoint) {
-			const struct standing *standing = &inquiry->standings[endpoint];
+			const struct retest_history *history = &search->histories[endpoint];
 
-			if (standing->works == works && !standing->is_suspect &&
-			    is_in_play(prober, endpoint) &&
+			if (history->works == works && !history->is_suspect &&
+			    is_testable(prober, endpoint) &&
 			    endpoint_at(prober->probing, endpoint)->rail == rail)
-				g_array_append_val(inquiry->witnesses, endpoint);
+				g_array_append_val(search->partners, endpoint);
 		}
 }
 
-static uint32_t next_witness(struct failure_search *inquiry, uint32_t suspect)
+static uint32_t next_partner(struct failure_search *search, uint32_t suspect)
 {
-	uint32_t witness = NONE;
+	uint32_t partner = NONE;
 
 	for (int tries = 0; tries < 2; tries++) {
-		witness = g_array_index(inquiry->witnesses, uint32_t,
-					inquiry->next_witness++ % inquiry->witnesses->len);
-		if (!inquiry->standings[suspect].strikes ||
-		    witness != inquiry->standings[suspect].last_witness)
+		partner = g_array_index(search->partners, uint32_t,
+					search->next_partner++ % search->partners->len);
+		if (!search->histories[suspect].failed_retests ||
+		    partner != search->histories[suspect].last_partner)
 			break;
 	}
-	return inquiry->standings[suspect].last_witness = witness;
+	return search->histories[suspect].last_partner = partner;
 }
 
-static void hear(struct failure_search *inquiry, GArray *trials)
+static void run_retests(struct failure_search *search, GArray *retests)
 {
-	round_run(inquiry->prober, inquiry->traffic, trials, true);
-	for (guint i = 0; i < trials->len; i++) {
-		const struct flow *trial = flow_at(trials, i);
-		struct standing *from = &inquiry->standings[trial->from];
-		struct standing *to = &inquiry->standings[trial->to];
+	round_run(search->prober, search->traffic, retests, true);
+	for (guint i = 0; i < retests->len; i++) {
+		const struct flow *retest = flow_at(retests, i);
+		struct retest_history *from = &search->histories[retest->from];
+		struct retest_history *to = &search->histories[retest->to];
 
-		if (flow_succeeded(inquiry->prober, trial))
+		if (flow_succeeded(search->prober, retest))
 			from->works = to->works = true;
-		else if (is_unsettled(inquiry->prober, trial))
-			(from->is_suspect ? from : to)->strikes++;
+		else if (is_undiagnosed(search->prober, retest))
+			(from->is_suspect ? from : to)->failed_retests++;
 	}
-	g_array_set_size(trials, 0);
+	g_array_set_size(retests, 0);
 }
 
-/* Each suspect keeps its role, and no witness has two partners at once. */
-static void try_suspects(struct failure_search *inquiry, const GArray *flows, unsigned attempt)
+/* A suspect sends or receives as it did before, and no partner is in two flows at once. */
+static void try_suspects(struct failure_search *search, const GArray *flows, unsigned attempt)
 {
-	g_autoptr(GArray) trials = flows_new();
+	g_autoptr(GArray) retests = flows_new();
 
 	for (guint end = 0; end < 2 * flows->len; end++) {
 		const struct flow *flow = flow_at(flows, end / 2);
 		uint32_t suspect = end % 2 ? flow->to : flow->from;
-		const struct standing *standing = &inquiry->standings[suspect];
+		const struct retest_history *history = &search->histories[suspect];
 
-		if (!is_unsettled(inquiry->prober, flow) || standing->works ||
-		    standing->strikes != attempt)
+		if (!is_undiagnosed(search->prober, flow) || history->works ||
+		    history->failed_retests != attempt)
 			continue;
 
-		uint32_t witness = next_witness(inquiry, suspect);
+		uint32_t partner = next_partner(search, suspect);
 
-		flows_add(trials, end % 2 ? witness : suspect, end % 2 ? suspect : witness, 0);
-		if (trials->len >= MAX(inquiry->witnesses->len / 2, 1))
-			hear(inquiry, trials);
+		flows_add(retests, end % 2 ? partner : suspect, end % 2 ? suspect : partner, 0);
+		if (retests->len >= MAX(search->partners->len / 2, 1))
+			run_retests(search, retests);
 	}
-	if (trials->len)
-		hear(inquiry, trials);
+	if (retests->len)
+		run_retests(search, retests);
 }
 
-static bool blame_end(struct failure_search *inquiry, const struct flow *flow, uint32_t suspect)
+static bool blame_end(struct failure_search *search, const struct flow *flow, uint32_t suspect)
 {
-	struct prober *prober = inquiry->prober;
-	const struct standing *standing = &inquiry->standings[suspect];
+	struct prober *prober = search->prober;
+	const struct retest_history *history = &search->histories[suspect];
 
-	if (station_at(prober, suspect)->has_failed)
+	if (endpoint_state_at(prober, suspect)->has_failed)
 		return true;
-	if (standing->works || !standing->strikes ||
-	    !inquiry->standings[standing->last_witness].works)
+	if (history->works || !history->failed_retests ||
+	    !search->histories[history->last_partner].works)
 		return false;
 
 	struct finding *finding =
@@ -110,7 +110,7 @@ static bool blame_end(struct failure_search *inquiry, const struct flow *flow, u
 	finding_add_endpoint(finding, prober, suspect);
 	finding_add_text(finding, "host", endpoint_at(prober->probing, suspect)->host);
 	finding_set_plural(finding, "fail with every partner: %s", flow->failure->message);
-	station_at(prober, suspect)->has_failed = true;
+	endpoint_state_at(prober, suspect)->has_failed = true;
 	return true;
 }
 
@@ -135,24 +135,25 @@ static void abandon_rail(struct prober *prober, unsigned rail)
 {
 	for_each_endpoint(prober->probing, endpoint)
 		if (endpoint_at(prober->probing, endpoint)->rail == rail)
-			station_at(prober, endpoint)->has_failed = true;
+			endpoint_state_at(prober, endpoint)->has_failed = true;
 }
 
-void settle_failures(struct prober *prober, const struct traffic *traffic, const GArray *flows)
+void diagnose_failures(struct prober *prober, const struct traffic *traffic, const GArray *flows)
 {
-	g_autofree struct standing *standings = g_new0(struct standing, prober->stations->len);
-	g_autoptr(GArray) witnesses = g_array_new(false, false, sizeof(uint32_t));
+	g_autofree struct retest_history *histories =
+		g_new0(struct retest_history, prober->endpoint_states->len);
+	g_autoptr(GArray) partners = g_array_new(false, false, sizeof(uint32_t));
 	g_autoptr(GPtrArray) failed = g_ptr_array_new();
-	struct failure_search inquiry = { prober, traffic, standings, witnesses, 0 };
+	struct failure_search search = { prober, traffic, histories, partners, 0 };
 	bool any_works = false;
 
 	for (guint i = 0; i < flows->len; i++) {
 		struct flow *flow = flow_at(flows, i);
 
 		if (flow_succeeded(prober, flow))
-			standings[flow->from].works = standings[flow->to].works = true;
-		if (is_unsettled(prober, flow)) {
-			standings[flow->from].is_suspect = standings[flow->to].is_suspect = true;
+			histories[flow->from].works = histories[flow->to].works = true;
+		if (is_undiagnosed(prober, flow)) {
+			histories[flow->from].is_suspect = histories[flow->to].is_suspect = true;
 			g_ptr_array_add(failed, flow);
 		}
 	}
@@ -161,20 +162,20 @@ void settle_failures(struct prober *prober, const struct traffic *traffic, const
 
 	unsigned rail = endpoint_at(prober->probing, flow_at(flows, 0)->from)->rail;
 
-	find_witnesses(&inquiry, rail);
-	for (unsigned attempt = 0; attempt < MIN(WITNESSES, witnesses->len); attempt++)
-		try_suspects(&inquiry, flows, attempt);
+	find_partners(&search, rail);
+	for (unsigned attempt = 0; attempt < MIN(RETEST_PARTNERS, partners->len); attempt++)
+		try_suspects(&search, flows, attempt);
 	for (guint i = 0; i < failed->len; i++) {
 		const struct flow *flow = failed->pdata[i];
-		bool from_is_blamed = blame_end(&inquiry, flow, flow->from);
+		bool from_is_blamed = blame_end(&search, flow, flow->from);
 
-		if (!blame_end(&inquiry, flow, flow->to) && !from_is_blamed &&
-		    is_unsettled(prober, flow))
+		if (!blame_end(&search, flow, flow->to) && !from_is_blamed &&
+		    is_undiagnosed(prober, flow))
 			blame_pair(prober, flow);
 	}
 	for_each_endpoint(prober->probing, endpoint)
-		any_works |= standings[endpoint].works;
-	if (!any_works && failed->len > WITNESSES)
+		any_works |= histories[endpoint].works;
+	if (!any_works && failed->len > RETEST_PARTNERS)
 		abandon_rail(prober, rail);
 }
 
@@ -184,6 +185,6 @@ uint32_t retest_alone(struct prober *prober, const struct traffic *traffic, stru
 
 	flows_add(flows, flow.from, flow.to, flow.hops)->path_bits = flow.path_bits;
 	round_run(prober, traffic, flows, true);
-	settle_failures(prober, traffic, flows);
+	diagnose_failures(prober, traffic, flows);
 	return flow_succeeded(prober, flow_at(flows, 0)) ? flow_at(flows, 0)->measurement : NONE;
 }

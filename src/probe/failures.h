@@ -7,7 +7,7 @@
  * and reports it. What is to blame is out of play, so a cut cable costs its timeout only a few
  * times.
  */
-void settle_failures(struct prober *prober, const struct traffic *traffic, const GArray *flows);
+void diagnose_failures(struct prober *prober, const struct traffic *traffic, const GArray *flows);
 
 /* Runs one flow with no other. Returns its measurement, or NONE if it gave no figure. */
 uint32_t retest_alone(struct prober *prober, const struct traffic *traffic, struct flow flow);

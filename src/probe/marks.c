@@ -61,7 +61,7 @@ static void sort_figures(void *kind, void *figures, void *unused)
 	g_array_sort(figures, compare_floats);
 }
 
-struct marks marks_new(const struct prober *prober, uint32_t first, uint32_t end)
+struct pass_marks marks_new(const struct prober *prober, uint32_t first, uint32_t end)
 {
 	GHashTable *medians =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
@@ -79,21 +79,21 @@ struct marks marks_new(const struct prober *prober, uint32_t first, uint32_t end
 		g_array_append_val(figures, measurement->figure);
 	}
 	g_hash_table_foreach(medians, sort_figures, NULL);
-	return (struct marks){ prober, medians, false };
+	return (struct pass_marks){ prober, medians, false };
 }
 
-void marks_clear(struct marks *marks)
+void marks_clear(struct pass_marks *marks)
 {
 	g_hash_table_unref(marks->medians);
 }
 
-static struct mark mark_at(double reference, double factor, enum mark_basis basis)
+static struct pass_mark mark_at(double reference, double factor, enum mark_basis basis)
 {
-	return (struct mark){ reference * factor, reference, factor, basis };
+	return (struct pass_mark){ reference * factor, reference, factor, basis };
 }
 
-static struct mark relative_mark(const struct marks *marks, const struct measurement *measurement,
-				 double factor)
+static struct pass_mark relative_mark(const struct pass_marks *marks,
+				      const struct measurement *measurement, double factor)
 {
 	const GArray *figures = g_hash_table_lookup(marks->medians, kind_of(measurement));
 	bool is_latency = is_latency_test(measurement->test);
@@ -108,15 +108,15 @@ static struct mark relative_mark(const struct marks *marks, const struct measure
 		       BASIS_MEDIAN);
 }
 
-struct mark mark_for(const struct marks *marks, const struct measurement *measurement)
+struct pass_mark mark_for(const struct pass_marks *marks, const struct measurement *measurement)
 {
 	const struct probe_rules *rules = marks->prober->rules;
 
 	if (is_latency_test(measurement->test))
 		return relative_mark(marks, measurement, rules->latency_factor);
 
-	struct mark relative = relative_mark(marks, measurement, rules->median_percent / 100);
-	struct mark absolute =
+	struct pass_mark relative = relative_mark(marks, measurement, rules->median_percent / 100);
+	struct pass_mark absolute =
 		mark_at(measurement->usable_gbps, rules->pass_percent / 100, BASIS_USABLE);
 
 	if (marks->ignores_usable_rate || measurement->bytes < rules->pass_from_bytes)
@@ -124,7 +124,7 @@ struct mark mark_for(const struct marks *marks, const struct measurement *measur
 	return absolute.limit >= relative.limit ? absolute : relative;
 }
 
-double score_of(const struct measurement *measurement, struct mark mark)
+double score_of(const struct measurement *measurement, struct pass_mark mark)
 {
 	if (!(mark.limit > 0))
 		return INFINITY;
@@ -137,7 +137,7 @@ bool is_near_miss(const struct prober *prober, double score)
 	return score < 1 && score >= prober->rules->median_percent / 100;
 }
 
-char *describe_mark(const struct measurement *measurement, struct mark mark)
+char *describe_mark(const struct measurement *measurement, struct pass_mark mark)
 {
 	static const char *const bases[] = { "the usable", "the median pair's", "the best pair's" };
 
@@ -155,7 +155,7 @@ void finding_add_figure(struct finding *finding, const char *key, double figure)
 }
 
 void finding_add_measurement(struct finding *finding, const struct measurement *measurement,
-			     struct mark mark)
+			     struct pass_mark mark)
 {
 	bool is_latency = is_latency_test(measurement->test);
 

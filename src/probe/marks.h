@@ -23,14 +23,14 @@ enum mark_basis {
 	BASIS_BEST,
 };
 
-struct mark {
+struct pass_mark {
 	double limit; /* in the measurement's unit; 0 if there is nothing to judge by */
 	double reference, factor; /* whose product it is */
 	enum mark_basis basis; /* what the reference is */
 };
 
 /* The medians of like measurements. */
-struct marks {
+struct pass_marks {
 	const struct prober *prober;
 	GHashTable *medians;
 	bool ignores_usable_rate;
@@ -40,13 +40,13 @@ struct marks {
 int compare_floats(const void *a, const void *b);
 
 /* From the measurements `first` up to `end`, which are of one test and size. */
-struct marks marks_new(const struct prober *prober, uint32_t first, uint32_t end);
-void marks_clear(struct marks *marks);
+struct pass_marks marks_new(const struct prober *prober, uint32_t first, uint32_t end);
+void marks_clear(struct pass_marks *marks);
 
 /* The stricter of the two that apply. */
-struct mark mark_for(const struct marks *marks, const struct measurement *measurement);
+struct pass_mark mark_for(const struct pass_marks *marks, const struct measurement *measurement);
 /* Under 1 if it misses the mark; the lower, the worse. */
-double score_of(const struct measurement *measurement, struct mark mark);
+double score_of(const struct measurement *measurement, struct pass_mark mark);
 
 /* Among hundreds of flows, noise alone makes a few miss their mark narrowly twice in a row. */
 enum {
@@ -56,8 +56,8 @@ enum {
 bool is_near_miss(const struct prober *prober, double score);
 
 /* "the pass mark is 184.2 Gb/s, 95% of the usable 193.9". Free it. */
-char *describe_mark(const struct measurement *measurement, struct mark mark);
+char *describe_mark(const struct measurement *measurement, struct pass_mark mark);
 /* Rounded as in text. */
 void finding_add_figure(struct finding *finding, const char *key, double figure);
 void finding_add_measurement(struct finding *finding, const struct measurement *measurement,
-			     struct mark mark);
+			     struct pass_mark mark);

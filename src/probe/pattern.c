@@ -33,12 +33,12 @@ static void add_pair(GArray *pairs, unsigned a, unsigned b)
 /* An odd number of seats round a table, one of which meets the last member or sits out. */
 static void add_tournament(GArray *pairs, unsigned members, unsigned round)
 {
-	unsigned seats = members - 1 + members % 2;
+	unsigned positions = members - 1 + members % 2;
 
-	if (seats < members)
-		add_pair(pairs, round, seats);
-	for (unsigned step = 1; step <= seats / 2; step++)
-		add_pair(pairs, (round + step) % seats, (round + seats - step) % seats);
+	if (positions < members)
+		add_pair(pairs, round, positions);
+	for (unsigned step = 1; step <= positions / 2; step++)
+		add_pair(pairs, (round + step) % positions, (round + positions - step) % positions);
 }
 
 static void add_neighbours(GArray *pairs, unsigned members, unsigned round)

@@ -21,7 +21,7 @@ void prober_init(struct prober *prober, const struct probe_request *request, str
 		.fabric = fabric,
 		.probing = probing_new(),
 		.findings = findings_new(),
-		.stations = g_array_new(false, true, sizeof(struct station)),
+		.endpoint_states = g_array_new(false, true, sizeof(struct endpoint_state)),
 		.broken_pairs = g_hash_table_new(NULL, NULL),
 	};
 	prober->probing->is_plan = request->options->dry_run;
@@ -40,26 +40,26 @@ static bool await_greetings(struct prober *prober)
 	double patience_s = prober->options->launch.patience_s;
 	int64_t deadline_us = g_get_monotonic_time() + (int64_t)(patience_s * 1e6);
 
-	for (unsigned awaited; (awaited = crew_awaited(prober->crew));) {
+	for (unsigned awaited; (awaited = agent_pool_count_starting(prober->pool));) {
 		if (!show(prober, label_printf("starting agents: %u to go", awaited).text))
 			return false;
-		crew_exchange(prober->crew, NULL, NULL);
+		agent_pool_exchange(prober->pool, NULL, NULL);
 		if (g_get_monotonic_time() >= deadline_us)
-			crew_close_ranks(prober->crew, patience_s);
+			agent_pool_time_out_starting(prober->pool, patience_s);
 	}
 	return true;
 }
 
 bool prober_launch(struct prober *prober, const GPtrArray *hosts, GError **error)
 {
-	prober->crew = crew_start(&prober->options->launch, hosts, error);
-	return prober->crew && (await_greetings(prober) ||
+	prober->pool = agent_pool_start(&prober->options->launch, hosts, error);
+	return prober->pool && (await_greetings(prober) ||
 				fail(error, "interrupted while the agents were starting"));
 }
 
-void prober_regroup(struct prober *prober)
+void prober_remove_lost_agents(struct prober *prober)
 {
-	crew_regroup(prober->crew);
+	agent_pool_remove_lost(prober->pool);
 	await_greetings(prober);
 }
 
@@ -71,17 +71,17 @@ static char *without_host(const struct agent *agent)
 		g_strdup_printf("\\b(?:%s|\\d+(?:\\.\\d+){3})\\b(?:: tasks? [\\d,-]+)?", name);
 	g_autoptr(GRegex) host = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
 
-	return g_regex_replace_literal(host, agent->loss, -1, 0, "HOST", 0, NULL);
+	return g_regex_replace_literal(host, agent->loss_reason, -1, 0, "HOST", 0, NULL);
 }
 
 static void report_loss(struct prober *prober, const struct agent *agent)
 {
 	uint32_t end = agent->end;
-	struct finding *finding =
-		finding_add(prober->findings, CHECK_PROBE_FAILED, SEVERITY_ERROR, "%s%s%s",
-			    end == NONE ? agent->host : "", end == NONE ? ": " : "", agent->loss);
+	struct finding *finding = finding_add(prober->findings, CHECK_PROBE_FAILED, SEVERITY_ERROR,
+					      "%s%s%s", end == NONE ? agent->host : "",
+					      end == NONE ? ": " : "", agent->loss_reason);
 
-	finding_set_action(finding, "%s", agent->cure);
+	finding_set_action(finding, "%s", agent->action);
 	finding_add_text(finding, "host", agent->host);
 	if (end == NONE)
 		return;
@@ -101,11 +101,11 @@ void prober_finish(struct prober *prober, struct probe_result *result)
 	for_each_measurement(prober->probing, index)
 		if (has_figure(measurement_at(prober->probing, index)))
 			prober->fabric->topics |= 1U << TOPIC_THROUGHPUT;
-	for (unsigned i = 0; prober->crew && i < crew_size(prober->crew); i++)
-		if (crew_member(prober->crew, i)->loss)
-			report_loss(prober, crew_member(prober->crew, i));
-	g_clear_pointer(&prober->crew, crew_stop);
-	g_array_unref(prober->stations);
+	for (unsigned i = 0; prober->pool && i < agent_pool_size(prober->pool); i++)
+		if (agent_pool_at(prober->pool, i)->loss_reason)
+			report_loss(prober, agent_pool_at(prober->pool, i));
+	g_clear_pointer(&prober->pool, agent_pool_stop);
+	g_array_unref(prober->endpoint_states);
 	g_hash_table_unref(prober->broken_pairs);
 	if (result)
 		*result = made;
@@ -133,13 +133,13 @@ GPtrArray *hosts_of(const GArray *targets)
 void prober_add_endpoint(struct prober *prober, struct endpoint endpoint, struct agent *agent)
 {
 	GStringChunk *strings = prober->probing->strings;
-	struct station station = { .agent = agent };
+	struct endpoint_state state = { .agent = agent };
 
 	endpoint.name = g_string_chunk_insert(strings, endpoint.name);
 	endpoint.host = g_string_chunk_insert_const(strings, endpoint.host);
 	endpoint.device = g_string_chunk_insert_const(strings, endpoint.device);
 	g_array_append_val(prober->probing->endpoints, endpoint);
-	g_array_append_val(prober->stations, station);
+	g_array_append_val(prober->endpoint_states, state);
 	prober->probing->rails = MAX(prober->probing->rails, endpoint.rail + 1);
 }
 
@@ -152,7 +152,7 @@ void prober_begin(struct prober *prober, const char *activity, unsigned rounds)
 	prober->started_us = g_get_monotonic_time();
 }
 
-bool prober_goes_on(struct prober *prober)
+bool prober_show_progress(struct prober *prober)
 {
 	unsigned round = prober->finished_rounds + 1;
 	int64_t left_us = prober->started_us + prober->round_us * prober->planned_rounds -

@@ -2,11 +2,11 @@
 
 /* A probe under way. Private to this folder. */
 
-#include "probe/launch/crew.h"
+#include "probe/launch/agent_pool.h"
 #include "probe/probe.h"
 
 /* What the prober knows of an endpoint. */
-struct station {
+struct endpoint_state {
 	struct agent *agent; /* NULL in a dry run */
 	bool has_failed;
 };
@@ -18,8 +18,8 @@ struct prober {
 	struct fabric *fabric;
 	struct probing *probing;
 	GPtrArray *findings;
-	struct crew *crew;
-	GArray *stations; /* by endpoint */
+	struct agent_pool *pool;
+	GArray *endpoint_states; /* by endpoint */
 	GHashTable *broken_pairs;
 	unsigned last_id, retests;
 	/* For the progress: */
@@ -31,8 +31,8 @@ struct prober {
 void prober_init(struct prober *prober, const struct probe_request *request, struct fabric *fabric);
 /* Starts the agents and waits for their greetings. The names must outlive the prober. */
 bool prober_launch(struct prober *prober, const GPtrArray *hosts, GError **error);
-/* The same for crew_regroup(), between rounds. */
-void prober_regroup(struct prober *prober);
+/* The same for agent_pool_remove_lost(), between rounds. */
+void prober_remove_lost_agents(struct prober *prober);
 /*
  * Reports the agents that were lost and stops the others. Frees the rest unless `result` takes it.
  */
@@ -46,23 +46,24 @@ void prober_add_endpoint(struct prober *prober, struct endpoint endpoint, struct
 /* Starts to count `rounds`, or a phase of unknown length if that is 0. */
 void prober_begin(struct prober *prober, const char *activity, unsigned rounds);
 /* Shows the progress. False once the user has interrupted. */
-bool prober_goes_on(struct prober *prober);
+bool prober_show_progress(struct prober *prober);
 /* Whether the rules allow one more retest, which it then counts. */
 bool prober_may_retest(struct prober *prober);
 
 /* The options' traffic for one test. 0 `bytes` is that test's default. */
 struct traffic prober_traffic(const struct prober *prober, enum traffic_test test, uint32_t bytes);
 
-static inline struct station *station_at(const struct prober *prober, uint32_t endpoint)
+static inline struct endpoint_state *endpoint_state_at(const struct prober *prober,
+						       uint32_t endpoint)
 {
-	return &g_array_index(prober->stations, struct station, endpoint);
+	return &g_array_index(prober->endpoint_states, struct endpoint_state, endpoint);
 }
 
-static inline bool is_in_play(const struct prober *prober, uint32_t endpoint)
+static inline bool is_testable(const struct prober *prober, uint32_t endpoint)
 {
-	const struct station *station = station_at(prober, endpoint);
+	const struct endpoint_state *state = endpoint_state_at(prober, endpoint);
 
-	return !station->has_failed && !(station->agent && station->agent->loss);
+	return !state->has_failed && !(state->agent && state->agent->loss_reason);
 }
 
 static inline const char *endpoint_name(const struct prober *prober, uint32_t endpoint)

@@ -36,7 +36,7 @@ static void failure_clear(void *element)
 		return;
 	g_free(failure->call);
 	g_free(failure->message);
-	g_free(failure->cure);
+	g_free(failure->action);
 	g_clear_pointer(&((struct flow *)element)->failure, g_free);
 }
 
@@ -70,8 +70,8 @@ struct finding *report_failure(struct prober *prober, const struct failure *fail
 	struct finding *finding = finding_add(prober->findings, CHECK_PROBE_FAILED, SEVERITY_ERROR,
 					      "%s%s", context, failure->message);
 
-	if (*failure->cure)
-		finding_set_action(finding, "%s", failure->cure);
+	if (*failure->action)
+		finding_set_action(finding, "%s", failure->action);
 	if (*failure->call)
 		finding_add_text(finding, "call", failure->call);
 	if (failure->number)
@@ -88,15 +88,15 @@ static uint32_t endpoint_of(const struct round *round, unsigned end)
 
 static struct agent *agent_of(const struct round *round, unsigned end)
 {
-	return station_at(round->prober, endpoint_of(round, end))->agent;
+	return endpoint_state_at(round->prober, endpoint_of(round, end))->agent;
 }
 
 static void close_flow(struct round *round, unsigned index)
 {
 	for (unsigned end = 2 * index; round->is_open[index] && end < 2 * index + 2; end++) {
 		round->ends[end].is_awaited = false;
-		crew_send(round->prober->crew, agent_of(round, end),
-			  message_new("close", round->first_id + end));
+		agent_pool_send(round->prober->pool, agent_of(round, end),
+				message_new("close", round->first_id + end));
 	}
 	round->is_open[index] = false;
 }
@@ -128,7 +128,7 @@ static void set_failure(struct flow *flow, json_object *reply)
 {
 	g_autofree char *message = reply_text(reply, "message");
 	struct failure failure = { .call = reply_text(reply, "call"),
-				   .cure = reply_text(reply, "cure"),
+				   .action = reply_text(reply, "cure"),
 				   .number = (int)get_number(reply, "errno", INT_MAX) };
 	GString *text = g_string_new(message);
 
@@ -152,14 +152,14 @@ static void take_failure(struct round *round, unsigned end, json_object *reply)
 	fail_flow(round, end / 2);
 	if (!g_str_equal(get_text(reply, "cause"), "local"))
 		return;
-	if (!station_at(prober, endpoint)->has_failed) {
+	if (!endpoint_state_at(prober, endpoint)->has_failed) {
 		struct finding *finding = report_failure(prober, flow->failure, "");
 
 		finding_add_endpoint(finding, prober, endpoint);
 		finding_add_text(finding, "host", agent_of(round, end)->host);
 		finding_set_plural(finding, "cannot run: %s", flow->failure->message);
 	}
-	station_at(prober, endpoint)->has_failed = true;
+	endpoint_state_at(prober, endpoint)->has_failed = true;
 	failure_clear(flow);
 }
 
@@ -219,7 +219,7 @@ static bool still_awaits(struct round *round)
 	bool awaits = false;
 
 	for (unsigned end = 0; end < 2 * round->flows->len; end++) {
-		if (round->is_open[end / 2] && agent_of(round, end)->loss)
+		if (round->is_open[end / 2] && agent_of(round, end)->loss_reason)
 			fail_flow(round, end / 2);
 		awaits |= round->ends[end].is_awaited;
 	}
@@ -240,11 +240,11 @@ static void give_up(struct round *round, const char *order, double waited_s)
 					 .text);
 			take_failure(round, end, silence);
 		} else {
-			agent_lose(agent_of(round, end),
-				   "see whether the host or its driver has hung, and read its "
-				   "kernel log",
-				   "the agent hangs: no answer to '%s' within %s", order,
-				   duration_label(waited_s).text);
+			agent_mark_lost(agent_of(round, end),
+					"see whether the host or its driver has hung, and read its "
+					"kernel log",
+					"the agent hangs: no answer to '%s' within %s", order,
+					duration_label(waited_s).text);
 		}
 	}
 	still_awaits(round);
@@ -279,12 +279,13 @@ static void take_step(struct round *round, const char *order, const char *reply,
 	for (unsigned end = 0; !prober->probing->was_interrupted && end < 2 * round->flows->len;
 	     end++)
 		if ((round->ends[end].is_awaited = round->is_open[end / 2]))
-			crew_send(prober->crew, agent_of(round, end), new_order(round, order, end));
-	while (still_awaits(round) && prober_goes_on(prober)) {
+			agent_pool_send(prober->pool, agent_of(round, end),
+					new_order(round, order, end));
+	while (still_awaits(round) && prober_show_progress(prober)) {
 		/* The clock is read first, so that a controller that was stopped blames nobody. */
 		bool is_late = g_get_monotonic_time() >= deadline_us;
 
-		crew_exchange(prober->crew, take_reply, round);
+		agent_pool_exchange(prober->pool, take_reply, round);
 		if (is_late)
 			give_up(round, order, patience_s);
 	}
@@ -355,7 +356,7 @@ void round_run(struct prober *prober, const struct traffic *traffic, GArray *flo
 	guint before = prober->probing->measurements->len;
 
 	if (!prober->probing->is_plan && !prober->probing->was_interrupted)
-		prober_regroup(prober);
+		prober_remove_lost_agents(prober);
 
 	for (unsigned index = 0; index < flows->len; index++) {
 		struct flow *flow = flow_at(flows, index);
@@ -363,7 +364,7 @@ void round_run(struct prober *prober, const struct traffic *traffic, GArray *flo
 		failure_clear(flow);
 		flow->measurement = NONE;
 		is_open[index] = !prober->probing->was_interrupted &&
-				 is_in_play(prober, flow->from) && is_in_play(prober, flow->to) &&
+				 is_testable(prober, flow->from) && is_testable(prober, flow->to) &&
 				 !g_hash_table_contains(prober->broken_pairs,
 							pair_key(flow->from, flow->to));
 		if (is_open[index])

@@ -6,7 +6,7 @@
 
 /* What an agent said went wrong; safe to print. */
 struct failure {
-	char *call, *message, *cure;
+	char *call, *message, *action;
 	int number; /* errno, or 0 */
 };
 

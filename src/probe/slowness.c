@@ -104,7 +104,7 @@ static void report_group(struct prober *prober, const struct miss *miss, const u
 
 void report_slow_pairs(struct prober *prober, const GArray *misses, bool hosts_are_cleared)
 {
-	g_autofree uint32_t *leaders = g_new(uint32_t, prober->stations->len);
+	g_autofree uint32_t *leaders = g_new(uint32_t, prober->endpoint_states->len);
 	g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
 
 	for_each_endpoint(prober->probing, endpoint)

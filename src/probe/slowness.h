@@ -7,7 +7,7 @@
 /* A measurement that missed its mark. */
 struct miss {
 	struct measurement measurement; /* without a figure if there was none */
-	struct mark mark;
+	struct pass_mark mark;
 };
 
 struct host_misses {

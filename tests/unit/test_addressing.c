@@ -216,7 +216,7 @@ static void test_unfit_ports(struct pair *pair, const void *unused)
 	assert_refused(pair, CAUSE_LOCAL, "65536 bytes is above max_msg_sz");
 	pair->a.port.attr.state = IBV_PORT_INIT;
 	assert_refused(pair, CAUSE_LOCAL, "mlx5_0 port 1 is not active");
-	g_assert_nonnull(strstr(pair->failure.cure, "subnet manager"));
+	g_assert_nonnull(strstr(pair->failure.action, "subnet manager"));
 }
 
 static void make_roce(struct side *side, enum ibv_gid_type type, const char *gid)

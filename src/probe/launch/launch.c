@@ -88,18 +88,19 @@ static char *comma_list(const GPtrArray *hosts)
 }
 
 /* Interned, since a lost agent keeps it after its launcher has been replaced. */
-static const char *cure_for(const char *check, const char *path)
+static const char *action_for(const char *check, const char *path)
 {
-	g_autofree char *cure = g_strdup_printf("check that %s, and that this version of ibvet is "
-						"there as %s (or give --agent-path)",
-						check, path);
+	g_autofree char *action =
+		g_strdup_printf("check that %s, and that this version of ibvet is "
+				"there as %s (or give --agent-path)",
+				check, path);
 
-	return g_intern_string(cure);
+	return g_intern_string(action);
 }
 
 /* Takes `hosts`. `tail` follows the words, and ends with NULL. */
 static void add_launch(GArray *launches, GPtrArray *hosts, const char *const *words,
-		       const char *const *tail, const char *cure)
+		       const char *const *tail, const char *action)
 {
 	g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
 	g_autofree char *list = comma_list(hosts);
@@ -117,7 +118,7 @@ static void add_launch(GArray *launches, GPtrArray *hosts, const char *const *wo
 	g_strv_builder_add(argv, "agent");
 
 	struct launch launch = { g_strv_builder_end(argv), is_srun ? srun_environment() : NULL,
-				 hosts, cure, is_srun };
+				 hosts, action, is_srun };
 
 	g_array_append_val(launches, launch);
 }
@@ -132,12 +133,12 @@ static GPtrArray *only(char *host)
 
 /* ssh hands its words to a shell at the far end. Host names are plain, but a path may not be. */
 static void add_like_ssh(GArray *launches, char *host, const char *const *words, const char *path,
-			 const char *cure)
+			 const char *action)
 {
 	bool is_plain = !path[strspn(path, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._+-")];
 	g_autofree char *quoted = is_plain ? g_strdup(path) : g_shell_quote(path);
 
-	add_launch(launches, only(host), words, (const char *[]){ host, quoted, NULL }, cure);
+	add_launch(launches, only(host), words, (const char *[]){ host, quoted, NULL }, action);
 }
 
 static bool mentions(char **words, const char *placeholder)
@@ -150,20 +151,20 @@ static bool mentions(char **words, const char *placeholder)
 
 static void add_custom(GArray *launches, char **launcher, const GPtrArray *hosts, const char *path)
 {
-	const char *cure = cure_for("the launcher reaches the host", path);
+	const char *action = action_for("the launcher reaches the host", path);
 	const char *const *words = (const char *const *)launcher;
 	const char *tail[] = { path, NULL };
 
 	if (mentions(launcher, "{hosts}")) {
 		add_launch(launches, g_ptr_array_copy((GPtrArray *)hosts, NULL, NULL), words, tail,
-			   cure);
+			   action);
 		return;
 	}
 	for (guint i = 0; i < hosts->len; i++)
 		if (mentions(launcher, "{host}"))
-			add_launch(launches, only(hosts->pdata[i]), words, tail, cure);
+			add_launch(launches, only(hosts->pdata[i]), words, tail, action);
 		else
-			add_like_ssh(launches, hosts->pdata[i], words, path, cure);
+			add_like_ssh(launches, hosts->pdata[i], words, path, action);
 }
 
 /* Takes `hosts`. */
@@ -178,7 +179,7 @@ static void add_srun(GArray *launches, GPtrArray *hosts, bool is_whole_job, cons
 
 	add_launch(launches, hosts, srun_words,
 		   (const char *[]){ nodes, tasks, choice, path, NULL },
-		   cure_for("Slurm can start a task on the node", path));
+		   action_for("Slurm can start a task on the node", path));
 }
 
 static GHashTable *granted_hosts(void)
@@ -229,7 +230,7 @@ GArray *launches_for(const struct launch_options *options, const GPtrArray *host
 		else
 			add_like_ssh(
 				launches, host, ssh_words, path,
-				cure_for("ssh reaches the host without asking anything", path));
+				action_for("ssh reaches the host without asking anything", path));
 	}
 	if (in_job->len)
 		add_srun(launches, g_ptr_array_ref(in_job),

@@ -15,7 +15,7 @@ struct launch {
 	char **argv;
 	char **environment; /* or NULL for this program's own */
 	GPtrArray *hosts; /* borrowed names; one agent will greet for each */
-	const char *cure; /* if an agent does not start */
+	const char *action; /* if an agent does not start */
 	/* srun stops copying its input soon after one task stops reading, and ends if one cannot
 	 * start. */
 	bool needs_all_agents;

@@ -27,33 +27,35 @@ static uint32_t hub_end(const struct shape *shape, const struct fabric *fabric, 
 								  : channel;
 }
 
-struct seat {
+struct endpoint_position {
 	uint32_t pod, leaf, endpoint;
 };
 
-static int compare_seats(const void *left, const void *right)
+static int compare_positions(const void *left, const void *right)
 {
-	const struct seat *a = left, *b = right;
+	const struct endpoint_position *a = left, *b = right;
 
 	return COMPARE(a->pod, b->pod) ?: COMPARE(a->leaf, b->leaf) ?: COMPARE(a->endpoint, b->endpoint);
 }
 
 /* By pod and leaf, so that a partner half the list away lies across the top of the tree. */
-static GArray *seat_endpoints(const struct ledger *ledger)
+static GArray *order_endpoints(const struct link_tester *tester)
 {
-	const struct fabric *fabric = ledger->prober->fabric;
-	GArray *seats = g_array_new(false, false, sizeof(struct seat));
+	const struct fabric *fabric = tester->prober->fabric;
+	GArray *positions = g_array_new(false, false, sizeof(struct endpoint_position));
 
-	for_each_endpoint(ledger->prober->probing, endpoint) {
-		struct seat seat = { NONE, leaf_of_endpoint(ledger->atlas, endpoint), endpoint };
+	for_each_endpoint(tester->prober->probing, endpoint) {
+		struct endpoint_position position = { NONE,
+						      leaf_of_endpoint(tester->finder, endpoint),
+						      endpoint };
 
-		for_each_port_of(fabric, seat.leaf, port)
-			seat.pod = MIN(seat.pod, switch_behind(fabric, port));
-		if (is_in_play(ledger->prober, endpoint))
-			g_array_append_val(seats, seat);
+		for_each_port_of(fabric, position.leaf, port)
+			position.pod = MIN(position.pod, switch_behind(fabric, port));
+		if (is_testable(tester->prober, endpoint))
+			g_array_append_val(positions, position);
 	}
-	g_array_sort(seats, compare_seats);
-	return seats;
+	g_array_sort(positions, compare_positions);
+	return positions;
 }
 
 /* By node: whether its hosts' traffic may use a wanted channel. Free it. */
@@ -79,12 +81,12 @@ static bool *leaves_below(const struct fabric *fabric, const bool *wanted)
 	return is_below;
 }
 
-GPtrArray *plan_adaptive(const struct ledger *ledger, const bool *wanted)
+GPtrArray *plan_adaptive(const struct link_tester *tester, const bool *wanted)
 {
-	g_autoptr(GArray) seats = seat_endpoints(ledger);
-	g_autofree bool *is_below = leaves_below(ledger->prober->fabric, wanted);
+	g_autoptr(GArray) positions = order_endpoints(tester);
+	g_autofree bool *is_below = leaves_below(tester->prober->fabric, wanted);
 	GPtrArray *plan = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-	guint half = seats->len / 2;
+	guint half = positions->len / 2;
 
 	/*
 	 * The partners change, so that a weak link at the far end does not hold back every round.
@@ -93,10 +95,11 @@ GPtrArray *plan_adaptive(const struct ledger *ledger, const bool *wanted)
 		g_autoptr(GArray) flows = flows_new();
 
 		for (guint i = 0; i < half; i++) {
-			const struct seat *a = &g_array_index(seats, struct seat, i);
-			const struct seat *b = &g_array_index(
-				seats, struct seat,
-				seats->len - half + (i + (round * half + 1) / ROUNDS) % half);
+			const struct endpoint_position *a =
+				&g_array_index(positions, struct endpoint_position, i);
+			const struct endpoint_position *b = &g_array_index(
+				positions, struct endpoint_position,
+				positions->len - half + (i + (round * half + 1) / ROUNDS) % half);
 
 			if (a->leaf == b->leaf || !(is_below[a->leaf] || is_below[b->leaf]))
 				continue;
@@ -110,7 +113,7 @@ GPtrArray *plan_adaptive(const struct ledger *ledger, const bool *wanted)
 }
 
 struct parallel_comparison {
-	struct ledger *ledger;
+	struct link_tester *tester;
 	const struct fabric *fabric;
 	struct shape *shape;
 	/* By channel: */
@@ -161,7 +164,7 @@ static bool may_be_held_back(const struct parallel_comparison *comparison, uint3
 			float share = comparison->shares[channel];
 			bool has_room =
 				share >= 0 &&
-				share < comparison->ledger->prober->rules->median_percent / 100;
+				share < comparison->tester->prober->rules->median_percent / 100;
 
 			if (next == NONE || from[node] + to[next] != from[to_leaf])
 				continue;
@@ -175,18 +178,18 @@ static bool may_be_held_back(const struct parallel_comparison *comparison, uint3
 
 static void note_flow(struct parallel_comparison *comparison, const struct flow *flow)
 {
-	const struct ledger *ledger = comparison->ledger;
+	const struct link_tester *tester = comparison->tester;
 	const struct measurement *measurement =
-		measurement_at(ledger->prober->probing, flow->measurement);
-	uint32_t leaf = leaf_of_endpoint(ledger->atlas, flow->from);
+		measurement_at(tester->prober->probing, flow->measurement);
+	uint32_t leaf = leaf_of_endpoint(tester->finder, flow->from);
 	float *best = &comparison->leaf_gbps[leaf];
 
 	/* A host that is slow on its own leaf says nothing of the links above it. */
-	if (isinf(*best) || !ledger->parts[host_part(ledger, flow->from, false)].has_passed ||
-	    !ledger->parts[host_part(ledger, flow->to, true)].has_passed)
+	if (isinf(*best) || !tester->parts[host_part(tester, flow->from, false)].has_passed ||
+	    !tester->parts[host_part(tester, flow->to, true)].has_passed)
 		return;
 	if (measurement->figure >= SHARE_OF_A_FAIR_FLOW * measurement->usable_gbps ||
-	    may_be_held_back(comparison, leaf, leaf_of_endpoint(ledger->atlas, flow->to)))
+	    may_be_held_back(comparison, leaf, leaf_of_endpoint(tester->finder, flow->to)))
 		*best = INFINITY;
 	else
 		*best = fmaxf(*best, measurement->figure);
@@ -202,7 +205,7 @@ static void report_slow_leaves(const struct parallel_comparison *comparison)
 			continue;
 
 		struct finding *finding = finding_add(
-			comparison->ledger->prober->findings, CHECK_PROBE_UNTESTED,
+			comparison->tester->prober->findings, CHECK_PROBE_UNTESTED,
 			SEVERITY_WARNING,
 			"its hosts send at most %s Gb/s each to other leaves, though links on the "
 			"way are not full; under adaptive routing, no one cable stands out",
@@ -218,15 +221,15 @@ static void report_slow_leaves(const struct parallel_comparison *comparison)
 static void run_and_count(struct parallel_comparison *comparison, GArray *flows,
 			  const bool *selected)
 {
-	struct ledger *ledger = comparison->ledger;
-	struct prober *prober = ledger->prober;
-	g_autofree uint64_t *before = ledger_read_bytes(ledger, selected);
+	struct link_tester *tester = comparison->tester;
+	struct prober *prober = tester->prober;
+	g_autofree uint64_t *before = link_tester_read_bytes(tester, selected);
 	double gbps = 0, bytes = 0;
 	unsigned mtu = 0;
 
-	round_run(prober, &ledger->traffic, flows, false);
+	round_run(prober, &tester->traffic, flows, false);
 
-	g_autofree uint64_t *after = ledger_read_bytes(ledger, selected);
+	g_autofree uint64_t *after = link_tester_read_bytes(tester, selected);
 
 	for (guint i = 0; i < flows->len; i++) {
 		if (!flow_succeeded(prober, flow_at(flows, i)))
@@ -236,9 +239,9 @@ static void run_and_count(struct parallel_comparison *comparison, GArray *flows,
 		bytes += flow_at(flows, i)->moved_bytes;
 	}
 	for_each_port(comparison->fabric, channel) {
-		struct part *part = &ledger->parts[channel];
+		struct path_part *part = &tester->parts[channel];
 		double usable = selected[channel]
-					? ledger->scale * channel_usable_gbps(comparison->fabric,
+					? tester->scale * channel_usable_gbps(comparison->fabric,
 									      channel, mtu)
 					: 0;
 
@@ -260,23 +263,23 @@ static void run_and_count(struct parallel_comparison *comparison, GArray *flows,
 	for (guint i = 0; i < flows->len; i++)
 		if (flow_succeeded(prober, flow_at(flows, i)))
 			note_flow(comparison, flow_at(flows, i));
-	settle_failures(prober, &ledger->traffic, flows);
+	diagnose_failures(prober, &tester->traffic, flows);
 }
 
 /*
  * While there is room on the others, a switch need not use a link, so only full ones are a measure.
  */
-static void note_laggards(struct parallel_comparison *comparison, const bool *selected)
+static void note_underused_links(struct parallel_comparison *comparison, const bool *selected)
 {
 	for_each_port(comparison->fabric, channel) {
 		if (!selected[channel] || comparison->shares[channel] < 0 ||
-		    comparison->ledger->parts[channel].has_passed)
+		    comparison->tester->parts[channel].has_passed)
 			continue;
 
 		double beside = share_beside(comparison, channel);
 
-		if (beside >= comparison->ledger->prober->rules->median_percent / 100 &&
-		    !are_alike(comparison->ledger, beside, comparison->shares[channel]))
+		if (beside >= comparison->tester->prober->rules->median_percent / 100 &&
+		    !are_alike(comparison->tester, beside, comparison->shares[channel]))
 			comparison->peers[channel] = (float)beside;
 	}
 }
@@ -285,9 +288,9 @@ static void note_laggards(struct parallel_comparison *comparison, const bool *se
 static double weakness_of(const struct parallel_comparison *comparison, uint32_t channel)
 {
 	if (channel == NONE || !comparison->peers[channel] ||
-	    comparison->ledger->parts[channel].has_passed)
+	    comparison->tester->parts[channel].has_passed)
 		return INFINITY;
-	return comparison->ledger->parts[channel].best_gbps /
+	return comparison->tester->parts[channel].best_gbps /
 	       channel_usable_gbps(comparison->fabric, channel, 0);
 }
 
@@ -311,7 +314,7 @@ static void report_if_weakest(struct parallel_comparison *comparison, uint32_t c
 			      uint8_t *statuses)
 {
 	const struct fabric *fabric = comparison->fabric;
-	struct ledger *ledger = comparison->ledger;
+	struct link_tester *tester = comparison->tester;
 	g_autoptr(GArray) series = channels_in_series(fabric, channel);
 	g_autoptr(GArray) group = g_array_new(false, false, sizeof(uint32_t));
 	double weakness = weakness_of(comparison, channel);
@@ -322,20 +325,20 @@ static void report_if_weakest(struct parallel_comparison *comparison, uint32_t c
 
 		if (weakness_of(comparison, other) < weakness)
 			return;
-		if (are_alike(ledger, weakness, weakness_of(comparison, other)))
+		if (are_alike(tester, weakness, weakness_of(comparison, other)))
 			g_array_append_val(group, other);
 	}
 
 	struct finding *finding =
-		finding_add(ledger->prober->findings, CHECK_SLOW_LINK, SEVERITY_ERROR,
+		finding_add(tester->prober->findings, CHECK_SLOW_LINK, SEVERITY_ERROR,
 			    "%s at most %s Gb/s under adaptive routing, %.0f%% of what the full "
 			    "links beside it did",
 			    group->len > 1 ? "one of these cables carried" : "carried",
-			    figure_label(ledger->parts[channel].best_gbps).text,
-			    100 * weakness / ledger->scale / comparison->peers[channel]);
+			    figure_label(tester->parts[channel].best_gbps).text,
+			    100 * weakness / tester->scale / comparison->peers[channel]);
 
 	finding_add_number(finding, "cables", group->len);
-	finding_add_figure(finding, "gbps", ledger->parts[channel].best_gbps);
+	finding_add_figure(finding, "gbps", tester->parts[channel].best_gbps);
 	finding_add_figure(finding, "usable_gbps", channel_usable_gbps(fabric, channel, 0));
 	finding->weight = 1 / weakness;
 	for (guint i = 0; i < group->len; i++) {
@@ -348,30 +351,30 @@ static void report_if_weakest(struct parallel_comparison *comparison, uint32_t c
 	}
 }
 
-void compare_parallel_links(struct ledger *ledger, const GPtrArray *plan, const bool *wanted,
+void compare_parallel_links(struct link_tester *tester, const GPtrArray *plan, const bool *wanted,
 			    uint8_t *statuses)
 {
-	const struct fabric *fabric = ledger->prober->fabric;
+	const struct fabric *fabric = tester->prober->fabric;
 	g_autoptr(Shape) shape = plan->len ? shape_new(fabric) : NULL;
 	g_autofree float *shares = g_new0(float, fabric->ports->len);
 	g_autofree float *peers = g_new0(float, fabric->ports->len);
 	g_autofree bool *selected = g_new0(bool, fabric->ports->len);
 	g_autofree float *leaf_gbps = g_new0(float, fabric->nodes->len);
-	struct parallel_comparison comparison = { ledger, fabric, shape, shares, peers, leaf_gbps };
+	struct parallel_comparison comparison = { tester, fabric, shape, shares, peers, leaf_gbps };
 
 	for_each_port(fabric, channel)
 		selected[channel] = is_adaptive_channel(fabric, channel);
 	for (guint round = 0; round < plan->len; round++) {
 		run_and_count(&comparison, plan->pdata[round], selected);
-		note_laggards(&comparison, selected);
+		note_underused_links(&comparison, selected);
 	}
 
-	guint findings = ledger->prober->findings->len;
+	guint findings = tester->prober->findings->len;
 
 	for_each_port(fabric, channel)
 		if (wanted[channel] && !statuses[channel] &&
 		    isfinite(weakness_of(&comparison, channel)))
 			report_if_weakest(&comparison, channel, statuses);
-	if (ledger->prober->findings->len == findings)
+	if (tester->prober->findings->len == findings)
 		report_slow_leaves(&comparison);
 }

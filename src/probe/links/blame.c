@@ -2,130 +2,131 @@
 
 #include "fabric/names.h"
 
-struct docket {
-	struct ledger *ledger;
+struct cause_reporter {
+	struct link_tester *tester;
 	const struct fabric *fabric;
 	GArray *causes; /* the smallest first; those that were dealt with have no parts */
 	uint8_t *statuses;
 };
 
-static const struct flow_record *sighting_for(const struct docket *docket,
+static const struct flow_record *slow_flow_of(const struct cause_reporter *reporter,
 					      const struct cause *cause)
 {
-	return sighting_at(docket->ledger, cause->sighting);
+	return slow_flow_at(reporter->tester, cause->record);
 }
 
-static uint32_t first_channel(const struct docket *docket, const struct cause *cause)
+static uint32_t first_channel(const struct cause_reporter *reporter, const struct cause *cause)
 {
-	return cause->parts[!is_channel(docket->ledger, cause->parts[0]) && cause->count > 1];
+	return cause->parts[!is_channel(reporter->tester, cause->parts[0]) && cause->count > 1];
 }
 
-static double gbps_of(const struct docket *docket, const struct cause *cause)
+static double gbps_of(const struct cause_reporter *reporter, const struct cause *cause)
 {
-	return sighting_load(sighting_for(docket, cause), first_channel(docket, cause));
+	return slow_flow_load(slow_flow_of(reporter, cause), first_channel(reporter, cause));
 }
 
-static void set_statuses(struct docket *docket, const struct cause *cause, enum link_status status)
+static void set_statuses(struct cause_reporter *reporter, const struct cause *cause,
+			 enum link_status status)
 {
 	for (unsigned i = 0; i < cause->count; i++)
-		if (is_channel(docket->ledger, cause->parts[i]))
-			docket->statuses[cause->parts[i]] = status;
+		if (is_channel(reporter->tester, cause->parts[i]))
+			reporter->statuses[cause->parts[i]] = status;
 }
 
 /* A bad cable is mostly slow both ways, and one fault is likelier than two. */
-static struct cause *way_back_of(const struct docket *docket, const struct cause *cause)
+static struct cause *way_back_of(const struct cause_reporter *reporter, const struct cause *cause)
 {
-	for (guint i = cause - cause_at(docket->causes, 0) + 1; i < docket->causes->len; i++) {
-		struct cause *other = cause_at(docket->causes, i);
-		bool fits =
-			other->count && cause_host(docket->ledger, other) == NONE &&
-			(other->count == cause->count ||
-			 are_alike(docket->ledger, gbps_of(docket, cause), gbps_of(docket, other)));
+	for (guint i = cause - cause_at(reporter->causes, 0) + 1; i < reporter->causes->len; i++) {
+		struct cause *other = cause_at(reporter->causes, i);
+		bool fits = other->count && cause_host(reporter->tester, other) == NONE &&
+			    (other->count == cause->count ||
+			     are_alike(reporter->tester, gbps_of(reporter, cause),
+				       gbps_of(reporter, other)));
 
 		for (unsigned part = 0; fits && part < cause->count; part++)
-			fits = !is_channel(docket->ledger, cause->parts[part]) ||
+			fits = !is_channel(reporter->tester, cause->parts[part]) ||
 			       parts_include(other->parts, other->count,
-					     peer_of(docket->fabric, cause->parts[part]));
+					     peer_of(reporter->fabric, cause->parts[part]));
 		if (fits)
 			return other;
 	}
 	return NULL;
 }
 
-static unsigned add_cables(struct docket *docket, const struct cause *cause,
+static unsigned add_cables(struct cause_reporter *reporter, const struct cause *cause,
 			   struct finding *finding)
 {
 	unsigned cables = 0;
 
 	for (unsigned i = 0; i < cause->count; i++)
-		if (is_channel(docket->ledger, cause->parts[i])) {
-			finding_add_link(finding, docket->fabric, cause->parts[i]);
+		if (is_channel(reporter->tester, cause->parts[i])) {
+			finding_add_link(finding, reporter->fabric, cause->parts[i]);
 			cables++;
 		}
 	return cables;
 }
 
-static char *describe_rates(const struct docket *docket, const struct cause *cause,
+static char *describe_rates(const struct cause_reporter *reporter, const struct cause *cause,
 			    const struct cause *back)
 {
-	uint32_t channel = first_channel(docket, cause);
-	const struct flow_record *sighting = sighting_for(docket, cause);
+	uint32_t channel = first_channel(reporter, cause);
+	const struct flow_record *record = slow_flow_of(reporter, cause);
 	double usable =
-		channel_usable_gbps(docket->fabric, channel, sighting->miss.measurement.mtu);
+		channel_usable_gbps(reporter->fabric, channel, record->miss.measurement.mtu);
 	GString *text = g_string_new(NULL);
 
-	g_string_printf(text, "carries %s Gb/s", figure_label(gbps_of(docket, cause)).text);
+	g_string_printf(text, "carries %s Gb/s", figure_label(gbps_of(reporter, cause)).text);
 	if (cause->count == 1)
 		g_string_append_printf(text, " out of %s",
-				       node_label(node_of(docket->fabric, channel)).text);
+				       node_label(node_of(reporter->fabric, channel)).text);
 	if (back)
 		g_string_append_printf(text, " and %s back",
-				       figure_label(gbps_of(docket, back)).text);
+				       figure_label(gbps_of(reporter, back)).text);
 	if (usable > 0)
 		g_string_append_printf(text, ", of a usable %s", figure_label(usable).text);
 	return g_string_free(text, false);
 }
 
 /* The hosts that fit the evidence as well as its cables do: "a or b". Free it. */
-static char *list_hosts(const struct docket *docket, const struct cause *cause)
+static char *list_hosts(const struct cause_reporter *reporter, const struct cause *cause)
 {
-	const struct ledger *ledger = docket->ledger;
+	const struct link_tester *tester = reporter->tester;
 	GString *names = g_string_new(NULL);
 
 	for (unsigned i = 0; i < cause->count; i++)
-		if (!is_channel(ledger, cause->parts[i]))
+		if (!is_channel(tester, cause->parts[i]))
 			g_string_append_printf(
 				names, "%s%s", names->len ? " or " : "",
-				endpoint_name(ledger->prober,
-					      endpoint_of_part(ledger, cause->parts[i])));
+				endpoint_name(tester->prober,
+					      endpoint_of_part(tester, cause->parts[i])));
 	return g_string_free(names, false);
 }
 
-static void report_cables(struct docket *docket, const struct cause *cause)
+static void report_cables(struct cause_reporter *reporter, const struct cause *cause)
 {
-	struct cause *back = way_back_of(docket, cause);
-	const struct miss *miss = &sighting_for(docket, cause)->miss;
-	uint32_t channel = first_channel(docket, cause);
-	g_autofree char *rates = describe_rates(docket, cause, back);
-	g_autofree char *hosts = list_hosts(docket, cause);
+	struct cause *back = way_back_of(reporter, cause);
+	const struct miss *miss = &slow_flow_of(reporter, cause)->miss;
+	uint32_t channel = first_channel(reporter, cause);
+	g_autofree char *rates = describe_rates(reporter, cause, back);
+	g_autofree char *hosts = list_hosts(reporter, cause);
 	g_autofree char *group =
 		*hosts ? g_strdup_printf("the host %s, or one of these cables, ", hosts)
 		       : g_strdup("one of these cables ");
 	bool is_exact = cause->count == 1;
 	struct finding *finding =
-		finding_add(docket->ledger->prober->findings, CHECK_SLOW_LINK, SEVERITY_ERROR,
+		finding_add(reporter->tester->prober->findings, CHECK_SLOW_LINK, SEVERITY_ERROR,
 			    "%s%s; %s", is_exact ? "" : group, rates,
 			    is_exact ? "other flows cleared the rest of the path"
 				     : "no route between these hosts tells them apart");
 
-	finding_add_number(finding, "cables", add_cables(docket, cause, finding));
+	finding_add_number(finding, "cables", add_cables(reporter, cause, finding));
 	finding_add_text(finding, "direction", back ? "both" : "from the first end");
-	finding_add_figure(finding, "gbps", gbps_of(docket, cause));
+	finding_add_figure(finding, "gbps", gbps_of(reporter, cause));
 	finding_add_figure(finding, "usable_gbps",
-			   channel_usable_gbps(docket->fabric, channel, miss->measurement.mtu));
+			   channel_usable_gbps(reporter->fabric, channel, miss->measurement.mtu));
 	finding_add_text(finding, "counters",
-			 docket->ledger->parts[channel].was_counted ? "show the traffic"
-								    : "not read");
+			 reporter->tester->parts[channel].was_counted ? "show the traffic"
+								      : "not read");
 	if (*hosts)
 		finding_add_text(finding, "hosts", hosts);
 	finding->weight = 1 / score_of(&miss->measurement, miss->mark);
@@ -137,81 +138,82 @@ static void report_cables(struct docket *docket, const struct cause *cause)
 	else if (!is_exact)
 		finding_set_action(finding, "probe with more hosts, or reseat these cables one at "
 					    "a time and probe again");
-	else if (link_is_internal(docket->fabric, channel))
+	else if (link_is_internal(reporter->fabric, channel))
 		finding_set_action(finding,
 				   "reseat the two boards; if that does not help, replace one");
-	set_statuses(docket, cause, is_exact ? LINK_SLOW : LINK_SUSPECT);
+	set_statuses(reporter, cause, is_exact ? LINK_SLOW : LINK_SUSPECT);
 	for (unsigned i = 0; back && i < cause->count; i++)
-		if (is_channel(docket->ledger, cause->parts[i]))
-			docket->statuses[peer_of(docket->fabric, cause->parts[i])] =
+		if (is_channel(reporter->tester, cause->parts[i]))
+			reporter->statuses[peer_of(reporter->fabric, cause->parts[i])] =
 				is_exact ? LINK_SLOW : LINK_SUSPECT;
 	if (back)
 		back->count = 0;
 }
 
-static void note_host(struct docket *docket, const struct cause *cause, struct host_misses *hosts)
+static void note_host(struct cause_reporter *reporter, const struct cause *cause,
+		      struct host_misses *hosts)
 {
-	uint32_t endpoint = cause_host(docket->ledger, cause);
+	uint32_t endpoint = cause_host(reporter->tester, cause);
 	bool receives = parts_include(cause->parts, cause->count,
-				      host_part(docket->ledger, endpoint, true));
+				      host_part(reporter->tester, endpoint, true));
 
 	*(receives ? &hosts[endpoint].receiving : &hosts[endpoint].sending) =
-		sighting_for(docket, cause)->miss;
-	set_statuses(docket, cause, LINK_SUSPECT);
+		slow_flow_of(reporter, cause)->miss;
+	set_statuses(reporter, cause, LINK_SUSPECT);
 }
 
-static void report_unconfirmed(struct docket *docket, const struct cause *cause)
+static void report_unconfirmed(struct cause_reporter *reporter, const struct cause *cause)
 {
 	struct finding *finding = finding_add(
-		docket->ledger->prober->findings, CHECK_PROBE_UNTESTED, SEVERITY_WARNING,
+		reporter->tester->prober->findings, CHECK_PROBE_UNTESTED, SEVERITY_WARNING,
 		"a flow across this was slow, but that was not confirmed alone");
 
-	add_cables(docket, cause, finding);
+	add_cables(reporter, cause, finding);
 	finding_set_plural(
 		finding, "or groups of them carried a slow flow, but that was not confirmed alone");
 	finding_set_action(finding, "probe them with --link, or allow more with --retests");
-	set_statuses(docket, cause, LINK_SUSPECT);
+	set_statuses(reporter, cause, LINK_SUSPECT);
 }
 
 /* The slow flows of which every part has been fast with others. */
-static void report_unexplained(struct ledger *ledger)
+static void report_unexplained(struct link_tester *tester)
 {
 	g_autoptr(GArray) misses = g_array_new(false, false, sizeof(struct miss));
 	g_autoptr(GHashTable) confirmed = g_hash_table_new(NULL, NULL);
 	uint32_t suspects[MAX_PARTS];
 	unsigned collisions = 0, untried = 0;
 
-	for (guint i = ledger->sightings->len; i--;) {
-		const struct flow_record *sighting = sighting_at(ledger, i);
-		void *pair = pair_key(sighting->route.from, sighting->route.to);
+	for (guint i = tester->slow_flows->len; i--;) {
+		const struct flow_record *record = slow_flow_at(tester, i);
+		void *pair = pair_key(record->route.from, record->route.to);
 
-		if (sighting->is_void) {
-			collisions += !sighting->is_alone;
-		} else if (sighting_suspects(ledger, sighting, suspects)) {
+		if (record->is_refuted) {
+			collisions += !record->is_alone;
+		} else if (slow_flow_suspects(tester, record, suspects)) {
 			continue;
-		} else if (sighting->is_alone) {
-			g_array_append_vals(misses, &sighting->miss, 1);
+		} else if (record->is_alone) {
+			g_array_append_vals(misses, &record->miss, 1);
 			g_hash_table_add(confirmed, pair);
 		} else {
 			untried += !g_hash_table_contains(confirmed, pair);
 		}
 	}
-	report_slow_pairs(ledger->prober, misses, true);
-	report_collisions(ledger->prober, collisions, misses->len ? 0 : untried);
+	report_slow_pairs(tester->prober, misses, true);
+	report_collisions(tester->prober, collisions, misses->len ? 0 : untried);
 	if (misses->len || !collisions)
-		report_untried(ledger->prober, untried);
+		report_untried(tester->prober, untried);
 }
 
 /* A full link excuses a slow flow, but not a host that was expected to do more than its own link
  * can. */
-static void report_if_capped(struct ledger *ledger, uint32_t endpoint)
+static void report_if_capped(struct link_tester *tester, uint32_t endpoint)
 {
-	struct prober *prober = ledger->prober;
-	uint32_t port = port_of_endpoint(ledger->atlas, endpoint);
-	double expected = prober->options->expect_gbps, best = ledger->parts[port].best_gbps;
+	struct prober *prober = tester->prober;
+	uint32_t port = port_of_endpoint(tester->finder, endpoint);
+	double expected = prober->options->expect_gbps, best = tester->parts[port].best_gbps;
 	double limit = expected * prober->rules->pass_percent / 100;
 
-	if (!ledger->parts[port].has_passed || best >= limit ||
+	if (!tester->parts[port].has_passed || best >= limit ||
 	    channel_usable_gbps(prober->fabric, port, 0) >= limit)
 		return;
 
@@ -228,13 +230,13 @@ static void report_if_capped(struct ledger *ledger, uint32_t endpoint)
 	finding_set_action(finding, "see the link's rate with 'ibvet scan', or correct --expect");
 }
 
-void report_causes(struct ledger *ledger, uint8_t *statuses)
+void report_causes(struct link_tester *tester, uint8_t *statuses)
 {
-	struct prober *prober = ledger->prober;
-	g_autoptr(GArray) causes = causes_of(ledger);
+	struct prober *prober = tester->prober;
+	g_autoptr(GArray) causes = causes_of(tester);
 	g_autofree struct host_misses *hosts =
-		g_new0(struct host_misses, prober->stations->len + 1);
-	struct docket docket = { ledger, prober->fabric, causes, statuses };
+		g_new0(struct host_misses, prober->endpoint_states->len + 1);
+	struct cause_reporter reporter = { tester, prober->fabric, causes, statuses };
 
 	for (guint i = 0; i < causes->len; i++) {
 		const struct cause *cause = cause_at(causes, i);
@@ -242,15 +244,15 @@ void report_causes(struct ledger *ledger, uint8_t *statuses)
 		if (!cause->count)
 			continue;
 		if (!cause->is_confirmed)
-			report_unconfirmed(&docket, cause);
-		else if (cause_host(ledger, cause) != NONE)
-			note_host(&docket, cause, hosts);
+			report_unconfirmed(&reporter, cause);
+		else if (cause_host(tester, cause) != NONE)
+			note_host(&reporter, cause, hosts);
 		else
-			report_cables(&docket, cause);
+			report_cables(&reporter, cause);
 	}
 	for_each_endpoint(prober->probing, endpoint)
 		report_slow_host(prober, endpoint, &hosts[endpoint]);
 	for_each_endpoint(prober->probing, endpoint)
-		report_if_capped(ledger, endpoint);
-	report_unexplained(ledger);
+		report_if_capped(tester, endpoint);
+	report_unexplained(tester);
 }

@@ -8,26 +8,27 @@ bool parts_include(const uint32_t *parts, unsigned count, uint32_t part)
 	return false;
 }
 
-uint32_t cause_host(const struct ledger *ledger, const struct cause *cause)
+uint32_t cause_host(const struct link_tester *tester, const struct cause *cause)
 {
 	uint32_t host = NONE, channel = NONE;
 
 	for (unsigned i = 0; i < cause->count; i++)
-		*(is_channel(ledger, cause->parts[i]) ? &channel : &host) = cause->parts[i];
+		*(is_channel(tester, cause->parts[i]) ? &channel : &host) = cause->parts[i];
 	if (host == NONE || cause->count > 1U + (channel != NONE))
 		return NONE;
 
-	uint32_t endpoint = endpoint_of_part(ledger, host);
-	uint32_t port = port_of_endpoint(ledger->atlas, endpoint);
+	uint32_t endpoint = endpoint_of_part(tester, host);
+	uint32_t port = port_of_endpoint(tester->finder, endpoint);
 
-	return channel == NONE || channel == port || channel == peer_of(ledger->atlas->fabric, port)
+	return channel == NONE || channel == port ||
+			       channel == peer_of(tester->finder->fabric, port)
 		       ? endpoint
 		       : NONE;
 }
 
-bool cause_is_single(const struct ledger *ledger, const struct cause *cause)
+bool cause_is_single(const struct link_tester *tester, const struct cause *cause)
 {
-	return cause->count == 1 || cause_host(ledger, cause) != NONE;
+	return cause->count == 1 || cause_host(tester, cause) != NONE;
 }
 
 static int compare_sizes(const void *left, const void *right)
@@ -38,15 +39,15 @@ static int compare_sizes(const void *left, const void *right)
 }
 
 /* One for each slow flow that has suspects, the smallest first. */
-static GArray *list_candidates(const struct ledger *ledger)
+static GArray *list_candidates(const struct link_tester *tester)
 {
 	GArray *all = g_array_new(false, false, sizeof(struct cause));
 
-	for (guint i = 0; i < ledger->sightings->len; i++) {
-		struct cause cause = { .sighting = i,
-				       .is_confirmed = sighting_at(ledger, i)->is_alone };
+	for (guint i = 0; i < tester->slow_flows->len; i++) {
+		struct cause cause = { .record = i,
+				       .is_confirmed = slow_flow_at(tester, i)->is_alone };
 
-		cause.count = sighting_suspects(ledger, sighting_at(ledger, i), cause.parts);
+		cause.count = slow_flow_suspects(tester, slow_flow_at(tester, i), cause.parts);
 		if (cause.count)
 			g_array_append_val(all, cause);
 	}
@@ -55,20 +56,20 @@ static GArray *list_candidates(const struct ledger *ledger)
 }
 
 /* The known cause that the flow crossed in whole, at the rate that it allows; or NULL. */
-static struct cause *explanation_of(const struct ledger *ledger, const struct flow_record *sighting,
-				    GHashTable *owners, const GArray *causes)
+static struct cause *explanation_of(const struct link_tester *tester,
+				    const struct flow_record *record, GHashTable *owners,
+				    const GArray *causes)
 {
-	for (unsigned i = 0; i < sighting->part_count; i++) {
+	for (unsigned i = 0; i < record->part_count; i++) {
 		guint owner = GPOINTER_TO_UINT(
-			g_hash_table_lookup(owners, GUINT_TO_POINTER(sighting->parts[i])));
+			g_hash_table_lookup(owners, GUINT_TO_POINTER(record->parts[i])));
 		struct cause *cause = owner ? cause_at(causes, owner - 1) : NULL;
-		bool fits = cause && are_alike(ledger, sighting->loads[i],
-					       sighting_load(sighting_at(ledger, cause->sighting),
-							     sighting->parts[i]));
+		bool fits = cause && are_alike(tester, record->loads[i],
+					       slow_flow_load(slow_flow_at(tester, cause->record),
+							      record->parts[i]));
 
 		for (unsigned part = 0; fits && part < cause->count; part++)
-			fits = parts_include(sighting->parts, sighting->part_count,
-					     cause->parts[part]);
+			fits = parts_include(record->parts, record->part_count, cause->parts[part]);
 		if (fits)
 			return cause;
 	}
@@ -87,22 +88,22 @@ static bool widen(struct cause *cause, const struct cause *overlapping)
 	return true;
 }
 
-GArray *causes_of(const struct ledger *ledger)
+GArray *causes_of(const struct link_tester *tester)
 {
-	g_autoptr(GArray) candidates = list_candidates(ledger);
+	g_autoptr(GArray) candidates = list_candidates(tester);
 	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL); /* by part, counted from 1 */
 	GArray *causes = g_array_new(false, false, sizeof(struct cause));
 
 	for (guint i = 0; i < candidates->len; i++) {
 		const struct cause *candidate = cause_at(candidates, i);
 		struct cause *known = explanation_of(
-			ledger, sighting_at(ledger, candidate->sighting), owners, causes);
+			tester, slow_flow_at(tester, candidate->record), owners, causes);
 		guint owner = 0;
 
 		for (unsigned part = 0; !owner && part < candidate->count; part++)
 			owner = GPOINTER_TO_UINT(g_hash_table_lookup(
 				owners, GUINT_TO_POINTER(candidate->parts[part])));
-		if (!known && owner && cause_is_single(ledger, cause_at(causes, owner - 1)))
+		if (!known && owner && cause_is_single(tester, cause_at(causes, owner - 1)))
 			known = cause_at(causes, owner - 1);
 		if (known) {
 			known->is_confirmed |= candidate->is_confirmed;

@@ -2,25 +2,25 @@
 
 #include "probe/links/adaptive.h"
 
-static enum link_status status_of(const struct ledger *ledger, uint32_t channel, double usable)
+static enum link_status status_of(const struct link_tester *tester, uint32_t channel, double usable)
 {
-	const struct part *part = &ledger->parts[channel];
+	const struct path_part *part = &tester->parts[channel];
 
 	if (part->was_bypassed)
 		return LINK_BYPASSED;
-	if (part->has_passed && part->best_gbps >= ledger_scale(ledger, true) * usable *
-							   ledger->prober->rules->median_percent /
+	if (part->has_passed && part->best_gbps >= link_tester_scale(tester, true) * usable *
+							   tester->prober->rules->median_percent /
 							   100)
 		return LINK_OK;
 	if (part->best_gbps > 0)
 		return LINK_PARTLY_TESTED;
-	if (!ledger->atlas->is_routed[channel] &&
-	    !is_adaptive_channel(ledger->prober->fabric, channel))
+	if (!tester->finder->is_routed[channel] &&
+	    !is_adaptive_channel(tester->prober->fabric, channel))
 		return LINK_UNROUTED;
-	return ledger->prober->probing->is_plan && part->flows ? LINK_PLANNED : LINK_UNTESTED;
+	return tester->prober->probing->is_plan && part->flows ? LINK_PLANNED : LINK_UNTESTED;
 }
 
-static const struct gap {
+static const struct coverage_gap {
 	const char *one, *many, *action;
 	bool is_minor;
 } gaps[LINK_STATUS_COUNT] = {
@@ -52,7 +52,7 @@ static void report_gap(struct prober *prober, uint32_t port, const uint8_t *stat
 	enum link_status forth = statuses[port], back = statuses[peer_of(prober->fabric, port)];
 	enum link_status status =
 		gaps[back].one && (!gaps[forth].one || gaps[forth].is_minor) ? back : forth;
-	const struct gap *gap = &gaps[status];
+	const struct coverage_gap *gap = &gaps[status];
 	const char *one_way = gaps[forth].one && gaps[back].one ? "" : ", in one direction";
 
 	if (!gap->one || forth == LINK_SLOW || forth == LINK_SUSPECT || back == LINK_SLOW ||
@@ -72,10 +72,10 @@ static void report_gap(struct prober *prober, uint32_t port, const uint8_t *stat
 		finding_set_action(finding, "%s", gap->action);
 }
 
-void report_coverage(struct ledger *ledger, const bool *wanted, const uint8_t *blamed,
+void report_coverage(struct link_tester *tester, const bool *wanted, const uint8_t *blamed,
 		     bool were_chosen)
 {
-	struct prober *prober = ledger->prober;
+	struct prober *prober = tester->prober;
 	const struct fabric *fabric = prober->fabric;
 	g_autofree uint8_t *statuses = g_memdup2(blamed, fabric->ports->len);
 	unsigned mtu =
@@ -87,12 +87,12 @@ void report_coverage(struct ledger *ledger, const bool *wanted, const uint8_t *b
 		if (!wanted[port] && !blamed[port] && !blamed[channels[1]])
 			continue;
 		for (size_t i = 0; i < G_N_ELEMENTS(channels); i++) {
-			const struct part *part = &ledger->parts[channels[i]];
+			const struct path_part *part = &tester->parts[channels[i]];
 			double usable = channel_usable_gbps(fabric, channels[i], mtu);
 			struct probed_link link = {
 				.port = channels[i],
 				.status = blamed[channels[i]]
-						  ?: status_of(ledger, channels[i], usable),
+						  ?: status_of(tester, channels[i], usable),
 				.flows = part->flows,
 				.gbps = part->best_gbps,
 				.usable_gbps = (float)usable,

@@ -9,82 +9,85 @@ enum {
 };
 
 /* By part. */
-struct file {
+struct part_state {
 	uint8_t tries, confirmations;
-	bool is_suspect, is_convicted, is_open, was_looped;
+	bool is_suspect, is_blamed, is_unresolved, was_looped;
 };
 
-struct hunt {
-	struct ledger *ledger;
-	struct atlas *atlas;
+struct isolation {
+	struct link_tester *tester;
+	struct route_finder *finder;
 	const bool *wanted;
-	struct file *files;
+	struct part_state *states;
 	GArray *causes;
 };
 
-static void review(struct hunt *hunt)
+static void update_states(struct isolation *isolation)
 {
-	struct ledger *ledger = hunt->ledger;
+	struct link_tester *tester = isolation->tester;
 	uint32_t suspects[MAX_PARTS];
 
-	g_clear_pointer(&hunt->causes, g_array_unref);
-	hunt->causes = causes_of(ledger);
-	for (struct file *file = hunt->files; file < hunt->files + ledger->part_count; file++)
-		file->is_suspect = file->is_convicted = file->is_open = false;
-	for (guint i = 0; i < ledger->sightings->len; i++)
-		for (unsigned left = sighting_suspects(ledger, sighting_at(ledger, i), suspects);
+	g_clear_pointer(&isolation->causes, g_array_unref);
+	isolation->causes = causes_of(tester);
+	for (struct part_state *state = isolation->states;
+	     state < isolation->states + tester->part_count; state++)
+		state->is_suspect = state->is_blamed = state->is_unresolved = false;
+	for (guint i = 0; i < tester->slow_flows->len; i++)
+		for (unsigned left = slow_flow_suspects(tester, slow_flow_at(tester, i), suspects);
 		     left--;)
-			hunt->files[suspects[left]].is_suspect = true;
-	for (guint i = 0; i < hunt->causes->len; i++) {
-		const struct cause *cause = cause_at(hunt->causes, i);
-		bool is_single = cause_is_single(ledger, cause);
+			isolation->states[suspects[left]].is_suspect = true;
+	for (guint i = 0; i < isolation->causes->len; i++) {
+		const struct cause *cause = cause_at(isolation->causes, i);
+		bool is_single = cause_is_single(tester, cause);
 
 		for (unsigned part = 0; part < cause->count; part++)
-			*(is_single ? &hunt->files[cause->parts[part]].is_convicted
-				    : &hunt->files[cause->parts[part]].is_open) = true;
+			*(is_single ? &isolation->states[cause->parts[part]].is_blamed
+				    : &isolation->states[cause->parts[part]].is_unresolved) = true;
 	}
-	for_each_port(hunt->atlas->fabric, channel)
-		hunt->files[channel].is_open |=
-			hunt->wanted[channel] && hunt->atlas->is_routed[channel] &&
-			!ledger->parts[channel].has_passed && !hunt->files[channel].is_convicted;
+	for_each_port(isolation->finder->fabric, channel)
+		isolation->states[channel].is_unresolved |=
+			isolation->wanted[channel] && isolation->finder->is_routed[channel] &&
+			!tester->parts[channel].has_passed && !isolation->states[channel].is_blamed;
 }
 
 /* Flows should keep to channels that have passed, and stay off those that would hold them back. */
-static void mark_ways(struct hunt *hunt, bool avoids_suspects)
+static void flag_channels(struct isolation *isolation, bool avoids_suspects)
 {
-	for_each_port(hunt->atlas->fabric, channel) {
-		const struct file *file = &hunt->files[channel];
+	for_each_port(isolation->finder->fabric, channel) {
+		const struct part_state *state = &isolation->states[channel];
 
-		atlas_mark(hunt->atlas, channel, WAY_PREFERRED,
-			   hunt->ledger->parts[channel].has_passed);
-		atlas_mark(hunt->atlas, channel, WAY_AVOIDED,
-			   avoids_suspects ? file->is_suspect : file->is_convicted);
+		route_finder_set_flag(isolation->finder, channel, CHANNEL_PREFERRED,
+				      isolation->tester->parts[channel].has_passed);
+		route_finder_set_flag(isolation->finder, channel, CHANNEL_AVOIDED,
+				      avoids_suspects ? state->is_suspect : state->is_blamed);
 	}
 }
 
-static bool needs_a_flow(const struct hunt *hunt, uint32_t channel)
+static bool needs_a_flow(const struct isolation *isolation, uint32_t channel)
 {
-	return hunt->files[channel].is_open && hunt->files[channel].tries < MOST_TRIES &&
-	       !hunt->ledger->parts[channel].was_bypassed &&
-	       !(hunt->atlas->ways[channel] & WAY_TAKEN);
+	return isolation->states[channel].is_unresolved &&
+	       isolation->states[channel].tries < MOST_TRIES &&
+	       !isolation->tester->parts[channel].was_bypassed &&
+	       !(isolation->finder->channel_flags[channel] & CHANNEL_RESERVED);
 }
 
 /* The channels that were suspects in every slow flow in which this one was. */
-static unsigned find_companions(const struct hunt *hunt, uint32_t channel, uint32_t *companions)
+static unsigned find_companions(const struct isolation *isolation, uint32_t channel,
+				uint32_t *companions)
 {
 	uint32_t suspects[MAX_PARTS];
 	unsigned count = 0;
 	bool is_first = true;
 
-	for (guint i = 0; i < hunt->ledger->sightings->len; i++) {
-		unsigned found = sighting_suspects(hunt->ledger, sighting_at(hunt->ledger, i),
-						   suspects),
+	for (guint i = 0; i < isolation->tester->slow_flows->len; i++) {
+		unsigned found = slow_flow_suspects(isolation->tester,
+						    slow_flow_at(isolation->tester, i), suspects),
 			 kept = 0;
 
 		if (!parts_include(suspects, found, channel))
 			continue;
 		for (unsigned s = 0; s < found; s++)
-			if (suspects[s] != channel && is_channel(hunt->ledger, suspects[s]) &&
+			if (suspects[s] != channel && is_channel(isolation->tester, suspects[s]) &&
 			    (is_first || parts_include(companions, count, suspects[s])))
 				suspects[kept++] = suspects[s];
 		memcpy(companions, suspects, kept * sizeof(*suspects));
@@ -94,225 +97,230 @@ static unsigned find_companions(const struct hunt *hunt, uint32_t channel, uint3
 	return count;
 }
 
-static bool plan_without_a_companion(struct hunt *hunt, uint32_t channel, GArray *round)
+static bool plan_without_a_companion(struct isolation *isolation, uint32_t channel, GArray *round)
 {
 	uint32_t companions[MAX_PARTS];
 	bool is_planned = false;
 
-	for (unsigned left = find_companions(hunt, channel, companions); left-- && !is_planned;) {
-		uint8_t marks = hunt->atlas->ways[companions[left]];
+	for (unsigned left = find_companions(isolation, channel, companions);
+	     left-- && !is_planned;) {
+		uint8_t flags = isolation->finder->channel_flags[companions[left]];
 
-		if (marks & WAY_AVOIDED)
+		if (flags & CHANNEL_AVOIDED)
 			continue;
-		atlas_mark(hunt->atlas, companions[left], WAY_AVOIDED, true);
-		is_planned = plan_load(hunt->atlas, channel, round);
-		atlas_mark(hunt->atlas, companions[left], WAY_AVOIDED, false);
+		route_finder_set_flag(isolation->finder, companions[left], CHANNEL_AVOIDED, true);
+		is_planned = plan_load(isolation->finder, channel, round);
+		route_finder_set_flag(isolation->finder, companions[left], CHANNEL_AVOIDED, false);
 	}
 	return is_planned;
 }
 
-/* A flow that crosses one suspect clears or convicts it. Failing that, one fewer is progress. */
-static bool separate(struct hunt *hunt)
+/* A flow that crosses one suspect clears or blames it. Else one with fewer suspects helps. */
+static bool separate(struct isolation *isolation)
 {
 	g_autoptr(GArray) round = routes_new();
 
-	atlas_next_round(hunt->atlas);
+	route_finder_next_round(isolation->finder);
 	for (int avoids_all = 1; avoids_all >= 0 && !round->len; avoids_all--) {
-		mark_ways(hunt, avoids_all);
-		for_each_port(hunt->atlas->fabric, channel)
-			if (needs_a_flow(hunt, channel))
-				hunt->files[channel].tries +=
-					avoids_all ? plan_load(hunt->atlas, channel, round)
-						   : plan_without_a_companion(hunt, channel, round);
+		flag_channels(isolation, avoids_all);
+		for_each_port(isolation->finder->fabric, channel)
+			if (needs_a_flow(isolation, channel))
+				isolation->states[channel].tries +=
+					avoids_all ? plan_load(isolation->finder, channel, round)
+						   : plan_without_a_companion(isolation, channel,
+									      round);
 	}
-	if (!round->len || !prober_may_retest(hunt->ledger->prober))
+	if (!round->len || !prober_may_retest(isolation->tester->prober))
 		return false;
-	ledger_run(hunt->ledger, round, ROUND_FOLLOW_UP, NULL);
+	link_tester_run(isolation->tester, round, ROUND_FOLLOW_UP, NULL);
 	return true;
 }
 
-static bool loop_back(struct hunt *hunt)
+static bool loop_back(struct isolation *isolation)
 {
 	g_autoptr(GArray) endpoints = g_array_new(false, false, sizeof(uint32_t));
 
-	for (guint i = 0; i < hunt->causes->len; i++) {
-		const struct cause *cause = cause_at(hunt->causes, i);
+	for (guint i = 0; i < isolation->causes->len; i++) {
+		const struct cause *cause = cause_at(isolation->causes, i);
 
 		for (unsigned part = 0; cause->count > 1 && part < cause->count; part++) {
-			if (is_channel(hunt->ledger, cause->parts[part]))
+			if (is_channel(isolation->tester, cause->parts[part]))
 				continue;
 
-			uint32_t endpoint = endpoint_of_part(hunt->ledger, cause->parts[part]);
-			struct file *file = &hunt->files[host_part(hunt->ledger, endpoint, false)];
+			uint32_t endpoint = endpoint_of_part(isolation->tester, cause->parts[part]);
+			struct part_state *state =
+				&isolation->states[host_part(isolation->tester, endpoint, false)];
 
-			if (!file->was_looped)
+			if (!state->was_looped)
 				g_array_append_val(endpoints, endpoint);
-			file->was_looped = true;
+			state->was_looped = true;
 		}
 	}
-	if (!endpoints->len || !prober_may_retest(hunt->ledger->prober))
+	if (!endpoints->len || !prober_may_retest(isolation->tester->prober))
 		return false;
-	ledger_run_loopbacks(hunt->ledger, endpoints);
+	link_tester_run_loopbacks(isolation->tester, endpoints);
 	return true;
 }
 
 /* So that hosts that are slow only among themselves are not confirmed as slow hosts. */
-static void avoid_leaf_of(struct hunt *hunt, uint32_t channel)
+static void avoid_leaf_of(struct isolation *isolation, uint32_t channel)
 {
-	const struct fabric *fabric = hunt->atlas->fabric;
+	const struct fabric *fabric = isolation->finder->fabric;
 	uint32_t at_leaf = on_switch(fabric, channel) ? channel : peer_of(fabric, channel);
 
 	for_each_port_of(fabric, port_at(fabric, at_leaf)->node, port)
 		if (peer_of(fabric, port) != NONE && !link_joins_switches(fabric, port))
-			atlas_mark(hunt->atlas, at_leaf == channel ? peer_of(fabric, port) : port,
-				   WAY_AVOIDED, true);
+			route_finder_set_flag(isolation->finder,
+					      at_leaf == channel ? peer_of(fabric, port) : port,
+					      CHANNEL_AVOIDED, true);
 }
 
-static double score_at(const struct ledger *ledger, guint index)
+static double score_at(const struct link_tester *tester, guint index)
 {
-	const struct miss *miss = &sighting_at(ledger, index)->miss;
+	const struct miss *miss = &slow_flow_at(tester, index)->miss;
 
 	return score_of(&miss->measurement, miss->mark);
 }
 
-static void run_alone(struct ledger *ledger, const GArray *round, const bool *watched)
+static void run_alone(struct link_tester *tester, const GArray *round, const bool *watched)
 {
 	unsigned tries = 0;
 	bool is_close;
 
 	do {
-		guint first = ledger->sightings->len;
+		guint first = tester->slow_flows->len;
 
-		ledger_run(ledger, round, ROUND_ALONE, watched);
-		is_close = first < ledger->sightings->len;
-		for (guint i = first; i < ledger->sightings->len; i++)
-			is_close &= is_near_miss(ledger->prober, score_at(ledger, i));
+		link_tester_run(tester, round, ROUND_ALONE, watched);
+		is_close = first < tester->slow_flows->len;
+		for (guint i = first; i < tester->slow_flows->len; i++)
+			is_close &= is_near_miss(tester->prober, score_at(tester, i));
 	} while (is_close && ++tries < TRIES_FOR_A_NEAR_MISS &&
-		 !ledger->prober->probing->was_interrupted);
+		 !tester->prober->probing->was_interrupted);
 }
 
-static bool confirm(struct hunt *hunt, const struct cause *cause)
+static bool confirm(struct isolation *isolation, const struct cause *cause)
 {
-	struct ledger *ledger = hunt->ledger;
+	struct link_tester *tester = isolation->tester;
 	g_autoptr(GArray) round = routes_new();
-	g_autofree bool *watched = g_new0(bool, hunt->atlas->fabric->ports->len);
+	g_autofree bool *watched = g_new0(bool, isolation->finder->fabric->ports->len);
 	uint32_t channel = NONE;
 
 	if (cause->is_confirmed ||
-	    hunt->files[cause->parts[0]].confirmations == MOST_CONFIRMATIONS ||
-	    !prober_may_retest(ledger->prober))
+	    isolation->states[cause->parts[0]].confirmations == MOST_CONFIRMATIONS ||
+	    !prober_may_retest(tester->prober))
 		return false;
-	atlas_next_round(hunt->atlas);
-	mark_ways(hunt, true);
+	route_finder_next_round(isolation->finder);
+	flag_channels(isolation, true);
 	for (unsigned i = 0; i < cause->count; i++)
-		if (is_channel(ledger, cause->parts[i])) {
+		if (is_channel(tester, cause->parts[i])) {
 			channel = cause->parts[i];
 			watched[channel] = true;
-			atlas_mark(hunt->atlas, channel, WAY_AVOIDED, false);
+			route_finder_set_flag(isolation->finder, channel, CHANNEL_AVOIDED, false);
 		}
-	if (channel != NONE && !link_joins_switches(hunt->atlas->fabric, channel))
-		avoid_leaf_of(hunt, channel);
+	if (channel != NONE && !link_joins_switches(isolation->finder->fabric, channel))
+		avoid_leaf_of(isolation, channel);
 	/* A fresh route is a second opinion. If that settles nothing, the first one runs again. */
-	if (hunt->files[cause->parts[0]].confirmations++ || channel == NONE ||
-	    !plan_load(hunt->atlas, channel, round))
-		g_array_append_vals(round, &sighting_at(ledger, cause->sighting)->route, 1);
-	run_alone(ledger, round, watched);
+	if (isolation->states[cause->parts[0]].confirmations++ || channel == NONE ||
+	    !plan_load(isolation->finder, channel, round))
+		g_array_append_vals(round, &slow_flow_at(tester, cause->record)->route, 1);
+	run_alone(tester, round, watched);
 	return true;
 }
 
-static bool confirm_one(struct hunt *hunt)
+static bool confirm_one(struct isolation *isolation)
 {
-	for (guint i = 0; i < hunt->causes->len; i++)
-		if (confirm(hunt, cause_at(hunt->causes, i)))
+	for (guint i = 0; i < isolation->causes->len; i++)
+		if (confirm(isolation, cause_at(isolation->causes, i)))
 			return true;
 	return false;
 }
 
-static void run_again_alone(struct ledger *ledger, guint sighting)
+static void run_again_alone(struct link_tester *tester, guint record)
 {
 	g_autoptr(GArray) round = routes_new();
 
-	g_array_append_vals(round, &sighting_at(ledger, sighting)->route, 1);
-	run_alone(ledger, round, NULL);
+	g_array_append_vals(round, &slow_flow_at(tester, record)->route, 1);
+	run_alone(tester, round, NULL);
 }
 
-static bool is_repeated_later(const struct ledger *ledger, guint index)
+static bool is_repeated_later(const struct link_tester *tester, guint index)
 {
-	const struct flow_route *route = &sighting_at(ledger, index)->route;
+	const struct flow_route *route = &slow_flow_at(tester, index)->route;
 
-	for (guint i = index; i < ledger->sightings->len; i++)
-		if (sighting_at(ledger, i)->is_alone &&
-		    sighting_at(ledger, i)->route.from == route->from &&
-		    sighting_at(ledger, i)->route.to == route->to)
+	for (guint i = index; i < tester->slow_flows->len; i++)
+		if (slow_flow_at(tester, i)->is_alone &&
+		    slow_flow_at(tester, i)->route.from == route->from &&
+		    slow_flow_at(tester, i)->route.to == route->to)
 			return true;
 	return false;
 }
 
 /* Flows of which every part has been fast with others. */
-static void retest_unexplained(struct ledger *ledger)
+static void retest_unexplained(struct link_tester *tester)
 {
 	uint32_t suspects[MAX_PARTS];
 
-	for (guint i = 0; i < ledger->sightings->len; i++)
-		if (!sighting_at(ledger, i)->is_void &&
-		    !sighting_suspects(ledger, sighting_at(ledger, i), suspects) &&
-		    !is_repeated_later(ledger, i) && prober_may_retest(ledger->prober))
-			run_again_alone(ledger, i);
+	for (guint i = 0; i < tester->slow_flows->len; i++)
+		if (!slow_flow_at(tester, i)->is_refuted &&
+		    !slow_flow_suspects(tester, slow_flow_at(tester, i), suspects) &&
+		    !is_repeated_later(tester, i) && prober_may_retest(tester->prober))
+			run_again_alone(tester, i);
 }
 
-static int compare_scores(const void *a, const void *b, void *ledger)
+static int compare_scores(const void *a, const void *b, void *tester)
 {
-	return COMPARE(score_at(ledger, *(const guint *)a), score_at(ledger, *(const guint *)b));
+	return COMPARE(score_at(tester, *(const guint *)a), score_at(tester, *(const guint *)b));
 }
 
 /* If no flow at all passes, the hosts share a cause, and links are judged by the median flow. */
-static void rule_out_common_cause(struct ledger *ledger)
+static void rule_out_common_cause(struct link_tester *tester)
 {
-	struct prober *prober = ledger->prober;
+	struct prober *prober = tester->prober;
 	g_autoptr(GArray) order = g_array_new(false, false, sizeof(guint));
 	g_autoptr(GArray) everyone = g_array_new(false, false, sizeof(uint32_t));
 
-	if (ledger->fast_flows || ledger->scale < 1 ||
-	    ledger->sightings->len < FEWEST_FOR_A_COMMON_CAUSE || !prober_may_retest(prober))
+	if (tester->fast_flows || tester->scale < 1 ||
+	    tester->slow_flows->len < FEWEST_FOR_A_COMMON_CAUSE || !prober_may_retest(prober))
 		return;
-	for (guint i = 0; i < ledger->sightings->len; i++)
+	for (guint i = 0; i < tester->slow_flows->len; i++)
 		g_array_append_val(order, i);
-	g_array_sort_with_data(order, compare_scores, ledger);
+	g_array_sort_with_data(order, compare_scores, tester);
 
 	guint best = g_array_index(order, guint, order->len - 1);
 	const struct measurement median =
-		sighting_at(ledger, g_array_index(order, guint, order->len / 2))->miss.measurement;
+		slow_flow_at(tester, g_array_index(order, guint, order->len / 2))->miss.measurement;
 
-	run_again_alone(ledger, best);
-	if (ledger->fast_flows)
+	run_again_alone(tester, best);
+	if (tester->fast_flows)
 		return;
 	for_each_endpoint(prober->probing, endpoint)
-		if (ledger->parts[port_of_endpoint(ledger->atlas, endpoint)].flows ||
-		    ledger->parts[host_part(ledger, endpoint, true)].best_gbps > 0)
+		if (tester->parts[port_of_endpoint(tester->finder, endpoint)].flows ||
+		    tester->parts[host_part(tester, endpoint, true)].best_gbps > 0)
 			g_array_append_val(everyone, endpoint);
-	report_all_slow(prober, everyone, &sighting_at(ledger, best)->miss);
-	ledger_rescale(ledger, median.figure / median.usable_gbps * prober->rules->median_percent /
-				       prober->rules->pass_percent);
+	report_all_slow(prober, everyone, &slow_flow_at(tester, best)->miss);
+	link_tester_rescale(tester, median.figure / median.usable_gbps *
+					    prober->rules->median_percent /
+					    prober->rules->pass_percent);
 }
 
 /* Slow flows that have no part in common cannot have one cause among their parts. */
-static bool share_a_part(const struct ledger *ledger)
+static bool share_a_part(const struct link_tester *tester)
 {
-	g_autoptr(GArray) causes = causes_of(ledger);
+	g_autoptr(GArray) causes = causes_of(tester);
 
 	return causes->len < FEWEST_FOR_A_COMMON_CAUSE;
 }
 
-void isolate_causes(struct ledger *ledger, const bool *wanted)
+void isolate_causes(struct link_tester *tester, const bool *wanted)
 {
-	g_autofree struct file *files = g_new0(struct file, ledger->part_count);
-	struct hunt hunt = { ledger, ledger->atlas, wanted, files, NULL };
+	g_autofree struct part_state *states = g_new0(struct part_state, tester->part_count);
+	struct isolation isolation = { tester, tester->finder, wanted, states, NULL };
 
 	do {
-		if (!ledger->fast_flows && !share_a_part(ledger))
-			rule_out_common_cause(ledger);
-		review(&hunt);
-	} while (separate(&hunt) || loop_back(&hunt) || confirm_one(&hunt));
-	g_array_unref(hunt.causes);
-	retest_unexplained(ledger);
+		if (!tester->fast_flows && !share_a_part(tester))
+			rule_out_common_cause(tester);
+		update_states(&isolation);
+	} while (separate(&isolation) || loop_back(&isolation) || confirm_one(&isolation));
+	g_array_unref(isolation.causes);
+	retest_unexplained(tester);
 }

@@ -5,8 +5,8 @@
 #include "probe/links/adaptive.h"
 #include "probe/links/blame.h"
 #include "probe/links/coverage.h"
+#include "probe/links/endpoints.h"
 #include "probe/links/isolate.h"
-#include "probe/links/residents.h"
 
 enum {
 	SPARE_ROUTES = 2, /* across each channel of a plan, for the flows that follow up on it */
@@ -18,12 +18,12 @@ enum {
 struct link_probe {
 	struct prober prober;
 	const struct link_request *request;
-	struct atlas *atlas;
-	struct ledger *ledger;
+	struct route_finder *finder;
+	struct link_tester *tester;
 	bool *wanted; /* by channel */
 	GPtrArray *plan, *adaptive_plan;
 	GPtrArray *burn_plan; /* of arrays of struct flow */
-	guint burn_rounds, burners; /* the latter: the endpoints that its plan counts on */
+	guint burn_rounds, burn_endpoints; /* the latter: the endpoints that its plan counts on */
 };
 
 static struct link_probe *probe_new(const struct probe_request *request,
@@ -48,13 +48,13 @@ static struct link_probe *probe_new(const struct probe_request *request,
 
 static void make_plans(struct link_probe *probe)
 {
-	probe->atlas = atlas_new(&probe->prober);
-	probe->ledger = ledger_new(&probe->prober, probe->atlas);
-	probe->ledger->read_counters = probe->request->read_counters;
-	probe->ledger->context = probe->request->context;
-	probe->plan = probe->request->links ? plan_chosen_links(probe->atlas, probe->wanted)
-					    : plan_all_links(probe->atlas);
-	probe->adaptive_plan = plan_adaptive(probe->ledger, probe->wanted);
+	probe->finder = route_finder_new(&probe->prober);
+	probe->tester = link_tester_new(&probe->prober, probe->finder);
+	probe->tester->read_counters = probe->request->read_counters;
+	probe->tester->context = probe->request->context;
+	probe->plan = probe->request->links ? plan_chosen_links(probe->finder, probe->wanted)
+					    : plan_all_links(probe->finder);
+	probe->adaptive_plan = plan_adaptive(probe->tester, probe->wanted);
 }
 
 void link_probe_finish(struct link_probe *probe, struct probe_result *result)
@@ -62,8 +62,8 @@ void link_probe_finish(struct link_probe *probe, struct probe_result *result)
 	g_clear_pointer(&probe->plan, g_ptr_array_unref);
 	g_clear_pointer(&probe->adaptive_plan, g_ptr_array_unref);
 	g_clear_pointer(&probe->burn_plan, g_ptr_array_unref);
-	g_clear_pointer(&probe->ledger, ledger_free);
-	g_clear_pointer(&probe->atlas, atlas_free);
+	g_clear_pointer(&probe->tester, link_tester_free);
+	g_clear_pointer(&probe->finder, route_finder_free);
 	g_free(probe->wanted);
 	prober_finish(&probe->prober, result);
 	g_free(probe);
@@ -73,22 +73,22 @@ void link_probe_finish(struct link_probe *probe, struct probe_result *result)
 static void choose_with_spares(struct link_probe *probe, const struct flow_route *route,
 			       bool *is_chosen)
 {
-	struct atlas *atlas = probe->atlas;
+	struct route_finder *finder = probe->finder;
 	struct flow_route spare;
 
 	is_chosen[route->from] = is_chosen[route->to] = true;
 	for (unsigned hop = 0; hop < route->length; hop++)
 		for (int avoids = 0; avoids < 2; avoids++) {
 			for (unsigned i = 0; i < route->length; i++)
-				atlas_mark(atlas, route->channels[i], WAY_AVOIDED,
-					   avoids || probe->wanted[route->channels[i]]);
-			for (int i = 0;
-			     i < SPARE_ROUTES && atlas_find(atlas, route->channels[hop], &spare);
+				route_finder_set_flag(finder, route->channels[i], CHANNEL_AVOIDED,
+						      avoids || probe->wanted[route->channels[i]]);
+			for (int i = 0; i < SPARE_ROUTES &&
+					route_finder_across(finder, route->channels[hop], &spare);
 			     i++)
 				is_chosen[spare.from] = is_chosen[spare.to] = true;
 		}
 	for (unsigned i = 0; i < route->length; i++)
-		atlas_mark(atlas, route->channels[i], WAY_AVOIDED, false);
+		route_finder_set_flag(finder, route->channels[i], CHANNEL_AVOIDED, false);
 }
 
 static void choose_for_plans(struct link_probe *probe, bool *is_chosen)
@@ -111,7 +111,7 @@ GArray *choose_hosts(const struct probe_request *request, const struct link_requ
 
 	add_endpoints_by_name(&probe->prober, targets);
 
-	g_autofree bool *is_chosen = g_new0(bool, probe->prober.stations->len + 1);
+	g_autofree bool *is_chosen = g_new0(bool, probe->prober.endpoint_states->len + 1);
 
 	if (links->links)
 		choose_for_plans(probe, is_chosen);
@@ -172,24 +172,24 @@ void link_probe_run(struct link_probe *probe)
 	report_lost_links(prober, probe->request->links);
 	prober_begin(prober, "probing links", probe->plan->len + probe->adaptive_plan->len);
 	if (!probe->request->links)
-		ledger_run_survey(probe->ledger, probe->plan, probe->wanted);
+		link_tester_run_survey(probe->tester, probe->plan, probe->wanted);
 	for (guint round = 0; probe->request->links && round < probe->plan->len; round++)
-		ledger_run(probe->ledger, probe->plan->pdata[round], ROUND_PLANNED,
-			   probe->request->links);
-	compare_parallel_links(probe->ledger, probe->adaptive_plan, probe->wanted, statuses);
+		link_tester_run(probe->tester, probe->plan->pdata[round], ROUND_PLANNED,
+				probe->request->links);
+	compare_parallel_links(probe->tester, probe->adaptive_plan, probe->wanted, statuses);
 	prober_begin(prober, "narrowing down", 0);
 	if (!prober->probing->is_plan)
-		isolate_causes(probe->ledger, probe->wanted);
-	report_causes(probe->ledger, statuses);
+		isolate_causes(probe->tester, probe->wanted);
+	report_causes(probe->tester, statuses);
 	/* Some links go untested in any survey, but one that tests none must not pass. */
-	report_coverage(probe->ledger, probe->wanted, statuses,
+	report_coverage(probe->tester, probe->wanted, statuses,
 			probe->request->links || !link_probe_has_flows(probe));
 }
 
-static bool has_static_trunk(const struct atlas *atlas)
+static bool has_static_trunk(const struct route_finder *finder)
 {
-	for_each_port(atlas->fabric, channel)
-		if (atlas->is_routed[channel] && link_joins_switches(atlas->fabric, channel))
+	for_each_port(finder->fabric, channel)
+		if (finder->is_routed[channel] && link_joins_switches(finder->fabric, channel))
 			return true;
 	return false;
 }
@@ -197,19 +197,19 @@ static bool has_static_trunk(const struct atlas *atlas)
 /* Anew when a host drops out, so that others take over the links that its flows crossed. */
 static void plan_burn(struct link_probe *probe)
 {
-	guint in_play = 0;
+	guint testable = 0;
 
 	for_each_endpoint(probe->prober.probing, endpoint)
-		in_play += is_in_play(&probe->prober, endpoint);
-	if (probe->burn_plan && in_play == probe->burners)
+		testable += is_testable(&probe->prober, endpoint);
+	if (probe->burn_plan && testable == probe->burn_endpoints)
 		return;
-	probe->burners = in_play;
+	probe->burn_endpoints = testable;
 	g_clear_pointer(&probe->burn_plan, g_ptr_array_unref);
-	probe->burn_plan = plan_adaptive(probe->ledger, probe->wanted);
-	if (probe->burn_plan->len && !has_static_trunk(probe->atlas))
+	probe->burn_plan = plan_adaptive(probe->tester, probe->wanted);
+	if (probe->burn_plan->len && !has_static_trunk(probe->finder))
 		return;
 
-	g_autoptr(GPtrArray) routed = plan_burn_in(probe->atlas);
+	g_autoptr(GPtrArray) routed = plan_burn_in(probe->finder);
 
 	for (guint i = 0; i < routed->len; i++)
 		g_ptr_array_add(probe->burn_plan, flows_along(routed->pdata[i]));
@@ -219,7 +219,7 @@ void link_probe_burn(struct link_probe *probe, int64_t until_us, const char *act
 {
 	struct prober *prober = &probe->prober;
 	struct probing *probing = prober->probing;
-	struct traffic traffic = probe->ledger->traffic;
+	struct traffic traffic = probe->tester->traffic;
 	guint measurements = probing->measurements->len, rounds = probing->rounds;
 	bool has_flows = true;
 
@@ -233,7 +233,7 @@ void link_probe_burn(struct link_probe *probe, int64_t until_us, const char *act
 
 		traffic.seconds = CLAMP(left_us / 1e6, SHORTEST_BURN_S, LONGEST_BURN_S);
 		round_run(prober, &traffic, flows, false);
-		settle_failures(prober, &traffic, flows);
+		diagnose_failures(prober, &traffic, flows);
 		has_flows = probing->measurements->len > measurements;
 		g_array_set_size(probing->measurements, measurements);
 	}

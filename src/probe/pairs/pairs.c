@@ -152,7 +152,7 @@ static void run_series(struct prober *prober, struct distances *distances, enum 
 			flows_add(flows, from, to, hops_between(prober, distances, from, to));
 		}
 		round_run(prober, &series->traffic, flows, false);
-		settle_failures(prober, &series->traffic, flows);
+		diagnose_failures(prober, &series->traffic, flows);
 	}
 	series->end = prober->probing->measurements->len;
 }
@@ -166,8 +166,9 @@ static void run_all(struct prober *prober, const GPtrArray *topologies)
 	unsigned rounds = 0;
 
 	if (pattern == PATTERN_DEFAULT)
-		pattern = prober->stations->len <= MOST_ENDPOINTS_FOR_ALL_PAIRS ? PATTERN_ALL
-										: PATTERN_QUICK;
+		pattern = prober->endpoint_states->len <= MOST_ENDPOINTS_FOR_ALL_PAIRS
+				  ? PATTERN_ALL
+				  : PATTERN_QUICK;
 	prober->probing->pattern = pattern_names[pattern];
 	for (guint rail = 0; rail < rails->len; rail++) {
 		report_if_alone(prober, rails, rails->pdata[rail]);
@@ -189,10 +190,10 @@ static void run_all(struct prober *prober, const GPtrArray *topologies)
 /* A host that gave no answer leaves the probe incomplete. */
 static void note_gaps(struct prober *prober)
 {
-	for (unsigned i = 0; i < crew_size(prober->crew); i++) {
-		const struct agent *agent = crew_member(prober->crew, i);
+	for (unsigned i = 0; i < agent_pool_size(prober->pool); i++) {
+		const struct agent *agent = agent_pool_at(prober->pool, i);
 
-		if (agent->loss)
+		if (agent->loss_reason)
 			fabric_add_incident(prober->fabric,
 					    (struct incident){ .kind = INCIDENT_UNANSWERED,
 							       .port = agent->end,
@@ -211,7 +212,7 @@ bool probe_pairs(const struct probe_request *request, const GPtrArray *topologie
 
 	bool ready = prober_launch(&prober, hosts, error) && choose_endpoints(&prober, error);
 
-	if (ready && request->targets->len == 1 && prober.stations->len == 1)
+	if (ready && request->targets->len == 1 && prober.endpoint_states->len == 1)
 		ready = fail(error, "%s is only one port, and a probe needs two",
 			     target_at(request->targets, 0)->typed);
 	if (ready) {

@@ -5,23 +5,23 @@
 
 #include <string.h>
 
-struct pick {
+struct chosen_port {
 	const struct target *target;
 	struct agent *agent;
 	const struct host_port *port;
 	unsigned rail;
 };
 
-struct choice {
+struct port_choice {
 	struct prober *prober;
 	GArray *picks; /* those of one target follow each other */
 	bool wants_infiniband; /* of the targets that name no device */
 	GHashTable *ends; /* by struct host_port; plus 1 */
 };
 
-static struct pick *pick_at(const struct choice *choice, guint index)
+static struct chosen_port *pick_at(const struct port_choice *choice, guint index)
 {
-	return &g_array_index(choice->picks, struct pick, index);
+	return &g_array_index(choice->picks, struct chosen_port, index);
 }
 
 static bool carries_traffic(const struct host_port *port)
@@ -37,7 +37,7 @@ static bool has_infiniband(const struct host *host)
 	return false;
 }
 
-static uint32_t add_node(struct choice *choice, struct agent *agent, const char *name,
+static uint32_t add_node(struct port_choice *choice, struct agent *agent, const char *name,
 			 const struct host_port *port)
 {
 	struct fabric *fabric = choice->prober->fabric;
@@ -58,7 +58,7 @@ static uint32_t add_node(struct choice *choice, struct agent *agent, const char 
 	return end;
 }
 
-static uint32_t end_of(const struct choice *choice, const struct host_port *port)
+static uint32_t end_of(const struct port_choice *choice, const struct host_port *port)
 {
 	return GPOINTER_TO_UINT(g_hash_table_lookup(choice->ends, port)) - 1;
 }
@@ -68,7 +68,7 @@ static char *full_name(const struct agent *agent, const struct host_port *port)
 	return endpoint_full_name(agent->host, port->device, port->port);
 }
 
-static char *why_unusable(const struct choice *choice, const struct target *target,
+static char *why_unusable(const struct port_choice *choice, const struct target *target,
 			  const struct host *host)
 {
 	GString *text = g_string_new(NULL);
@@ -90,14 +90,15 @@ static char *why_unusable(const struct choice *choice, const struct target *targ
 }
 
 /* A host's own ports come before its virtual functions, and those before software. */
-static void pick_ports(struct choice *choice, const struct target *target, struct agent *agent)
+static void pick_ports(struct port_choice *choice, const struct target *target, struct agent *agent)
 {
 	guint before = choice->picks->len;
 
 	for (enum host_port_kind kind = 0;
 	     kind < HOST_PORT_MANAGEMENT && choice->picks->len == before; kind++)
 		for (guint i = 0; i < agent->report->ports->len; i++) {
-			struct pick pick = { target, agent, host_port_at(agent->report, i), 0 };
+			struct chosen_port pick = { target, agent, host_port_at(agent->report, i),
+						    0 };
 
 			if (carries_traffic(pick.port) && pick.port->kind == kind &&
 			    (target->device
@@ -107,10 +108,10 @@ static void pick_ports(struct choice *choice, const struct target *target, struc
 		}
 }
 
-static bool pick_for(struct choice *choice, const struct target *target, GError **error)
+static bool pick_for(struct port_choice *choice, const struct target *target, GError **error)
 {
 	struct prober *prober = choice->prober;
-	struct agent *agent = crew_agent(prober->crew, target->host);
+	struct agent *agent = agent_pool_find(prober->pool, target->host);
 	guint before = choice->picks->len;
 
 	if (!agent->report) {
@@ -148,7 +149,7 @@ static bool have_one_name(const struct host_port *a, const struct host_port *b)
 	return g_str_equal(a->device, b->device) && a->port == b->port;
 }
 
-static guint end_of_target(const struct choice *choice, guint first)
+static guint end_of_target(const struct port_choice *choice, guint first)
 {
 	guint end = first;
 
@@ -158,7 +159,7 @@ static guint end_of_target(const struct choice *choice, guint first)
 	return end;
 }
 
-static bool host_is_on(const struct choice *choice, guint first, guint end, unsigned rail)
+static bool host_is_on(const struct port_choice *choice, guint first, guint end, unsigned rail)
 {
 	for (guint i = first; i < end; i++)
 		if (pick_at(choice, i)->rail == rail)
@@ -167,7 +168,7 @@ static bool host_is_on(const struct choice *choice, guint first, guint end, unsi
 }
 
 /* A port joins the rail of its name; failing that, any in its subnet that the host is not on. */
-static void seat_host(struct choice *choice, guint first, GPtrArray *rails)
+static void assign_host_to_rails(struct port_choice *choice, guint first, GPtrArray *rails)
 {
 	guint end = end_of_target(choice, first);
 
@@ -175,7 +176,7 @@ static void seat_host(struct choice *choice, guint first, GPtrArray *rails)
 		pick_at(choice, i)->rail = NONE;
 	for (int by_name = 1; by_name >= 0; by_name--)
 		for (guint i = first; i < end; i++) {
-			struct pick *pick = pick_at(choice, i);
+			struct chosen_port *pick = pick_at(choice, i);
 
 			for (guint rail = 0; rail < rails->len && pick->rail == NONE; rail++)
 				if (have_one_subnet(pick->port, rails->pdata[rail]) &&
@@ -190,7 +191,7 @@ static void seat_host(struct choice *choice, guint first, GPtrArray *rails)
 }
 
 /* The host with the most ports names the rails, so that a port that is down shifts no others. */
-static void seat_by_rail(struct choice *choice)
+static void assign_rails(struct port_choice *choice)
 {
 	g_autoptr(GPtrArray) rails = g_ptr_array_new();
 	guint widest = 0;
@@ -198,18 +199,18 @@ static void seat_by_rail(struct choice *choice)
 	for (guint first = 0; first < choice->picks->len; first = end_of_target(choice, first))
 		if (end_of_target(choice, first) - first > end_of_target(choice, widest) - widest)
 			widest = first;
-	seat_host(choice, widest, rails);
+	assign_host_to_rails(choice, widest, rails);
 	for (guint first = 0; first < choice->picks->len; first = end_of_target(choice, first))
-		seat_host(choice, first, rails);
+		assign_host_to_rails(choice, first, rails);
 }
 
 /* The user's choice of devices holds, if they could reach each other at all. */
-static void seat_together(struct choice *choice)
+static void assign_one_rail(struct port_choice *choice)
 {
 	g_autoptr(GPtrArray) rails = g_ptr_array_new();
 
 	for (guint i = 0; i < choice->picks->len; i++) {
-		struct pick *pick = pick_at(choice, i);
+		struct chosen_port *pick = pick_at(choice, i);
 
 		for (pick->rail = 0; pick->rail < rails->len; pick->rail++) {
 			const struct host_port *first = rails->pdata[pick->rail];
@@ -224,7 +225,7 @@ static void seat_together(struct choice *choice)
 }
 
 /* A host may go by two names. Paired with itself, it would pass without using its cable. */
-static bool is_known_by_another_name(GHashTable *seen, const struct pick *pick)
+static bool is_known_by_another_name(GHashTable *seen, const struct chosen_port *pick)
 {
 	const struct host_port *port = pick->port;
 
@@ -234,12 +235,12 @@ static bool is_known_by_another_name(GHashTable *seen, const struct pick *pick)
 						       guid_label(port->port_guid).text));
 }
 
-static void add_endpoints(struct choice *choice)
+static void add_endpoints(struct port_choice *choice)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (guint i = 0; i < choice->picks->len; i++) {
-		const struct pick *pick = pick_at(choice, i);
+		const struct chosen_port *pick = pick_at(choice, i);
 		const struct host_port *port = pick->port;
 		bool is_only_one = end_of_target(choice, i) == i + 1 &&
 				   (!i || pick_at(choice, i - 1)->target != pick->target);
@@ -280,7 +281,7 @@ static int compare_counts(const void *a, const void *b)
 }
 
 /* An adapter that fell off its bus, or never got a link, shows only beside the other hosts. */
-static void report_missing_ports(const struct choice *choice)
+static void report_missing_ports(const struct port_choice *choice)
 {
 	g_autoptr(GArray) counts = g_array_new(false, false, sizeof(guint));
 
@@ -319,14 +320,14 @@ static void report_missing_ports(const struct choice *choice)
 }
 
 /* A host that was named as a whole is judged as a whole. */
-static void check_hosts(struct choice *choice)
+static void check_hosts(struct port_choice *choice)
 {
 	struct prober *prober = choice->prober;
 	const GArray *targets = prober->request->targets;
 	g_autoptr(GHashTable) checked = g_hash_table_new(NULL, NULL);
 
 	for (guint t = 0; t < targets->len; t++) {
-		struct agent *agent = crew_agent(prober->crew, target_at(targets, t)->host);
+		struct agent *agent = agent_pool_find(prober->pool, target_at(targets, t)->host);
 
 		if (!agent->report || !g_hash_table_add(checked, agent))
 			continue;
@@ -349,23 +350,23 @@ static void check_hosts(struct choice *choice)
 bool choose_endpoints(struct prober *prober, GError **error)
 {
 	const GArray *targets = prober->request->targets;
-	g_autoptr(GArray) picks = g_array_new(false, false, sizeof(struct pick));
+	g_autoptr(GArray) picks = g_array_new(false, false, sizeof(struct chosen_port));
 	g_autoptr(GHashTable) ends = g_hash_table_new(NULL, NULL);
-	struct choice choice = { prober, picks, false, ends };
+	struct port_choice choice = { prober, picks, false, ends };
 	bool names_devices = false;
 
 	for (guint t = 0; t < targets->len; t++) {
 		names_devices |= target_at(targets, t)->device != NULL;
 		choice.wants_infiniband |= has_infiniband(
-			crew_agent(prober->crew, target_at(targets, t)->host)->report);
+			agent_pool_find(prober->pool, target_at(targets, t)->host)->report);
 	}
 	for (guint t = 0; t < targets->len; t++)
 		if (!pick_for(&choice, target_at(targets, t), error))
 			return false;
 	if (names_devices || targets->len == 1)
-		seat_together(&choice);
+		assign_one_rail(&choice);
 	else
-		seat_by_rail(&choice);
+		assign_rails(&choice);
 	add_endpoints(&choice);
 	check_hosts(&choice);
 	if (!names_devices)

@@ -10,7 +10,7 @@ enum flow_side {
 };
 
 enum {
-	WITNESSES = 2,
+	RETEST_PARTNERS = 2,
 	/*
 	 * Until every suspect has had its turn, so that one bad path does not use up all retests.
 	 */
@@ -18,33 +18,33 @@ enum {
 };
 
 /* Of one side of one endpoint, in one series. */
-struct tally {
+struct side_tally {
 	unsigned fast, slow, retests;
 };
 
 struct suspect {
 	uint32_t measurement;
-	float guilt, score;
+	float slow_share, score;
 	bool was_tried;
 };
 
-struct trial {
+struct pair_analysis {
 	struct prober *prober;
 	struct distances *distances;
 	struct host_misses *hosts; /* by endpoint */
 	GArray *pairs,
 		*unclear_pairs; /* of struct miss, with and without a third to compare with */
 	GHashTable *slow_rails;
-	unsigned collisions, untried, untried_without_alibi;
+	unsigned collisions, untried, untried_never_fast;
 	/* Of the series at hand: */
 	const struct test_series *series;
-	struct marks marks;
-	struct tally (*tallies)[SIDES];
+	struct pass_marks marks;
+	struct side_tally (*tallies)[SIDES];
 };
 
-static struct measurement *taken(const struct trial *trial, uint32_t index)
+static struct measurement *measured(const struct pair_analysis *analysis, uint32_t index)
 {
-	return measurement_at(trial->prober->probing, index);
+	return measurement_at(analysis->prober->probing, index);
 }
 
 static uint32_t end_at(const struct measurement *measurement, enum flow_side side)
@@ -53,31 +53,34 @@ static uint32_t end_at(const struct measurement *measurement, enum flow_side sid
 }
 
 /* Latency is a round trip, so it has no sides. */
-static struct tally *tally_of(const struct trial *trial, uint32_t endpoint, enum flow_side side)
+static struct side_tally *tally_of(const struct pair_analysis *analysis, uint32_t endpoint,
+				   enum flow_side side)
 {
-	return &trial->tallies[endpoint]
-			      [is_latency_test(trial->series->traffic.test) ? SENDER : side];
+	return &analysis->tallies[endpoint]
+				 [is_latency_test(analysis->series->traffic.test) ? SENDER : side];
 }
 
-static struct miss miss_of(const struct trial *trial, uint32_t index)
+static struct miss miss_of(const struct pair_analysis *analysis, uint32_t index)
 {
-	return (struct miss){ *taken(trial, index), mark_for(&trial->marks, taken(trial, index)) };
+	return (struct miss){ *measured(analysis, index),
+			      mark_for(&analysis->marks, measured(analysis, index)) };
 }
 
-static double score_at(const struct trial *trial, uint32_t index)
+static double score_at(const struct pair_analysis *analysis, uint32_t index)
 {
-	return score_of(taken(trial, index), mark_for(&trial->marks, taken(trial, index)));
+	return score_of(measured(analysis, index),
+			mark_for(&analysis->marks, measured(analysis, index)));
 }
 
-static void count(struct trial *trial, uint32_t index)
+static void add_to_tallies(struct pair_analysis *analysis, uint32_t index)
 {
-	struct measurement *measurement = taken(trial, index);
-	bool is_slow = score_at(trial, index) < 1;
+	struct measurement *measurement = measured(analysis, index);
+	bool is_slow = score_at(analysis, index) < 1;
 
 	if (is_slow)
 		measurement->status = MEASUREMENT_SLOW;
 	for (enum flow_side side = 0; side < SIDES; side++) {
-		struct tally *tally = tally_of(trial, end_at(measurement, side), side);
+		struct side_tally *tally = tally_of(analysis, end_at(measurement, side), side);
 
 		tally->slow += is_slow;
 		tally->fast += !is_slow;
@@ -85,39 +88,40 @@ static void count(struct trial *trial, uint32_t index)
 }
 
 /* NONE if that is not allowed, or fails. */
-static uint32_t retest(struct trial *trial, uint32_t from, uint32_t to)
+static uint32_t retest(struct pair_analysis *analysis, uint32_t from, uint32_t to)
 {
-	struct prober *prober = trial->prober;
+	struct prober *prober = analysis->prober;
 
-	if (!is_in_play(prober, from) || !is_in_play(prober, to) || !prober_may_retest(prober))
+	if (!is_testable(prober, from) || !is_testable(prober, to) || !prober_may_retest(prober))
 		return NONE;
 
 	uint32_t index = retest_alone(
-		prober, &trial->series->traffic,
+		prober, &analysis->series->traffic,
 		(struct flow){ .from = from,
 			       .to = to,
-			       .hops = hops_between(prober, trial->distances, from, to) });
+			       .hops = hops_between(prober, analysis->distances, from, to) });
 
-	for (int back = 0; index != NONE && back <= trial->series->traffic.both_ways; back++)
-		count(trial, index + back);
+	for (int back = 0; index != NONE && back <= analysis->series->traffic.both_ways; back++)
+		add_to_tallies(analysis, index + back);
 	return index;
 }
 
-static struct miss *verdict_on(const struct trial *trial, uint32_t endpoint, enum flow_side side)
+static struct miss *host_miss(const struct pair_analysis *analysis, uint32_t endpoint,
+			      enum flow_side side)
 {
-	struct host_misses *host = &trial->hosts[endpoint];
+	struct host_misses *host = &analysis->hosts[endpoint];
 
-	if (is_latency_test(trial->series->traffic.test))
+	if (is_latency_test(analysis->series->traffic.test))
 		return &host->latency;
 	return side == SENDER ? &host->sending : &host->receiving;
 }
 
-static bool is_blamed(const struct trial *trial, uint32_t endpoint, enum flow_side side)
+static bool is_blamed(const struct pair_analysis *analysis, uint32_t endpoint, enum flow_side side)
 {
-	const struct host_misses *host = &trial->hosts[endpoint];
+	const struct host_misses *host = &analysis->hosts[endpoint];
 
-	return has_figure(&verdict_on(trial, endpoint, side)->measurement) ||
-	       (is_latency_test(trial->series->traffic.test) &&
+	return has_figure(&host_miss(analysis, endpoint, side)->measurement) ||
+	       (is_latency_test(analysis->series->traffic.test) &&
 		(has_figure(&host->sending.measurement) ||
 		 has_figure(&host->receiving.measurement)));
 }
@@ -135,18 +139,20 @@ static bool is_among(const GArray *misses, const struct measurement *measurement
 	return false;
 }
 
-static bool is_explained(const struct trial *trial, const struct measurement *measurement)
+static bool is_explained(const struct pair_analysis *analysis,
+			 const struct measurement *measurement)
 {
-	return is_blamed(trial, measurement->from, SENDER) ||
-	       is_blamed(trial, measurement->to, RECEIVER) || is_among(trial->pairs, measurement) ||
-	       is_among(trial->unclear_pairs, measurement);
+	return is_blamed(analysis, measurement->from, SENDER) ||
+	       is_blamed(analysis, measurement->to, RECEIVER) ||
+	       is_among(analysis->pairs, measurement) ||
+	       is_among(analysis->unclear_pairs, measurement);
 }
 
 /* The nearest that has been fast on the other side, since a short path has the fewest links. */
-static uint32_t find_witness(const struct trial *trial, uint32_t suspect, enum flow_side side,
-			     const uint32_t *used)
+static uint32_t find_partner(const struct pair_analysis *analysis, uint32_t suspect,
+			     enum flow_side side, const uint32_t *used)
 {
-	const GArray *members = trial->series->members;
+	const GArray *members = analysis->series->members;
 	uint32_t best = NONE;
 	uint64_t least = UINT64_MAX;
 
@@ -154,13 +160,14 @@ static uint32_t find_witness(const struct trial *trial, uint32_t suspect, enum f
 		uint32_t other = g_array_index(members, uint32_t, i);
 
 		if (other == suspect || other == used[0] || other == used[1] ||
-		    !is_in_play(trial->prober, other) || !tally_of(trial, other, !side)->fast)
+		    !is_testable(analysis->prober, other) ||
+		    !tally_of(analysis, other, !side)->fast)
 			continue;
 
-		uint64_t far =
-			(uint64_t)hops_between(trial->prober, trial->distances, suspect, other)
-				<< 32 |
-			(MAX(other, suspect) - MIN(other, suspect));
+		uint64_t far = (uint64_t)hops_between(analysis->prober, analysis->distances,
+						      suspect, other)
+				       << 32 |
+			       (MAX(other, suspect) - MIN(other, suspect));
 
 		if (far < least) {
 			least = far;
@@ -171,103 +178,108 @@ static uint32_t find_witness(const struct trial *trial, uint32_t suspect, enum f
 }
 
 /* Returns whether the side was cleared or blamed. */
-static bool try_side(struct trial *trial, uint32_t slow, enum flow_side side)
+static bool try_side(struct pair_analysis *analysis, uint32_t slow, enum flow_side side)
 {
-	uint32_t suspect = end_at(taken(trial, slow), side), witnessed = NONE;
-	uint32_t used[WITNESSES + 1] = { end_at(taken(trial, slow), !side), NONE, NONE };
-	const struct tally *tally = tally_of(trial, suspect, side);
+	uint32_t suspect = end_at(measured(analysis, slow), side), last_retest = NONE;
+	uint32_t used[RETEST_PARTNERS + 1] = { end_at(measured(analysis, slow), !side), NONE,
+					       NONE };
+	const struct side_tally *tally = tally_of(analysis, suspect, side);
 
-	for (unsigned i = 1; i <= WITNESSES && !tally->fast; i++) {
-		used[i] = find_witness(trial, suspect, side, used);
+	for (unsigned i = 1; i <= RETEST_PARTNERS && !tally->fast; i++) {
+		used[i] = find_partner(analysis, suspect, side, used);
 		if (used[i] == NONE)
 			break;
 
-		uint32_t index = side == SENDER ? retest(trial, suspect, used[i])
-						: retest(trial, used[i], suspect);
+		uint32_t index = side == SENDER ? retest(analysis, suspect, used[i])
+						: retest(analysis, used[i], suspect);
 
 		if (index == NONE)
 			break;
-		witnessed = index;
+		last_retest = index;
 		/* Its rounds already show more partners. */
-		if (tally->slow > WITNESSES + 2)
+		if (tally->slow > RETEST_PARTNERS + 2)
 			break;
 	}
-	if (!tally->fast && witnessed != NONE)
-		*verdict_on(trial, suspect, side) = miss_of(trial, witnessed);
-	return tally->fast || witnessed != NONE;
+	if (!tally->fast && last_retest != NONE)
+		*host_miss(analysis, suspect, side) = miss_of(analysis, last_retest);
+	return tally->fast || last_retest != NONE;
 }
 
-static uint32_t retest_until_sure(struct trial *trial, uint32_t from, uint32_t to)
+static uint32_t retest_until_sure(struct pair_analysis *analysis, uint32_t from, uint32_t to)
 {
 	uint32_t last = NONE;
 
 	for (unsigned tries = 0; tries < TRIES_FOR_A_NEAR_MISS; tries++) {
-		trial->prober->retests -= tries > 0; /* a repeat takes no other suspect's turn */
+		analysis->prober->retests -= tries > 0; /* a repeat takes no other suspect's turn */
 
-		uint32_t index = retest(trial, from, to);
+		uint32_t index = retest(analysis, from, to);
 
 		if (index == NONE)
 			break;
 		last = index;
-		if (!is_near_miss(trial->prober, score_at(trial, index)))
+		if (!is_near_miss(analysis->prober, score_at(analysis, index)))
 			break;
 	}
 	return last;
 }
 
-static void try_suspect(struct trial *trial, struct suspect *suspect)
+static void try_suspect(struct pair_analysis *analysis, struct suspect *suspect)
 {
-	struct measurement first = *taken(trial, suspect->measurement);
-	uint32_t alone = retest_until_sure(trial, first.from, first.to);
+	struct measurement first = *measured(analysis, suspect->measurement);
+	uint32_t alone = retest_until_sure(analysis, first.from, first.to);
 	bool is_clear = true;
 
 	if (alone == NONE)
 		return;
 	suspect->was_tried = true;
 	for (enum flow_side side = 0; side < SIDES; side++)
-		tally_of(trial, end_at(&first, side), side)->retests++;
-	if (score_at(trial, alone) >= 1) {
-		trial->collisions++;
+		tally_of(analysis, end_at(&first, side), side)->retests++;
+	if (score_at(analysis, alone) >= 1) {
+		analysis->collisions++;
 		return;
 	}
 	for (enum flow_side side = 0; side < SIDES; side++)
-		is_clear &= try_side(trial, alone, side);
+		is_clear &= try_side(analysis, alone, side);
 
-	struct miss miss = miss_of(trial, alone);
+	struct miss miss = miss_of(analysis, alone);
 
-	if (!is_explained(trial, &first))
-		g_array_append_val(is_clear ? trial->pairs : trial->unclear_pairs, miss);
+	if (!is_explained(analysis, &first))
+		g_array_append_val(is_clear ? analysis->pairs : analysis->unclear_pairs, miss);
 }
 
 static int compare_suspects(const void *left, const void *right)
 {
 	const struct suspect *a = left, *b = right;
 
-	return COMPARE(b->guilt, a->guilt) ?: COMPARE(a->score, b->score);
+	return COMPARE(b->slow_share, a->slow_share) ?: COMPARE(a->score, b->score);
 }
 
-static double guilt_of(const struct trial *trial, const struct measurement *measurement)
+static double slow_share_of(const struct pair_analysis *analysis,
+			    const struct measurement *measurement)
 {
-	double guilt = 0;
+	double slow_share = 0;
 
 	for (enum flow_side side = 0; side < SIDES; side++) {
-		const struct tally *tally = tally_of(trial, end_at(measurement, side), side);
+		const struct side_tally *tally =
+			tally_of(analysis, end_at(measurement, side), side);
 
-		guilt = fmax(guilt, (double)tally->slow / (tally->slow + tally->fast));
+		slow_share = fmax(slow_share, (double)tally->slow / (tally->slow + tally->fast));
 	}
-	return guilt;
+	return slow_share;
 }
 
-static GArray *list_suspects(struct trial *trial)
+static GArray *list_suspects(struct pair_analysis *analysis)
 {
 	GArray *suspects = g_array_new(false, false, sizeof(struct suspect));
 
-	for (uint32_t index = trial->series->first; index < trial->series->end; index++) {
-		if (!has_figure(taken(trial, index)) || score_at(trial, index) >= 1)
+	for (uint32_t index = analysis->series->first; index < analysis->series->end; index++) {
+		if (!has_figure(measured(analysis, index)) || score_at(analysis, index) >= 1)
 			continue;
 
-		struct suspect suspect = { index, (float)guilt_of(trial, taken(trial, index)),
-					   (float)score_at(trial, index), false };
+		struct suspect suspect = {
+			index, (float)slow_share_of(analysis, measured(analysis, index)),
+			(float)score_at(analysis, index), false
+		};
 
 		g_array_append_val(suspects, suspect);
 	}
@@ -275,93 +287,97 @@ static GArray *list_suspects(struct trial *trial)
 	return suspects;
 }
 
-static bool had_its_turn(const struct trial *trial, const struct measurement *measurement)
+static bool had_its_turn(const struct pair_analysis *analysis,
+			 const struct measurement *measurement)
 {
-	return tally_of(trial, measurement->from, SENDER)->retests >= FIRST_RETESTS_OF_A_SIDE ||
-	       tally_of(trial, measurement->to, RECEIVER)->retests >= FIRST_RETESTS_OF_A_SIDE;
+	return tally_of(analysis, measurement->from, SENDER)->retests >= FIRST_RETESTS_OF_A_SIDE ||
+	       tally_of(analysis, measurement->to, RECEIVER)->retests >= FIRST_RETESTS_OF_A_SIDE;
 }
 
-static void try_suspects(struct trial *trial)
+static void try_suspects(struct pair_analysis *analysis)
 {
-	g_autoptr(GArray) suspects = list_suspects(trial);
+	g_autoptr(GArray) suspects = list_suspects(analysis);
 
 	for (int pass = 0; pass < 2; pass++)
 		for (guint i = 0; i < suspects->len; i++) {
 			struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
-			const struct measurement *measurement = taken(trial, suspect->measurement);
+			const struct measurement *measurement =
+				measured(analysis, suspect->measurement);
 
-			if (!suspect->was_tried && !is_explained(trial, measurement) &&
-			    (pass || !had_its_turn(trial, measurement)))
-				try_suspect(trial, suspect);
+			if (!suspect->was_tried && !is_explained(analysis, measurement) &&
+			    (pass || !had_its_turn(analysis, measurement)))
+				try_suspect(analysis, suspect);
 		}
 	for (guint i = 0; i < suspects->len; i++) {
 		const struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
-		const struct measurement *measurement = taken(trial, suspect->measurement);
+		const struct measurement *measurement = measured(analysis, suspect->measurement);
 
-		if (suspect->was_tried || is_explained(trial, measurement) ||
-		    !is_in_play(trial->prober, measurement->from) ||
-		    !is_in_play(trial->prober, measurement->to))
+		if (suspect->was_tried || is_explained(analysis, measurement) ||
+		    !is_testable(analysis->prober, measurement->from) ||
+		    !is_testable(analysis->prober, measurement->to))
 			continue;
-		trial->untried++;
-		trial->untried_without_alibi += guilt_of(trial, measurement) >= 1;
+		analysis->untried++;
+		analysis->untried_never_fast += slow_share_of(analysis, measurement) >= 1;
 	}
 }
 
 /* Returns the best measurement. */
-static uint32_t count_all(struct trial *trial)
+static uint32_t tally_series(struct pair_analysis *analysis)
 {
 	uint32_t best = NONE;
 
-	for_each_endpoint(trial->prober->probing, endpoint)
-		trial->tallies[endpoint][SENDER] = trial->tallies[endpoint][RECEIVER] =
-			(struct tally){ 0 };
-	for (uint32_t index = trial->series->first; index < trial->series->end; index++) {
-		if (!has_figure(taken(trial, index)))
+	for_each_endpoint(analysis->prober->probing, endpoint)
+		analysis->tallies[endpoint][SENDER] = analysis->tallies[endpoint][RECEIVER] =
+			(struct side_tally){ 0 };
+	for (uint32_t index = analysis->series->first; index < analysis->series->end; index++) {
+		if (!has_figure(measured(analysis, index)))
 			continue;
-		count(trial, index);
-		if (best == NONE || score_at(trial, index) > score_at(trial, best))
+		add_to_tallies(analysis, index);
+		if (best == NONE || score_at(analysis, index) > score_at(analysis, best))
 			best = index;
 	}
 	return best;
 }
 
 /* If not even the best pair passes, all share a cause, and only the median can show a second. */
-static void rule_out_common_cause(struct trial *trial, uint32_t best)
+static void rule_out_common_cause(struct pair_analysis *analysis, uint32_t best)
 {
-	const GArray *members = trial->series->members;
+	const GArray *members = analysis->series->members;
 
-	if (members->len <= 2 || score_at(trial, best) >= 1)
+	if (members->len <= 2 || score_at(analysis, best) >= 1)
 		return;
-	if (!g_hash_table_contains(trial->slow_rails, members)) {
-		uint32_t alone = retest(trial, taken(trial, best)->from, taken(trial, best)->to);
+	if (!g_hash_table_contains(analysis->slow_rails, members)) {
+		uint32_t alone = retest(analysis, measured(analysis, best)->from,
+					measured(analysis, best)->to);
 
-		if (alone == NONE || score_at(trial, alone) >= 1)
+		if (alone == NONE || score_at(analysis, alone) >= 1)
 			return;
 
-		struct miss miss = miss_of(trial, alone);
+		struct miss miss = miss_of(analysis, alone);
 
-		report_all_slow(trial->prober, members, &miss);
-		g_hash_table_add(trial->slow_rails, (void *)members);
+		report_all_slow(analysis->prober, members, &miss);
+		g_hash_table_add(analysis->slow_rails, (void *)members);
 	}
-	trial->marks.ignores_usable_rate = true;
-	count_all(trial);
+	analysis->marks.ignores_usable_rate = true;
+	tally_series(analysis);
 }
 
-static void count_unjudged(const struct trial *trial)
+static void count_unjudged(const struct pair_analysis *analysis)
 {
-	for (uint32_t index = trial->series->first; index < trial->series->end; index++)
-		trial->prober->probing->unjudged +=
-			has_figure(taken(trial, index)) && isinf(score_at(trial, index));
+	for (uint32_t index = analysis->series->first; index < analysis->series->end; index++)
+		analysis->prober->probing->unjudged +=
+			has_figure(measured(analysis, index)) && isinf(score_at(analysis, index));
 }
 
-static void report_leftovers(struct trial *trial)
+static void report_leftovers(struct pair_analysis *analysis)
 {
 	bool are_collisions =
-		trial->collisions && !trial->pairs->len && !trial->untried_without_alibi;
+		analysis->collisions && !analysis->pairs->len && !analysis->untried_never_fast;
 
-	report_collisions(trial->prober, trial->collisions, are_collisions ? trial->untried : 0);
+	report_collisions(analysis->prober, analysis->collisions,
+			  are_collisions ? analysis->untried : 0);
 	if (!are_collisions)
-		report_untried(trial->prober, trial->untried);
+		report_untried(analysis->prober, analysis->untried);
 }
 
 /* Large messages show a cause most plainly, and what is blamed for them is not tried again. */
@@ -379,31 +395,33 @@ void judge_series(struct prober *prober, struct distances *distances, const GArr
 {
 	g_autoptr(GArray) ordered = g_array_copy((GArray *)all);
 	g_autofree struct host_misses *hosts =
-		g_new0(struct host_misses, prober->stations->len + 1);
-	g_autofree void *tallies = g_new0(struct tally, SIDES * prober->stations->len + 1);
+		g_new0(struct host_misses, prober->endpoint_states->len + 1);
+	g_autofree void *tallies =
+		g_new0(struct side_tally, SIDES * prober->endpoint_states->len + 1);
 	g_autoptr(GArray) pairs = g_array_new(false, false, sizeof(struct miss));
 	g_autoptr(GArray) unclear_pairs = g_array_new(false, false, sizeof(struct miss));
 	g_autoptr(GHashTable) slow_rails = g_hash_table_new(NULL, NULL);
-	struct trial trial = { prober,	   distances,	      hosts, pairs, unclear_pairs,
-			       slow_rails, .tallies = tallies };
+	struct pair_analysis analysis = {
+		prober, distances, hosts, pairs, unclear_pairs, slow_rails, .tallies = tallies
+	};
 
 	g_array_sort(ordered, compare_series);
 	for (guint i = 0; i < ordered->len; i++) {
-		trial.series = &g_array_index(ordered, struct test_series, i);
-		trial.marks = marks_new(prober, trial.series->first, trial.series->end);
+		analysis.series = &g_array_index(ordered, struct test_series, i);
+		analysis.marks = marks_new(prober, analysis.series->first, analysis.series->end);
 
-		uint32_t best = count_all(&trial);
+		uint32_t best = tally_series(&analysis);
 
-		count_unjudged(&trial);
-		if (best != NONE && !trial.series->is_cliff) {
-			rule_out_common_cause(&trial, best);
-			try_suspects(&trial);
+		count_unjudged(&analysis);
+		if (best != NONE && !analysis.series->is_cliff) {
+			rule_out_common_cause(&analysis, best);
+			try_suspects(&analysis);
 		}
-		marks_clear(&trial.marks);
+		marks_clear(&analysis.marks);
 	}
 	for_each_endpoint(prober->probing, endpoint)
 		report_slow_host(prober, endpoint, &hosts[endpoint]);
 	report_slow_pairs(prober, pairs, true);
 	report_slow_pairs(prober, unclear_pairs, false);
-	report_leftovers(&trial);
+	report_leftovers(&analysis);
 }

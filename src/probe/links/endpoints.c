@@ -1,4 +1,4 @@
-#include "probe/links/residents.h"
+#include "probe/links/endpoints.h"
 
 #include "base/host_list.h"
 #include "fabric/lookup.h"
@@ -85,7 +85,7 @@ static void name_endpoints(struct prober *prober, const struct target *target, g
 	finding_set_action(finding, "run 'ibvet host' there; for another subnet, give -C and -P");
 }
 
-static void add_resident(struct prober *prober, bool *is_usable, struct endpoint endpoint,
+static void add_endpoint(struct prober *prober, bool *is_usable, struct endpoint endpoint,
 			 struct agent *agent)
 {
 	g_autofree char *name = endpoint_full_name(endpoint.host, endpoint.device, endpoint.number);
@@ -104,7 +104,7 @@ static void add_named(struct prober *prober, bool *is_usable, uint32_t port,
 	unsigned number = port_at(prober->fabric, port)->number;
 
 	if (words && (!target || !target->device || target_names(target, words[1], number)))
-		add_resident(prober, is_usable,
+		add_endpoint(prober, is_usable,
 			     (struct endpoint){ .host = target ? target->host : words[0],
 						.device = words[1],
 						.number = number,
@@ -121,7 +121,7 @@ void add_endpoints_by_name(struct prober *prober, const GArray *targets)
 		add_named(prober, is_usable, port, NULL);
 	for (guint t = 0; t < targets->len; t++) {
 		const GArray *ports = ports_of_host(index, target_at(targets, t)->host);
-		guint first = prober->stations->len;
+		guint first = prober->endpoint_states->len;
 
 		for (guint i = 0; ports && i < ports->len; i++)
 			add_named(prober, is_usable, g_array_index(ports, uint32_t, i),
@@ -162,12 +162,13 @@ void add_endpoints_by_guid(struct prober *prober, const GArray *targets)
 					    GUINT_TO_POINTER(port + 1));
 	for (guint t = 0; t < targets->len; t++) {
 		const struct target *target = target_at(targets, t);
-		struct agent *agent = crew_agent(prober->crew, target->host);
-		const GArray *namesakes = ports_of_host(by_host, target->host);
-		guint first = prober->stations->len;
+		struct agent *agent = agent_pool_find(prober->pool, target->host);
+		const GArray *ports_by_name = ports_of_host(by_host, target->host);
+		guint first = prober->endpoint_states->len;
 
 		if (!agent->report) {
-			agent->end = namesakes ? g_array_index(namesakes, uint32_t, 0) : NONE;
+			agent->end =
+				ports_by_name ? g_array_index(ports_by_name, uint32_t, 0) : NONE;
 			continue;
 		}
 		if (agent->end == NONE)
@@ -183,7 +184,7 @@ void add_endpoints_by_guid(struct prober *prober, const GArray *targets)
 
 			if (endpoint.port != NONE && own->kind != HOST_PORT_MANAGEMENT &&
 			    (!target->device || target_names(target, own->device, own->port)))
-				add_resident(prober, is_usable, endpoint, agent);
+				add_endpoint(prober, is_usable, endpoint, agent);
 		}
 		name_endpoints(prober, target, first);
 	}

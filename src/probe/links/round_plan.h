@@ -2,7 +2,7 @@
 
 /* Plans rounds. A round is an array of struct flow_route, and a plan is an array of rounds. */
 
-#include "probe/links/atlas.h"
+#include "probe/links/route_finder.h"
 #include "probe/round.h"
 
 GArray *routes_new(void);
@@ -20,13 +20,13 @@ double channel_usable_gbps(const struct fabric *fabric, uint32_t channel, unsign
 /*
  * Adds and takes flows across a channel until they could fill it. False if there is not even one.
  */
-bool plan_load(struct atlas *atlas, uint32_t channel, GArray *round);
+bool plan_load(struct route_finder *finder, uint32_t channel, GArray *round);
 
 /*
  * Every routed channel, and every host with its neighbour. No two flows of a round share a channel.
  */
-GPtrArray *plan_all_links(struct atlas *atlas);
+GPtrArray *plan_all_links(struct route_finder *finder);
 /* The same channels, with each round as full as it can be. */
-GPtrArray *plan_burn_in(struct atlas *atlas);
+GPtrArray *plan_burn_in(struct route_finder *finder);
 /* Fills each channel for which `wanted` is true, if possible without crossing another such. */
-GPtrArray *plan_chosen_links(struct atlas *atlas, const bool *wanted);
+GPtrArray *plan_chosen_links(struct route_finder *finder, const bool *wanted);

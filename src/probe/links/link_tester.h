@@ -5,14 +5,14 @@
  * half of a host. A part can explain a slow flow only if it was never seen to carry much more.
  */
 
-#include "probe/links/cover.h"
+#include "probe/links/round_plan.h"
 #include "probe/slowness.h"
 
 enum {
 	MAX_PARTS = MAX_ROUTE_LINKS + 2
 };
 
-struct part {
+struct path_part {
 	float best_gbps; /* the most that it carried in one round */
 	uint64_t counted_bytes; /* by its port's counter, in the rounds in which that was read */
 	double sent_bytes; /* by the flows that should have crossed it */
@@ -29,16 +29,16 @@ struct flow_record {
 	float loads[MAX_PARTS]; /* what each carried in all */
 	bool is_alone;
 	bool is_two_way; /* one of its ends both sent and received in that round */
-	bool is_void; /* the same flow was fast alone */
+	bool is_refuted; /* the same flow was fast alone */
 };
 
-struct ledger {
+struct link_tester {
 	struct prober *prober;
-	struct atlas *atlas;
+	struct route_finder *finder;
 	struct traffic traffic;
-	struct part *parts;
+	struct path_part *parts;
 	uint32_t part_count;
-	GArray *sightings; /* of slow flows */
+	GArray *slow_flows; /* of slow flows */
 	double scale; /* of every usable rate; below 1 once all flows have proved slow alike */
 	double two_way_scale; /* the same for two-way flows; 0 until a round has shown it */
 	double one_way_share; /* of its usable rate, that the first round's median flow has alone */
@@ -50,8 +50,8 @@ struct ledger {
 	void *context;
 };
 
-struct ledger *ledger_new(struct prober *prober, struct atlas *atlas);
-void ledger_free(struct ledger *ledger);
+struct link_tester *link_tester_new(struct prober *prober, struct route_finder *finder);
+void link_tester_free(struct link_tester *tester);
 
 enum round_kind {
 	ROUND_PLANNED,
@@ -63,48 +63,48 @@ enum round_kind {
  * Runs a round and books it. The counters of the `watched` channels (which may be NULL) must show
  * the traffic, or else the flows that should have crossed them prove nothing.
  */
-void ledger_run(struct ledger *ledger, const GArray *routes, enum round_kind kind,
-		const bool *watched);
+void link_tester_run(struct link_tester *tester, const GArray *routes, enum round_kind kind,
+		     const bool *watched);
 /*
  * Runs the first rounds. To read many counters takes long, so they are read only before and after.
  */
-void ledger_run_survey(struct ledger *ledger, const GPtrArray *plan, const bool *watched);
+void link_tester_run_survey(struct link_tester *tester, const GPtrArray *plan, const bool *watched);
 /* Sends from each endpoint to itself. That uses no cable, so a fast flow clears the host. */
-void ledger_run_loopbacks(struct ledger *ledger, const GArray *endpoints);
+void link_tester_run_loopbacks(struct link_tester *tester, const GArray *endpoints);
 /* The share of its usable rate that a flow is expected to reach. */
-double ledger_scale(const struct ledger *ledger, bool is_two_way);
+double link_tester_scale(const struct link_tester *tester, bool is_two_way);
 /* Lowers the marks, and books all slow flows anew. */
-void ledger_rescale(struct ledger *ledger, double scale);
+void link_tester_rescale(struct link_tester *tester, double scale);
 
 /* The bytes that these ports have sent, by port; UINT64_MAX where that is unknown. Free it. */
-uint64_t *ledger_read_bytes(struct ledger *ledger, const bool *selected);
+uint64_t *link_tester_read_bytes(struct link_tester *tester, const bool *selected);
 
 /*
  * Fills `suspects` with the parts that can explain it, in the order of the route. Returns how many.
  */
-unsigned sighting_suspects(const struct ledger *ledger, const struct flow_record *sighting,
-			   uint32_t *suspects);
+unsigned slow_flow_suspects(const struct link_tester *tester, const struct flow_record *record,
+			    uint32_t *suspects);
 /* What one of its parts carried. */
-double sighting_load(const struct flow_record *sighting, uint32_t part);
+double slow_flow_load(const struct flow_record *record, uint32_t part);
 /* Whether two rates are the same within the noise that the rules allow. */
-bool are_alike(const struct ledger *ledger, double a, double b);
+bool are_alike(const struct link_tester *tester, double a, double b);
 
-static inline struct flow_record *sighting_at(const struct ledger *ledger, guint index)
+static inline struct flow_record *slow_flow_at(const struct link_tester *tester, guint index)
 {
-	return &g_array_index(ledger->sightings, struct flow_record, index);
+	return &g_array_index(tester->slow_flows, struct flow_record, index);
 }
 
-static inline bool is_channel(const struct ledger *ledger, uint32_t part)
+static inline bool is_channel(const struct link_tester *tester, uint32_t part)
 {
-	return part < ledger->prober->fabric->ports->len;
+	return part < tester->prober->fabric->ports->len;
 }
 
-static inline uint32_t host_part(const struct ledger *ledger, uint32_t endpoint, bool receives)
+static inline uint32_t host_part(const struct link_tester *tester, uint32_t endpoint, bool receives)
 {
-	return ledger->prober->fabric->ports->len + 2 * endpoint + receives;
+	return tester->prober->fabric->ports->len + 2 * endpoint + receives;
 }
 
-static inline uint32_t endpoint_of_part(const struct ledger *ledger, uint32_t part)
+static inline uint32_t endpoint_of_part(const struct link_tester *tester, uint32_t part)
 {
-	return (part - ledger->prober->fabric->ports->len) / 2;
+	return (part - tester->prober->fabric->ports->len) / 2;
 }

@@ -9,8 +9,8 @@
 struct agent {
 	const char *host; /* as the user typed it */
 	struct host *report; /* NULL until it has first greeted */
-	char *loss; /* why it is of no use any more, or NULL */
-	const char *cure;
+	char *loss_reason; /* why it is of no use any more, or NULL */
+	const char *action;
 	uint32_t end; /* the port that stands for the host in findings, or NONE */
 	/* Private: */
 	char *name; /* what it calls itself; NULL while its greeting is awaited */
@@ -18,29 +18,30 @@ struct agent {
 	unsigned child;
 };
 
-struct crew;
+struct agent_pool;
 
 /* Starts an agent for each of these different hosts, whose names must outlive the crew. */
-struct crew *crew_start(const struct launch_options *options, const GPtrArray *hosts,
-			GError **error);
-void crew_stop(struct crew *crew);
+struct agent_pool *agent_pool_start(const struct launch_options *options, const GPtrArray *hosts,
+				    GError **error);
+void agent_pool_stop(struct agent_pool *pool);
 
-unsigned crew_size(const struct crew *crew);
-struct agent *crew_member(const struct crew *crew, unsigned index);
+unsigned agent_pool_size(const struct agent_pool *pool);
+struct agent *agent_pool_at(const struct agent_pool *pool, unsigned index);
 /* NULL for a host that it was not started with. */
-struct agent *crew_agent(const struct crew *crew, const char *host);
+struct agent *agent_pool_find(const struct agent_pool *pool, const char *host);
 /* How many have neither greeted nor been lost. */
-unsigned crew_awaited(const struct crew *crew);
+unsigned agent_pool_count_starting(const struct agent_pool *pool);
 /* Gives up on those. */
-void crew_close_ranks(struct crew *crew, double waited_s);
+void agent_pool_time_out_starting(struct agent_pool *pool, double waited_s);
 /* Starts anew those whose launcher cannot do without an agent that was lost. They greet again. */
-void crew_regroup(struct crew *crew);
-void agent_lose(struct agent *agent, const char *cure, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void agent_pool_remove_lost(struct agent_pool *pool);
+void agent_mark_lost(struct agent *agent, const char *action, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
 
 /* Takes the message. */
-void crew_send(struct crew *crew, struct agent *agent, json_object *message);
+void agent_pool_send(struct agent_pool *pool, struct agent *agent, json_object *message);
 
 typedef void message_handler(void *context, struct agent *agent, json_object *message);
 
 /* Waits a tenth of a second at most, and hands on all messages but greetings. */
-void crew_exchange(struct crew *crew, message_handler *handle, void *context);
+void agent_pool_exchange(struct agent_pool *pool, message_handler *handle, void *context);

@@ -1,0 +1,339 @@
+#include "probe/launch/agent_pool.h"
+
+#include "base/child.h"
+#include "base/error.h"
+#include "base/host_list.h"
+#include "fabric/names.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+
+enum {
+	POLL_MS = 100,
+	KEEP_ALIVE_US = AGENT_PATIENCE_S / 10 * G_USEC_PER_SEC,
+	MAX_AGENT_NAME = 255,
+	SPARE_FILES = 32,
+};
+
+struct agent_pool {
+	const struct launch_options *options;
+	GArray *launches;
+	struct child *children; /* one for each launch */
+	struct pollfd *watched;
+	struct agent *agents;
+	unsigned agent_count;
+	GHashTable *by_host;
+	GHashTable *by_short_name; /* agents greet by names of their own */
+	int64_t keep_alive_us;
+};
+
+static struct launch *launch_at(const struct agent_pool *pool, unsigned child)
+{
+	return &g_array_index(pool->launches, struct launch, child);
+}
+
+static void add_agent(struct agent_pool *pool, unsigned child, char *host)
+{
+	struct agent *agent = &pool->agents[pool->agent_count++];
+
+	*agent = (struct agent){
+		.host = host, .end = NONE, .pending = g_string_new(NULL), .child = child
+	};
+	g_hash_table_insert(pool->by_host, host, agent);
+	g_hash_table_insert(pool->by_short_name, host_key(host), agent);
+}
+
+static bool allow_files_for(unsigned launchers, GError **error)
+{
+	struct rlimit limit = { 0 };
+	unsigned needed = CHILD_FILES * launchers + SPARE_FILES;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = MAX(limit.rlim_cur, needed);
+	return !setrlimit(RLIMIT_NOFILE, &limit) ||
+	       fail(error,
+		    "%u launchers need %u open files: raise 'ulimit -Hn', or run in a Slurm job",
+		    launchers, needed);
+}
+
+struct agent_pool *agent_pool_start(const struct launch_options *options, const GPtrArray *hosts,
+				    GError **error)
+{
+	g_autoptr(GArray) launches = launches_for(options, hosts);
+
+	if (!allow_files_for(launches->len, error))
+		return NULL;
+
+	struct agent_pool *pool = g_new0(struct agent_pool, 1);
+
+	signal(SIGPIPE, SIG_IGN);
+	pool->options = options;
+	pool->launches = g_steal_pointer(&launches);
+	pool->children = g_new0(struct child, pool->launches->len);
+	pool->watched = g_new0(struct pollfd, CHILD_PIPES * pool->launches->len);
+	pool->agents = g_new0(struct agent, hosts->len);
+	pool->by_host = g_hash_table_new(g_str_hash, g_str_equal);
+	pool->by_short_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	pool->keep_alive_us = g_get_monotonic_time() + KEEP_ALIVE_US;
+	for (unsigned child = 0; child < pool->launches->len; child++) {
+		const struct launch *launch = launch_at(pool, child);
+
+		for (guint i = 0; i < launch->hosts->len; i++)
+			add_agent(pool, child, launch->hosts->pdata[i]);
+		child_start(&pool->children[child], launch->argv, launch->environment);
+	}
+	return pool;
+}
+
+void agent_pool_stop(struct agent_pool *pool)
+{
+	children_stop(pool->children, pool->launches->len);
+	for (struct agent *agent = pool->agents; agent < pool->agents + pool->agent_count;
+	     agent++) {
+		g_clear_pointer(&agent->report, host_free);
+		g_free(agent->loss_reason);
+		g_free(agent->name);
+		g_string_free(agent->pending, true);
+	}
+	g_array_unref(pool->launches);
+	g_free(pool->children);
+	g_free(pool->watched);
+	g_free(pool->agents);
+	g_hash_table_unref(pool->by_host);
+	g_hash_table_unref(pool->by_short_name);
+	g_free(pool);
+}
+
+unsigned agent_pool_size(const struct agent_pool *pool)
+{
+	return pool->agent_count;
+}
+
+struct agent *agent_pool_at(const struct agent_pool *pool, unsigned index)
+{
+	return &pool->agents[index];
+}
+
+struct agent *agent_pool_find(const struct agent_pool *pool, const char *host)
+{
+	return g_hash_table_lookup(pool->by_host, host);
+}
+
+unsigned agent_pool_count_starting(const struct agent_pool *pool)
+{
+	unsigned count = 0;
+
+	for (unsigned i = 0; i < pool->agent_count; i++)
+		count += !pool->agents[i].name && !pool->agents[i].loss_reason;
+	return count;
+}
+
+void agent_mark_lost(struct agent *agent, const char *action, const char *format, ...)
+{
+	va_list args;
+
+	if (agent->loss_reason)
+		return;
+	va_start(args, format);
+	agent->loss_reason = g_strdup_vprintf(format, args);
+	va_end(args);
+	agent->action = action;
+}
+
+/* srun gives each node's exit code, and says on a line of its own why the program cannot run. */
+static void prefer_error_about_path(const struct agent_pool *pool, const struct child *child,
+				    char **error_line)
+{
+	g_autofree char *path = launch_agent_path(pool->options);
+	g_autofree char *heading = g_strconcat(path, ":", NULL);
+	g_autofree char *line = strstr(*error_line, "Exited with exit code")
+					? child_error_line(child, heading)
+					: g_strdup(*error_line);
+	const char *reason = line ? strstr(line, heading) : NULL;
+
+	if (reason) {
+		g_free(*error_line);
+		*error_line = g_strdup(reason);
+	}
+}
+
+static void mark_lost_with_error(struct agent_pool *pool, struct agent *agent, const char *what)
+{
+	const struct child *child = &pool->children[agent->child];
+	const struct launch *launch = launch_at(pool, agent->child);
+	g_autofree char *error_line =
+		child_error_line(child, launch->hosts->len > 1 ? agent->host : NULL);
+
+	if (!error_line && child_has_ended(child))
+		error_line = child_error_line(child, NULL);
+	if (error_line && !agent->name)
+		prefer_error_about_path(pool, child, &error_line);
+	agent_mark_lost(agent,
+			agent->name ? "see whether the host is up, and read its kernel log"
+				    : launch->action,
+			"%s%s%s", what, error_line ? ": " : "", error_line ?: "");
+}
+
+void agent_pool_time_out_starting(struct agent_pool *pool, double waited_s)
+{
+	g_autofree char *what =
+		g_strdup_printf("the agent did not start within %s", duration_label(waited_s).text);
+
+	for (unsigned i = 0; i < pool->agent_count; i++)
+		if (!pool->agents[i].name && !pool->agents[i].loss_reason)
+			mark_lost_with_error(pool, &pool->agents[i], what);
+}
+
+/* Returns whether it did. */
+static bool restart_without_lost(struct agent_pool *pool, unsigned child)
+{
+	struct launch *launch = launch_at(pool, child), old = *launch;
+	g_autoptr(GPtrArray) left = g_ptr_array_new();
+
+	for (guint i = 0; launch->needs_all_agents && i < launch->hosts->len; i++)
+		if (!agent_pool_find(pool, launch->hosts->pdata[i])->loss_reason)
+			g_ptr_array_add(left, launch->hosts->pdata[i]);
+	if (!left->len || left->len == launch->hosts->len)
+		return false;
+
+	g_autoptr(GArray) fresh = launches_for(pool->options, left);
+
+	*launch = g_array_index(fresh, struct launch, 0);
+	g_array_index(fresh, struct launch, 0) = old;
+	for (guint i = 0; i < left->len; i++) {
+		struct agent *agent = agent_pool_find(pool, left->pdata[i]);
+
+		g_clear_pointer(&agent->name, g_free);
+		g_string_truncate(agent->pending, 0);
+	}
+	children_stop(&pool->children[child], 1);
+	child_start(&pool->children[child], launch->argv, launch->environment);
+	return true;
+}
+
+void agent_pool_remove_lost(struct agent_pool *pool)
+{
+	for (unsigned child = 0; child < pool->launches->len; child++)
+		restart_without_lost(pool, child);
+}
+
+/* A launcher that gave up at the start gets another try without the hosts that it complained of. */
+static void handle_launcher_exit(struct agent_pool *pool, unsigned child)
+{
+	const GPtrArray *hosts = launch_at(pool, child)->hosts;
+	bool any_refused = false;
+
+	for (guint i = 0; i < hosts->len; i++) {
+		struct agent *agent = agent_pool_find(pool, hosts->pdata[i]);
+		g_autofree char *error_line =
+			agent->name || agent->loss_reason
+				? NULL
+				: child_error_line(&pool->children[child], agent->host);
+
+		any_refused |= error_line != NULL;
+		if (error_line)
+			mark_lost_with_error(pool, agent, "the agent did not start");
+	}
+	if (any_refused && restart_without_lost(pool, child))
+		return;
+	for (guint i = 0; i < hosts->len; i++) {
+		struct agent *agent = agent_pool_find(pool, hosts->pdata[i]);
+
+		if (!agent->loss_reason)
+			mark_lost_with_error(pool, agent,
+					     agent->name ? "the agent ended in mid-run"
+							 : "the agent did not start");
+	}
+}
+
+void agent_pool_send(struct agent_pool *pool, struct agent *agent, json_object *message)
+{
+	message_append(pool->children[agent->child].outbox, agent->name, message);
+}
+
+static struct agent *sender_of(const struct agent_pool *pool, unsigned child, const char *name)
+{
+	const GPtrArray *hosts = launch_at(pool, child)->hosts;
+	struct agent *agent = agent_pool_find(pool, hosts->len == 1 ? hosts->pdata[0] : name);
+
+	if (!agent) {
+		g_autofree char *key = host_key(name);
+
+		agent = g_hash_table_lookup(pool->by_short_name, key);
+	}
+	return agent && agent->child == child && !agent->loss_reason ? agent : NULL;
+}
+
+static void take_greeting(struct agent *agent, const char *name, json_object *hello)
+{
+	const char *version = get_text(hello, "version");
+	g_autofree char *shown = printable_text(version, sizeof(struct label));
+
+	if (agent->name)
+		return;
+	if (strcmp(version, IBVET_VERSION) != 0 ||
+	    get_number(hello, "protocol", UINT_MAX) != PROTOCOL_VERSION) {
+		agent_mark_lost(
+			agent, "install the same version on every host, or give --agent-path",
+			"the agent is another version of ibvet, %s, and this is " IBVET_VERSION,
+			shown);
+		return;
+	}
+	agent->name = g_strndup(name, MAX_AGENT_NAME);
+	if (!agent->report)
+		agent->report = host_from_json(get_child(hello, "host", json_type_object));
+}
+
+static void take_line(struct agent_pool *pool, unsigned child, char *line, message_handler *handle,
+		      void *context)
+{
+	struct frame frame;
+	struct agent *agent =
+		frame_parse(line, &frame) ? sender_of(pool, child, frame.agent) : NULL;
+	g_autoptr(json_object) message = agent ? frame_assemble(agent->pending, &frame) : NULL;
+
+	if (!message)
+		return;
+	if (g_str_equal(get_text(message, "op"), "hello"))
+		take_greeting(agent, frame.agent, message);
+	else if (agent->name && handle)
+		handle(context, agent, message);
+}
+
+static void take_lines(struct agent_pool *pool, unsigned child, message_handler *handle,
+		       void *context)
+{
+	GString *inbox = pool->children[child].inbox;
+	char *line = inbox->str;
+
+	for (char *end; (end = memchr(line, '\n', inbox->str + inbox->len - line));
+	     line = end + 1) {
+		*end = '\0';
+		take_line(pool, child, line, handle, context);
+	}
+	g_string_erase(inbox, 0, line - inbox->str);
+	if (inbox->len > MAX_PROTOCOL_MESSAGE)
+		g_string_truncate(inbox, 0);
+}
+
+void agent_pool_exchange(struct agent_pool *pool, message_handler *handle, void *context)
+{
+	unsigned count = pool->launches->len;
+	bool keeps_alive = g_get_monotonic_time() >= pool->keep_alive_us;
+
+	if (keeps_alive)
+		pool->keep_alive_us = g_get_monotonic_time() + KEEP_ALIVE_US;
+	for (unsigned child = 0; child < count; child++) {
+		if (keeps_alive)
+			g_string_append_c(pool->children[child].outbox, '\n');
+		child_watch(&pool->children[child], &pool->watched[CHILD_PIPES * child]);
+	}
+	poll(pool->watched, CHILD_PIPES * count, POLL_MS);
+	for (unsigned child = 0; child < count; child++) {
+		child_exchange(&pool->children[child], &pool->watched[CHILD_PIPES * child]);
+		take_lines(pool, child, handle, context);
+		if (child_has_ended(&pool->children[child]))
+			handle_launcher_exit(pool, child);
+	}
+}
