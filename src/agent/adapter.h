@@ -10,8 +10,13 @@ struct adapter {
 	int numa_node; /* or -1 */
 };
 
+/*
+ * Returns the device of this name, which it opens on first use, or NULL on failure. Do not free it.
+ */
 const struct adapter *adapter_get(const char *name, struct end_failure *failure);
-/* Reads the port afresh. Clear `port` afterwards, also after a failure. */
+/*
+ * Reads a port's attributes, P_Keys and GIDs. Call port_facts_clear() afterwards, also on failure.
+ */
 bool adapter_read_port(const struct adapter *adapter, unsigned number, struct port_facts *port,
 		       struct end_failure *failure);
 void port_facts_clear(struct port_facts *port);

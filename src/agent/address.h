@@ -29,5 +29,7 @@ struct qp_address {
 	uint32_t queue_numbers[MAX_QUEUE_PAIRS];
 };
 
+/* The caller frees the result. */
 char *address_to_text(const struct qp_address *address);
+/* Returns false if the text is not one that address_to_text() makes. */
 bool address_from_text(const char *text, struct qp_address *address);

@@ -28,10 +28,13 @@ enum {
 	TRANSITION_COUNT
 };
 
-/* Fills in the part of `own` that describes the port. */
+/* Fills in the fields of `own` that describe the port: LID, GID, MTU and P_Keys. */
 bool addressing_offer(const struct port_facts *port, const struct traffic *traffic,
 		      struct qp_address *own, struct end_failure *failure);
-/* Both ends arrive at the same partition and MTU. `queue` is the queue pair's place in the list. */
+/*
+ * Fills `plan` with the transitions that connect queue pair number `queue` to the peer's. Both ends
+ * choose the same partition and MTU.
+ */
 bool addressing_plan(const struct port_facts *port, const struct traffic *traffic,
 		     const struct qp_address *own, const struct qp_address *peer, unsigned queue,
 		     struct transition plan[TRANSITION_COUNT], struct end_failure *failure);

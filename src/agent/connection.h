@@ -31,8 +31,9 @@ struct connection {
 	unsigned path_mtu;
 };
 
-/* Close it also after a failure. */
+/* Creates the buffers and queue pairs. Call connection_close() afterwards, also on failure. */
 bool connection_open(struct connection *connection, const char *device, unsigned port,
 		     const struct traffic *traffic, bool is_from, struct end_failure *failure);
+/* Connects the queue pairs to those of `peer`, a text from address_to_text(). */
 bool connection_join(struct connection *connection, const char *peer, struct end_failure *failure);
 void connection_close(struct connection *connection);

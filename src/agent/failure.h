@@ -13,14 +13,18 @@ enum failure_cause {
 
 struct end_failure {
 	enum failure_cause cause;
-	const char *call, *action;
+	const char *call;
+	const char *action; /* what the user should do; the reply calls it "cure" */
 	int error_number; /* or 0 */
 	char message[320];
 };
 
-/* Returns false, for `return failure_set(...)`. `call` and `action` are not copied. */
+/*
+ * Fills in `failure` and returns false, for `return failure_set(...)`. `call` and `action` are not
+ * copied.
+ */
 bool failure_set(struct end_failure *failure, enum failure_cause cause, const char *call,
 		 int error_number, const char *action, const char *format, ...) G_GNUC_PRINTF(6, 7);
-/* For a call that the driver refused, where nothing more is known. */
+/* Like failure_set(), for a call that the driver refused for no known reason. */
 bool failure_of_driver(struct end_failure *failure, const char *call, int error_number,
 		       const char *what);

@@ -16,5 +16,5 @@ struct histogram {
 };
 
 void histogram_add(struct histogram *histogram, uint64_t ns);
-/* The duration that this fraction of all do not exceed. */
+/* Returns a quantile in nanoseconds; a `fraction` of 0.5 gives the median. */
 uint64_t histogram_quantile(const struct histogram *histogram, double fraction);

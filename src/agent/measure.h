@@ -6,6 +6,9 @@
 
 #include <json-c/json.h>
 
-/* If this end timed anything, they add the figures to `reply`. */
+/*
+ * These run one end of a test, and add its figures to `reply` if this end timed anything. On
+ * failure they set work->failure and return false.
+ */
 bool measure_bandwidth(struct work *work, json_object *reply);
 bool measure_latency(struct work *work, json_object *reply);

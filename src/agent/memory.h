@@ -13,9 +13,15 @@ struct region {
 };
 
 void memlock_raise_limit(void);
-/* Counts what the open tests lock, queues included, so that a failure can say what is needed. */
+/*
+ * Adds to the count of bytes that open tests lock, queues included, so that a failure can say how
+ * much is needed. `bytes` is negative when a test closes.
+ */
 void memlock_account(ssize_t bytes);
-/* For a failed call that locks memory: blames the limit if that explains it. Returns false. */
+/*
+ * Fills in `failure` for a failed call that locks memory, naming the limit if that explains it.
+ * Returns false.
+ */
 bool memlock_explain(struct end_failure *failure, const char *call, int error_number,
 		     const char *what);
 

@@ -24,10 +24,13 @@ struct pace {
 
 void pace_start(struct pace *pace, const struct traffic *traffic, unsigned queue_depth,
 		unsigned longest_chain, double warm_up_rate);
+/* Records that `completed` messages in all are done, `seconds` after the start. */
 void pace_note(struct pace *pace, double seconds, uint64_t completed);
 /* Whether another chain fits the window, and would start to move before the time is up. */
 bool pace_allows_chain(const struct pace *pace, uint64_t outstanding);
 
-/* These are for a test that has drained. */
+/*
+ * The mean rate, and that of the worst interval. Call them when no message is in flight any more.
+ */
 double pace_gbps(const struct pace *pace);
 double pace_worst_gbps(const struct pace *pace);

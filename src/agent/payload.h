@@ -22,7 +22,8 @@ static inline size_t payload_span(const struct payload_layout *layout)
 /* Writes the same message, which `seed` determines, into each slot. */
 void payload_fill(uint8_t *buffer, const struct payload_layout *layout, uint32_t seed);
 /*
- * The buffer was all zeros. The message must now be in one slot or more, and nothing else in any.
+ * Checks a buffer that was all zeros before the test: at least one slot must hold the message of
+ * `seed`, and every other must hold it too or be untouched.
  */
 bool payload_verify(const uint8_t *buffer, const struct payload_layout *layout, uint32_t seed,
 		    struct end_failure *failure);

@@ -4,7 +4,10 @@
 
 #include <stdbool.h>
 
-/* `node` may be -1. Returns whether the thread was pinned; it must then leave before it ends. */
+/*
+ * Pins the thread to a NUMA node, which may be -1 for unknown. Returns whether it did; if so, the
+ * thread must call placement_leave() before it ends.
+ */
 bool placement_enter(int node);
 void placement_leave(int node);
 /*

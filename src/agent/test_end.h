@@ -7,11 +7,11 @@
 
 struct test_end;
 
-/* Called on the end's thread; takes over the reply. */
+/* Sends a reply and frees it. It is called on the end's thread. */
 typedef void reply_function(json_object *reply);
 
 struct test_end *test_end_new(unsigned id, reply_function *reply);
-/* Takes over the order. */
+/* Queues an order for the end's thread, which frees it. */
 void test_end_order(struct test_end *end, json_object *order);
 /* Returns at once. The thread stops, and then frees the end. */
 void test_end_close(struct test_end *end);

@@ -51,12 +51,12 @@ static inline double warm_up_seconds(const struct traffic *traffic)
 	return MIN(0.2, traffic->seconds / 2);
 }
 
-/* Also posts the receives, so it must come before the partner runs. */
+/* Sets up `work` and posts the receives. Call it before the partner starts to send. */
 bool work_prepare(struct work *work, struct connection *connection, const atomic_bool *is_stopped,
 		  struct end_failure *failure);
-/* Returns when the partner runs too. */
+/* Exchanges the first markers, and so returns when the partner has started too. */
 bool work_start(struct work *work);
-/* Returns when both ends are done, and all their data has landed. */
+/* Exchanges the last markers, and so returns when both ends are done and all data has arrived. */
 bool work_finish(struct work *work);
 
 static inline bool work_partner_is_done(const struct work *work)
@@ -68,10 +68,10 @@ static inline bool work_partner_is_done(const struct work *work)
 bool work_post_chain(struct work *work, unsigned queue, unsigned count);
 /* Posts one message on the first queue pair, and signals only as often as the queue needs. */
 bool work_post_quietly(struct work *work);
-/* Cuts short the message of a chain of one, until it is set to the full size again. */
+/* Shortens the message that a chain of one sends, until it is called again with the full size. */
 void work_set_length(struct work *work, uint32_t bytes);
 
-/* Takes the completions that there are. Returns their number, or -1. */
+/* Handles the completions that are waiting. Returns their number, or -1 on failure. */
 int work_poll(struct work *work);
 /* Takes at least one completion, and sleeps if that is long in coming. */
 bool work_wait(struct work *work);

@@ -15,8 +15,8 @@ struct collect_options {
 	struct engine_limits limits;
 	const struct keys *keys; /* or NULL */
 	bool counters, managers, partitions, alias_guids;
-	bool keep_raw; /* see fabric/raw.h; P_Keys and alias GUIDs are kept whenever they are read
-			*/
+	/* See fabric/raw.h. P_Keys and alias GUIDs are kept whenever they are read. */
+	bool keep_raw;
 	unsigned max_hops; /* 0 for as far as a directed route goes */
 	int cable_test; /* MADs to send across every cable, to find loss that nothing else met */
 	int64_t deadline_us; /* on the transport's clock; 0 for none */
@@ -25,7 +25,10 @@ struct collect_options {
 	void *context;
 };
 
-/* Sends only Gets. Fails only if the local port does: a sick fabric is a snapshot too. */
+/*
+ * Scans the fabric with Gets only, and returns a snapshot that the caller frees. Returns NULL only
+ * if the local port fails; faults of the fabric are recorded in the snapshot.
+ */
 struct fabric *collect(struct transport *transport, const struct collect_options *options,
 		       GError **error);
 
@@ -40,12 +43,12 @@ bool collect_counters(struct transport *transport, const struct collect_options 
 bool collect_onto(struct transport *transport, const struct collect_options *options,
 		  struct fabric *fabric, GError **error);
 
-/* These add to a finished snapshot too: all forwarding tables, */
+/* Adds all forwarding tables to a finished snapshot. */
 bool collect_tables(struct transport *transport, const struct collect_options *options,
 		    struct fabric *fabric, GError **error);
-/* one switch's route for one LID, */
+/* Adds one switch's route for one LID to a finished snapshot. */
 bool collect_route(struct transport *transport, const struct collect_options *options,
 		   struct fabric *fabric, uint32_t node, unsigned lid, GError **error);
-/* and the SL-to-VL maps along a cycle of exit ports. */
+/* Adds the SL-to-VL maps along a cycle of exit ports to a finished snapshot. */
 bool collect_lanes(struct transport *transport, const struct collect_options *options,
 		   struct fabric *fabric, const GArray *cycle, GError **error);

@@ -39,7 +39,7 @@ struct node_progress {
 	struct switch_info switch_info;
 };
 
-/* An answer from behind a port that has not become a link yet. */
+/* A NodeInfo from the device behind a port, before the link is entered in the snapshot. */
 struct peer_reply {
 	uint32_t port;
 	struct node_info info;
@@ -47,7 +47,7 @@ struct peer_reply {
 	bool clone_checks_sent;
 };
 
-/* Something that changed under the scan. It outlives the fabric that is then thrown away. */
+/* A change of the fabric during the scan. It is kept when the scan starts over. */
 struct scan_change {
 	uint64_t guid;
 	uint8_t port_number;
@@ -83,7 +83,7 @@ struct collector {
 	unsigned lossy_links;
 };
 
-/* A question whose answer the snapshot needs, so that it is asked again when it is lost. */
+/* A type of query whose answer the snapshot needs, so that it is sent again if it is lost. */
 struct required_query {
 	struct query_type query_type; /* first, so that a query leads here */
 	/* Records the gap when all tries are spent. */
@@ -130,41 +130,48 @@ void collector_init(struct collector *collector, struct transport *transport,
 void collector_destroy(struct collector *collector);
 /* Starts a pass on this fabric, which the caller goes on owning. */
 void collector_begin(struct collector *collector, struct fabric *fabric);
-/* Queues a question about a port, on the account of the port's node. */
+/* Queues a query about a port. It counts against the window of the port's node. */
 void collector_ask(struct collector *collector, const struct query_type *query_type, uint32_t port);
 void collector_ask_block(struct collector *collector, const struct query_type *query_type,
 			 uint32_t port, unsigned block);
 /* Keeps a reply's bytes, if the options ask for that. */
 void collector_keep(struct collector *collector, uint32_t port, enum raw_kind kind,
 		    const uint8_t *bytes, size_t length);
+/* Records in the snapshot that an attribute of this port went unanswered. */
 void collector_note_gap(struct collector *collector, uint32_t port, const char *attribute);
-/* For optional attributes: a kind of device that keeps refusing one, and never answers it, is left
- * alone. */
+/*
+ * Counts a reply about an optional attribute. A model of device that keeps refusing one, and has
+ * never answered it, is no longer asked: see collector_kind_refuses().
+ */
 void collector_note_optional(struct collector *collector, const struct query *query,
 			     const struct reply *reply);
 bool collector_kind_refuses(const struct collector *collector, const struct query *query);
-/* True for a reply that was lost; its query, which must be an inquiry, is kept for later. */
+/*
+ * Returns whether the reply was lost, and if so keeps the query to send again later. Its type must
+ * be part of a struct required_query.
+ */
 bool collector_defer_if_lost(struct collector *collector, const struct query *query,
 			     const struct reply *reply);
-/* These two return whether the pass can go on. */
+/* Sends all queued queries. Returns whether the pass can go on. */
 bool collector_run(struct collector *collector);
-/* Runs, then asks again what went unanswered for as long as that helps. */
+/* Like collector_run(), and then sends the lost queries again for as long as that helps. */
 bool collector_run_with_retries(struct collector *collector);
+/* Calls `give_up` for each query that is still unanswered. */
 void collector_give_up(struct collector *collector);
-/* Fails if the local port has. */
+/* Sets `error` and returns false if the local port has failed. */
 bool collector_check_transport(const struct collector *collector, GError **error);
 void collector_restart(struct collector *collector);
 
 /* routes.c */
 void routes_add_switch(struct collector *collector, uint32_t node, uint32_t reached_from);
-/* For a fabric that is already whole. */
+/* Works out the directed routes to the switches of a finished snapshot. */
 void routes_adopt(struct collector *collector);
 bool route_through(struct collector *collector, uint32_t port, struct directed_route *route);
 bool route_append(struct directed_route *route, unsigned port_number);
 bool route_is_lossy(const struct collector *collector, const struct directed_route *route);
 void routes_observe(void *collector, const struct directed_route *route, bool answered);
 void routes_recompute(struct collector *collector);
-/* Address an SMP to the node that `port` is on, or to whatever is cabled to it. */
+/* These address an SMP to the node that `port` is on, and to the device that is cabled to it. */
 enum preparation address_node(struct collector *collector, uint32_t port,
 			      struct query_address *address);
 enum preparation address_peer(struct collector *collector, uint32_t port, unsigned try,
@@ -182,14 +189,19 @@ void crawl_start(struct collector *collector);
 void crawl_probe(struct collector *collector, uint32_t port);
 void crawl_add_node(struct collector *collector, uint32_t reached_from,
 		    const struct node_info *info);
-/* The next node after `after` (NONE to start) that could have sent this NodeInfo, or NONE. */
+/*
+ * Returns the next node after `after` (NONE to start) that could have sent this NodeInfo, or NONE.
+ */
 uint32_t crawl_next_match(const struct collector *collector, const struct node_info *info,
 			  uint32_t after);
 bool crawl_is_peer(const struct collector *collector, uint32_t port, const struct node_info *info);
 void crawl_note_conflict(struct collector *collector, uint32_t port);
 void crawl_note_broken_peer(struct collector *collector, uint32_t port, const char *flaw);
 
-/* clones.c: decides who the waiting sightings are. Returns whether that queued more work. */
+/*
+ * clones.c: decides which switch each waiting peer_reply came from. Returns whether that queued
+ * more queries.
+ */
 bool clones_resolve(struct collector *collector);
 
 /* describe.c */

@@ -7,7 +7,10 @@
 
 struct port_control;
 
-/* Its queries keep off the port's own link where there is another way. */
+/*
+ * Prepares to change `port`. Queries avoid the port's own link if there is another route. Free the
+ * result with port_control_free().
+ */
 struct port_control *port_control_new(struct transport *transport,
 				      const struct collect_options *options, struct fabric *fabric,
 				      uint32_t port);
@@ -15,10 +18,16 @@ void port_control_free(struct port_control *control);
 typedef struct port_control PortControl;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PortControl, port_control_free)
 
-/* The port as it is now, with FDR10. Fails if another device has taken the node's place. */
+/*
+ * Reads the port's present state, FDR10 included. Fails if another device answers in the node's
+ * place.
+ */
 bool port_control_read(struct port_control *control, struct port *port, GError **error);
 
-/* After a read. Fails if the port is seen not to take it; silence may be the link going down. */
+/*
+ * Sends the Set; call port_control_read() first. Fails if the port is seen not to have taken it. No
+ * reply is not a failure, since the link may just have gone down.
+ */
 bool port_control_set(struct port_control *control, struct port_setting setting, GError **error);
 
 /*

@@ -13,13 +13,20 @@ struct db_row {
 	GError **error; /* set by the first cell that makes no sense */
 };
 
-/* Column names are in lower case. "" if the section has no such column. */
+/*
+ * Returns the row's cell in a column, named in lower case, or "" if the section has no such column.
+ */
 const char *db_text(const struct db_row *row, const char *column);
-/* False for a missing column and for ibdiagnet's ways to say "not read". */
+/*
+ * Reads a number. Returns false if the column is missing, or ibdiagnet marked the cell as not read.
+ */
 bool db_number(struct db_row *row, const char *column, uint64_t *number);
-/* 0 in those cases. */
+/* Like db_number(), but returns the number, or 0 if there is none. */
 uint64_t db_value(struct db_row *row, const char *column);
-/* The node or port that these columns name; NULL, with the error set, if there is none. */
+/*
+ * These return the node or port that a column names. If there is none, they set the row's error and
+ * return NULL.
+ */
 struct draft_node *db_node(struct db_row *row, const char *guid_column);
 struct draft_port *db_port(struct db_row *row, const char *number_column);
 
@@ -32,5 +39,5 @@ struct db_section {
 	uint32_t topics; /* what it tells, even with no row */
 };
 
-/* The ones that ibvet reads, ended by a NULL name. */
+/* The sections that ibvet reads, ended by one with a NULL name. */
 extern const struct db_section db_sections[];

@@ -44,21 +44,24 @@ void draft_free(struct draft *draft);
 typedef struct draft Draft;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
 
-/*
- * These name the file and the line. The first ends the reading; the second marks a gap and goes on.
- */
+/* Sets an error that names the file and the line, and returns false. */
 bool draft_fail(const struct draft *draft, unsigned line, GError **error, const char *format, ...)
 	G_GNUC_PRINTF(4, 5);
+/* Records that the file is incomplete at this line. Reading goes on. */
 void draft_note_shortfall(struct draft *draft, unsigned line, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 
-/* The node that the file calls `id`, made if it is new. */
+/* Returns the node that the file calls `id`, and makes it if it is new. The draft owns it. */
 struct draft_node *draft_node(struct draft *draft, const char *id, unsigned line);
 struct draft_node *draft_find(const struct draft *draft, const char *id);
+/* Returns a copy of the text that lives as long as the draft. */
 const char *draft_text(struct draft *draft, const char *text);
-/* NULL for a number that no port can have. Valid until the next call for the same node. */
+/*
+ * Returns a node's port, or NULL for a number that no port can have. The pointer is valid until the
+ * next call for the same node.
+ */
 struct draft_port *draft_port(struct draft_node *node, unsigned number);
-/* Fails if a port cannot exist, or is known to lead elsewhere. */
+/* Joins two ports. Fails if one cannot exist, or is known to lead elsewhere. */
 bool draft_link(struct draft *draft, struct draft_node *a, unsigned a_port, struct draft_node *b,
 		unsigned b_port, unsigned line, GError **error);
 bool draft_is_within_limit(const struct draft *draft, GError **error);
@@ -67,5 +70,8 @@ void draft_expect_both_ends(struct draft *draft);
 /* Notes as a shortfall the first node that was only mentioned. */
 void draft_expect_all_described(struct draft *draft);
 
-/* With `before_rises`, the fabric as it was `rise_seconds` earlier. */
+/*
+ * Returns the snapshot, which the caller frees. With `before_rises`, its counters are those of
+ * `rise_seconds` earlier.
+ */
 struct fabric *draft_build(const struct draft *draft, bool before_rises);

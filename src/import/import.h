@@ -10,7 +10,7 @@ enum file_kind {
 	FILE_IBNETDISCOVER_CACHE
 };
 
-/* By its first bytes. A pipe is always text. */
+/* Tells a file's kind from its first bytes. A pipe is always taken for text. */
 enum file_kind file_kind_of(const char *path);
 
 struct imported {
@@ -18,7 +18,10 @@ struct imported {
 	struct fabric *baseline; /* if the file also tells how much the counters rose; else NULL */
 };
 
-/* These cut up the text; `path` is only for messages. */
+/*
+ * Reads a dump into snapshots, which the caller frees. This function and the next overwrite `text`,
+ * and use `path` only in messages.
+ */
 bool import_dump(const char *path, char *text, struct imported *imported, GError **error);
 /* Adds a topology file, a CSV file or a dump to the plan. */
 bool import_plan(const char *path, char *text, struct plan *plan, GError **error);

@@ -25,7 +25,13 @@ struct plan_columns {
 	int at[FIELD_COUNT][2]; /* by field and side; -1 if there is none */
 };
 
-/* Whether this row is a header: it gives each end a port, and a device or GUID. */
+/*
+ * Fills `columns` from a row. Returns whether the row is a header: one that gives each end a port,
+ * and a device or GUID.
+ */
 bool find_plan_columns(const GPtrArray *row, struct plan_columns *columns);
-/* Of a row that looks like a header: "'Rack U', 'Notes'", or NULL. Free it. */
+/*
+ * Returns the headings that are not known, as "'Rack U', 'Notes'", if the row looks like a header;
+ * else NULL. The caller frees it.
+ */
 char *list_unknown_headings(const GPtrArray *row);

@@ -13,5 +13,5 @@ enum {
 	MAX_AGE_DAYS = 36500
 };
 
-/* "90", "90s", "1.5h" or "1h30m". */
+/* Reads "90", "90s", "1.5h" or "1h30m" as seconds. Fails for more than `max_days`. */
 bool parse_time_up_to(const char *text, unsigned max_days, double *seconds, GError **error);

@@ -1,6 +1,6 @@
 #pragma once
 
-/* A reader for each format. They cut up the text that they are given. Private to this folder. */
+/* A reader for each format. They overwrite the text that they are given. Private to this folder. */
 
 #include "base/text_file.h"
 #include "import/draft.h"

@@ -11,5 +11,6 @@ struct rules_section {
 	bool (*end)(const struct rules *rules, GError **error);
 };
 
+/* Returns the section whose heading starts with the word `kind`, in lower case, or NULL. */
 const struct rules_section *section_named(const char *kind, GError **error);
 bool rules_set_limit(double *limits, const char *name, double limit, GError **error);

@@ -7,8 +7,8 @@
  * an earlier one of the same check. One that cannot be read is appended too, with its flaw.
  */
 void sql_rules_add_text(GArray *rules, const char *source, const char *text);
-/* A file, or each .sql file in a folder. */
+/* Adds a file, or each .sql file in a folder. */
 void sql_rules_add_path(GArray *rules, const char *path);
-/* The shipped ones, and then those in the site's and the user's folder. */
+/* Adds the shipped rules, and then those in the site's and the user's folder. */
 void sql_rules_add_installed(GArray *rules);
 bool names_sql_rule(const char *path);

@@ -5,5 +5,5 @@
 #include "fabric/fabric.h"
 
 bool text_is_tables(const char *text);
-/* Adds them to the switches of a finished snapshot. It cuts up the text. */
+/* Adds the tables to the switches of a finished snapshot. It overwrites `text`. */
 bool import_tables(const char *path, char *text, struct fabric *fabric, GError **error);

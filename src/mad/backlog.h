@@ -24,9 +24,13 @@ void backlog_init(struct backlog *backlog, unsigned device_window);
 void backlog_destroy(struct backlog *backlog);
 
 void backlog_push(struct backlog *backlog, const struct query *query, bool at_head);
-/* The next query of the lowest ready device. */
+/*
+ * Removes the first query of the lowest device that has room for one. Returns false if there is
+ * none.
+ */
 bool backlog_pop(struct backlog *backlog, struct query *query);
 void backlog_clear(struct backlog *backlog);
+/* Adds `change` to the number of a device's queries that are in flight. */
 void backlog_count_flight(struct backlog *backlog, uint32_t device, int change);
 
 static inline struct device *backlog_device(const struct backlog *backlog, uint32_t device)

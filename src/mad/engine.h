@@ -38,11 +38,11 @@ struct query;
 
 enum preparation {
 	PREPARED,
-	UNNEEDED, /* drop the query without a word */
+	UNNEEDED, /* drop the query without calling `finish` */
 	UNROUTABLE, /* finish it as unanswered */
 };
 
-/* A kind of query. `context` is the one in struct engine_hooks. */
+/* What all queries for one attribute share. `context` is the one in struct engine_hooks. */
 struct query_type {
 	uint8_t management_class;
 	uint16_t attribute;
@@ -60,8 +60,8 @@ struct query_type {
 struct query {
 	const struct query_type *query_type;
 	uint32_t device; /* whose share of the window it uses */
-	uint32_t subject; /* the caller's */
-	uint16_t block; /* the caller's too */
+	uint32_t subject; /* for the caller's use, often a port */
+	uint16_t block; /* for the caller's use too */
 	uint8_t tries; /* made so far */
 	uint8_t max_tries; /* 0 for the configured number */
 	bool hurried; /* wait only as long as this device has ever taken, with a margin */
@@ -92,10 +92,14 @@ struct engine *engine_new(struct transport *transport, struct engine_limits limi
 			  struct engine_hooks hooks);
 void engine_free(struct engine *engine);
 
+/* Queues a query. Its type's functions are called from engine_run(). */
 void engine_ask(struct engine *engine, struct query query);
 /* Runs until no query is left. Returns 0, -ECANCELED if `tick` stopped it, or another -errno. */
 int engine_run(struct engine *engine);
 /* Drops all queries. Those in flight keep their places in the windows until they end. */
 void engine_cancel(struct engine *engine);
-/* After many timeouts in a row, a device's queries fail unsent. This gives all another chance. */
+/*
+ * After many timeouts in a row, a device's queries fail without being sent. This resets that count
+ * for all devices.
+ */
 void engine_reset_timeouts(struct engine *engine);

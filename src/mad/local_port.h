@@ -18,8 +18,14 @@ struct local_port {
 	bool is_limited_member; /* of that partition */
 };
 
-/* All of them, as struct local_port, by name. `device` may be NULL and `number` -1, for any. */
+/*
+ * Returns the ports as an array of struct local_port, sorted by name, which the caller frees.
+ * `device` may be NULL and `number` -1, for any.
+ */
 GArray *local_ports(const char *device, int number);
 
-/* Opens the best port among those. The error lists every port with the reason against it. */
+/*
+ * Opens the best of the ports that local_ports() lists; the transport's `close` frees it. If none
+ * is usable it returns NULL, and the error gives the reason for each.
+ */
 struct transport *local_port_open(const char *device, int number, GError **error);

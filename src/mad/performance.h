@@ -22,7 +22,7 @@ extern const struct counter_support basic_counter_support;
 
 struct counter_support decode_counter_support(uint8_t *class_port_info);
 
-/* Those of the wide counters that a Set may select. */
+/* Returns the COUNTER_BITs of the wide counters that a Set can zero on such a device. */
 uint32_t clearable_wide_counters(const struct counter_support *support);
 
 /* These add the `wanted` counters to `counters`, in either order. */

@@ -14,17 +14,17 @@ struct node_info {
 };
 
 struct node_info decode_node_info(uint8_t *payload);
-/* Why no device can have this NodeInfo, or NULL. */
+/* Returns a static text that says why this NodeInfo is impossible, or NULL if it is valid. */
 const char *node_info_flaw(const struct node_info *info, bool is_local);
 
 void node_info_copy(const struct node_info *info, struct node *node);
 
 /* `end_port` gives the capabilities: a switch's port 0, or NULL for an end port itself. */
 void decode_port_info(uint8_t *payload, struct port *port, const struct port *end_port);
-/* Of an end port. */
+/* Returns how many GUIDs an end port can have. */
 unsigned port_info_guid_count(uint8_t *payload);
 void port_info_erase_key(uint8_t *payload);
-/* The port through which the query came in. */
+/* Returns the number of the port through which the query came in. */
 unsigned port_info_local_port(uint8_t *payload);
 
 /* FDR10 reads as QDR in PortInfo; only Mellanox's ExtendedPortInfo tells them apart. */
@@ -44,7 +44,7 @@ struct port_setting {
  */
 uint32_t encode_port_info(uint8_t *payload, unsigned number, const struct port *end_port,
 			  uint64_t m_key, struct port_setting setting);
-/* The same for ExtendedPortInfo, of which only FDR10 is changed. */
+/* Turns an ExtendedPortInfo, just read, into the payload of a Set that changes only FDR10. */
 void encode_mellanox_port_info(uint8_t *payload, uint16_t speeds);
 
 struct switch_info {

@@ -48,7 +48,6 @@ static inline struct planned_link *planned_link_at(const struct plan_match *matc
 
 struct plan_tally plan_match_tally(const struct plan_match *match, const struct fabric *fabric);
 
-/* The plan's cable at this port, if the cable that is there is that one; else NULL. `match` may be
- * NULL. */
+/* Returns the planned cable at this port if it is in place, and else NULL. `match` may be NULL. */
 const struct plan_cable *planned_cable(const struct plan_match *match, const struct fabric *fabric,
 				       uint32_t port);

@@ -39,10 +39,10 @@ void plan_free(struct plan *plan);
 typedef struct plan Plan;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
-/* A printable copy that lives as long as the plan; NULL for NULL or blank text. */
+/* Returns a printable copy that lives as long as the plan, or NULL for NULL or blank text. */
 const char *plan_intern(struct plan *plan, const char *text);
 void plan_add(struct plan *plan, const struct plan_cable *cable);
-/* Takes a snapshot as the way things should be. */
+/* Adds each link of a snapshot as a planned cable. */
 void plan_add_fabric(struct plan *plan, const struct fabric *fabric, bool with_internal_links);
 /* Fails if two lines want different cables in one port. */
 bool plan_check(const struct plan *plan, GError **error);
@@ -52,17 +52,20 @@ static inline struct plan_cable *plan_cable_at(const struct plan *plan, guint in
 	return &g_array_index(plan->cables, struct plan_cable, index);
 }
 
-/* Nothing tells which other ends are on the same device. */
+/* Whether the end has no name, GUID or location to tell which other ends are on its device. */
 static inline bool plan_end_is_anonymous(const struct plan_end *end)
 {
 	return end->is_unnamed && !end->guid && !end->location;
 }
 
-/* "node01 mlx5_0", "director L08/U2". Free it. */
+/* Returns "node01 mlx5_0" or "director L08/U2". The caller frees it. */
 char *plan_device_name(const struct plan_end *end);
-/* The same with the port, if the plan gives one. Free it. */
+/* Returns the device's name with the port, if the plan gives one. The caller frees it. */
 char *plan_port_name(const struct plan_end *end);
-/* Equal for two spellings of one name: letter case and punctuation do not count. Free it. */
+/*
+ * Returns a key that is equal for two spellings of a name, whatever their letter case and
+ * punctuation. The caller frees it.
+ */
 char *plan_name_key(const char *system, const char *part);
-/* Equal for the ends on one device. Free it. */
+/* Returns a key that is equal for all ends on one device. The caller frees it. */
 char *plan_device_key(const struct plan_end *end);

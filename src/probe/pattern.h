@@ -1,6 +1,6 @@
 #pragma once
 
-/* Who meets whom in which round. Nobody is in two pairs of one round. */
+/* Which endpoints are paired in which round. No endpoint is in two pairs of one round. */
 
 #include <glib.h>
 #include <stdbool.h>
@@ -23,6 +23,9 @@ struct pair {
 
 extern const char *const pattern_names[PATTERN_COUNT];
 
+/* Returns how many rounds the pattern takes for this many endpoints. */
 unsigned pattern_rounds(enum pattern pattern, unsigned members);
-/* The struct pair of one round, counted from 0. */
+/*
+ * Returns the pairs of one round, counted from 0, as an array of struct pair. The caller frees it.
+ */
 GArray *pattern_pairs(enum pattern pattern, unsigned members, unsigned round);

@@ -1,6 +1,6 @@
 #pragma once
 
-/* Flows that run at the same time. */
+/* A flow is a test from one endpoint to another. A round is a set of flows that run at once. */
 
 #include "probe/prober.h"
 
@@ -19,7 +19,9 @@ struct flow {
 	struct failure *failure; /* one that neither end is known to have caused, or NULL */
 };
 
+/* Returns an empty array of struct flow, which frees their failures when the caller frees it. */
 GArray *flows_new(void);
+/* Appends a flow. The pointer that it returns is valid until the array grows. */
 struct flow *flows_add(GArray *flows, uint32_t from, uint32_t to, unsigned hops);
 
 static inline struct flow *flow_at(const GArray *flows, guint index)
@@ -30,11 +32,15 @@ static inline struct flow *flow_at(const GArray *flows, guint index)
 bool flow_succeeded(const struct prober *prober, const struct flow *flow);
 
 /*
- * Runs the flows whose ends are in play, and adds their measurements. An end that fails for a cause
- * of its own becomes a finding, and an agent that does not answer is lost; both are out of play.
+ * Runs the flows whose two endpoints are testable, and adds their measurements. An endpoint that
+ * fails for a local cause gets a finding, and an agent that does not answer is marked as lost.
+ * Neither is tested again.
  */
 void round_run(struct prober *prober, const struct traffic *traffic, GArray *flows, bool is_retest);
 
-/* A probe.failed finding without ends. `context` goes before the message. */
+/*
+ * Adds a probe.failed finding, with `context` before the agent's message. Returns it, so that the
+ * caller can add its ends.
+ */
 struct finding *report_failure(struct prober *prober, const struct failure *failure,
 			       const char *context);

@@ -1,6 +1,6 @@
 #pragma once
 
-/* The findings about what was slow, also when it ran alone. */
+/* Writes the findings about slow hosts and pairs. */
 
 #include "probe/marks.h"
 
@@ -14,13 +14,19 @@ struct host_misses {
 	struct miss sending, receiving, latency;
 };
 
-/* Nothing, if there was no miss. */
+/* Adds one finding for all of an endpoint's misses, or none if it has no miss. */
 void report_slow_host(struct prober *prober, uint32_t endpoint, const struct host_misses *misses);
-/* With `hosts_are_cleared`, pairs that share a leaf and an endpoint become one group. */
+/*
+ * Adds findings for an array of struct miss. If `hosts_are_cleared`, the hosts were fast with other
+ * partners, and pairs that share a leaf and an endpoint become one finding.
+ */
 void report_slow_pairs(struct prober *prober, const GArray *misses, bool hosts_are_cleared);
-/* `best` is the best of all their flows. */
+/* Adds one finding for endpoints that are all slow. `best` is the best of their flows. */
 void report_all_slow(struct prober *prober, const GArray *endpoints, const struct miss *best);
-/* `cleared` flows were fast alone, and `untried` more were not retested. */
+/*
+ * Reports flows that were slow only beside others: `cleared` of them were fast alone, and `untried`
+ * more were not retested.
+ */
 void report_collisions(struct prober *prober, unsigned cleared, unsigned untried);
-/* Slow flows that may be more than that. */
+/* Reports slow flows that were not retested, and so may have a real fault. */
 void report_untried(struct prober *prober, unsigned untried);

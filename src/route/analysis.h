@@ -13,7 +13,10 @@ struct analysis {
 	unsigned service_level; /* that traffic is assumed to use */
 };
 
-/* `host_names` narrows it, unless that is empty. */
+/*
+ * Analyses the part of the fabric that these hosts use, or all of it if `host_names` is empty. Free
+ * the result with analysis_free().
+ */
 struct analysis *analysis_new(const struct fabric *fabric, const GPtrArray *host_names,
 			      unsigned service_level);
 void analysis_free(struct analysis *analysis);

@@ -12,11 +12,15 @@ void distances_free(struct distances *distances);
 typedef struct distances Distances;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Distances, distances_free)
 
-/* The links on the shortest way between the ports with these GUIDs; 0 if that is not known. */
+/*
+ * Returns the number of links on the shortest path between the ports with these GUIDs, or 0 if that
+ * is unknown.
+ */
 unsigned distance_between(struct distances *distances, uint64_t a, uint64_t b);
 
 /*
- * For each node, 1 more than the links between switch `root` and it; 0 if it is no switch or out
- * of reach. `order` takes the switches, nearest first, unless it is NULL. Free the result.
+ * Returns for each node 1 more than the number of links from switch `root` to it, or 0 if it is no
+ * switch or out of reach. The caller frees the array. Unless `order` is NULL, the switches are
+ * appended to it, nearest first.
  */
 uint32_t *switch_distances(const struct fabric *fabric, uint32_t root, GArray *order);

@@ -5,7 +5,7 @@
 #include "fabric/fabric.h"
 
 struct impact {
-	/* The end to act on: one that the scan's origin still reaches, if it can; a switch's. */
+	/* The end to act on: on a switch, and if possible one that the scan still reaches. */
 	uint32_t near_end;
 	bool is_own_link; /* of the adapter that the scan started from */
 	bool is_only_way; /* between its two ends */
@@ -13,12 +13,15 @@ struct impact {
 	unsigned switches_cut;
 	GPtrArray *hosts_cut, *hosts_losing_a_rail; /* names */
 	bool cuts_master;
-	/* Between switches, the link is one of these, which carry so much: */
-	uint32_t uplinks_of; /* a switch; or NONE for the links between the two */
+	/* A link between switches is one of a group that share its traffic: */
+	uint32_t uplinks_of; /* the switch whose uplinks they are; NONE for parallel links */
 	unsigned group_links;
 	double group_gbps;
 };
 
-/* `port` must have a peer. */
+/*
+ * Works out what is lost with the link at `port`, which must have a peer. Free the result with
+ * impact_free().
+ */
 struct impact *impact_new(const struct fabric *fabric, uint32_t port);
 void impact_free(struct impact *impact);

@@ -22,7 +22,7 @@ struct step {
 	uint32_t exit; /* the port that it leaves by; the switch's port 0 if there is none */
 };
 
-/* What a switch does with a packet for this LID of the end port `destination`. */
+/* Returns what a switch does with a packet for `lid`, a LID of the end port `destination`. */
 static inline struct step route_step(const struct fabric *fabric, uint32_t node, unsigned lid,
 				     uint32_t destination)
 {
@@ -56,7 +56,7 @@ static inline struct step route_step(const struct fabric *fabric, uint32_t node,
 			      exit };
 }
 
-/* Completes "routes ...": "lead into a port that has no link". */
+/* Returns words that follow "routes" in a message, such as "go round in a circle". */
 const char *fate_text(enum fate fate);
 const char *fate_name(enum fate fate);
 
@@ -67,7 +67,10 @@ struct path {
 	bool is_adaptive; /* a switch on it may choose otherwise */
 };
 
-/* Between two end ports. Clear the result. */
+/*
+ * Follows the tables from one end port to `lid`, a LID of another. Free the result with
+ * path_clear().
+ */
 struct path path_trace(const struct fabric *fabric, uint32_t source, uint32_t destination,
 		       unsigned lid);
 void path_clear(struct path *path);

@@ -11,11 +11,13 @@ struct job_scope {
 	GPtrArray *absent; /* the names that were not */
 };
 
-/* Finds the hosts. The names must outlive the result. */
+/*
+ * Finds the nodes of the named hosts. The names must outlive the result; free it with scope_free().
+ */
 struct job_scope *scope_new(const struct fabric *fabric, const GPtrArray *names);
 /*
- * Finds the links, from a survey of just those hosts. Where tables are missing (`survey` may be
- * NULL) or routing is adaptive, every shortest way counts too.
+ * Sets `ports` from a survey of just the scope's hosts. If tables are missing (`survey` may be
+ * NULL) or routing is adaptive, every shortest path between the hosts is included too.
  */
 void scope_add_links(struct job_scope *scope, const struct fabric *fabric,
 		     const struct route_survey *survey);

@@ -16,8 +16,8 @@ struct tier {
 struct shape {
 	unsigned tier_count; /* 0 if the fabric is not a tree */
 	struct tier tiers[MAX_TIERS + 1]; /* from 1, the leaves */
-	uint8_t *tier_of; /* by node; 0 for what is not a switch, and in a fabric that is not a tree
-			   */
+	/* By node; 0 for what is not a switch, and in a fabric that is not a tree. */
+	uint8_t *tier_of;
 };
 
 struct shape *shape_new(const struct fabric *fabric);
@@ -27,10 +27,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shape, shape_free)
 
 /* Whether an adapter or router is cabled to this port. */
 bool leads_to_host(const struct fabric *fabric, uint32_t port);
-/* The other switch that is cabled to this port, or NONE. */
+/* Returns the other switch that is cabled to this port, or NONE. */
 uint32_t switch_behind(const struct fabric *fabric, uint32_t port);
 bool is_uplink(const struct shape *shape, const struct fabric *fabric, uint32_t port);
 /*
- * The hosts' bandwidth over what the narrowest tier's uplinks carry; 0 if there is no such figure.
+ * Returns the hosts' bandwidth divided by that of the uplinks of the narrowest tier, or 0 if there
+ * are no uplinks.
  */
 double shape_oversubscription(const struct shape *shape);

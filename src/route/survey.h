@@ -36,7 +36,10 @@ struct route_survey {
 	GArray *credit_loop; /* exits, each waiting for the next; empty if there is no such cycle */
 };
 
-/* `hosts` has a bool for each node, or is NULL for all. */
+/*
+ * Follows the paths between the nodes for which `hosts` is true, or between all hosts if it is
+ * NULL. Free the result with route_survey_free().
+ */
 struct route_survey *route_survey_new(const struct fabric *fabric, const bool *hosts);
 void route_survey_free(struct route_survey *survey);
 typedef struct route_survey RouteSurvey;
@@ -47,5 +50,8 @@ struct load_bin {
 	unsigned links;
 };
 
-/* How many links between switches, each direction apart, carry how many paths; by rising load. */
+/*
+ * Returns how many links between switches carry how many paths, as an array of struct load_bin,
+ * lowest load first. Each direction counts as a link. The caller frees the array.
+ */
 GArray *route_load_histogram(const struct route_survey *survey, const struct fabric *fabric);

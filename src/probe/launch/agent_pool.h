@@ -1,6 +1,9 @@
 #pragma once
 
-/* The agents of one probe: starting them, their messages, and losing them. */
+/*
+ * The agents of one probe. The pool starts them and passes messages to and from them. An agent
+ * greets when it has started, and is lost if it does not start, ends or stops answering.
+ */
 
 #include "host/host.h"
 #include "probe/launch/launch.h"
@@ -9,39 +12,50 @@
 struct agent {
 	const char *host; /* as the user typed it */
 	struct host *report; /* NULL until it has first greeted */
-	char *loss_reason; /* why it is of no use any more, or NULL */
-	const char *action;
+	char *loss_reason; /* NULL unless it is lost */
+	const char *action; /* what the user should do about the loss */
 	uint32_t end; /* the port that stands for the host in findings, or NONE */
 	/* Private: */
 	char *name; /* what it calls itself; NULL while its greeting is awaited */
-	GString *pending;
-	unsigned child;
+	GString *pending; /* the start of a message */
+	unsigned child; /* the index of its launcher */
 };
 
 struct agent_pool;
 
-/* Starts an agent for each of these different hosts, whose names must outlive the crew. */
+/*
+ * Starts an agent for each host. The names must differ, and must outlive the pool. Returns NULL if
+ * too few files may be open; an agent that cannot start is only marked as lost.
+ */
 struct agent_pool *agent_pool_start(const struct launch_options *options, const GPtrArray *hosts,
 				    GError **error);
+/* Ends all agents and frees the pool. */
 void agent_pool_stop(struct agent_pool *pool);
 
 unsigned agent_pool_size(const struct agent_pool *pool);
 struct agent *agent_pool_at(const struct agent_pool *pool, unsigned index);
-/* NULL for a host that it was not started with. */
+/* Returns a host's agent, or NULL if the pool was not started with that name. */
 struct agent *agent_pool_find(const struct agent_pool *pool, const char *host);
-/* How many have neither greeted nor been lost. */
+/* Returns how many agents have neither greeted nor been lost. */
 unsigned agent_pool_count_starting(const struct agent_pool *pool);
-/* Gives up on those. */
+/* Marks as lost every agent that has not greeted. `waited_s` goes into the reason. */
 void agent_pool_time_out_starting(struct agent_pool *pool, double waited_s);
-/* Starts anew those whose launcher cannot do without an agent that was lost. They greet again. */
+/*
+ * Restarts, without its lost agents, each launcher that cannot go on once one is lost, as srun
+ * cannot. The other agents of such a launcher greet again.
+ */
 void agent_pool_remove_lost(struct agent_pool *pool);
+/* Records why an agent is lost, unless it already is. `action` is not copied. */
 void agent_mark_lost(struct agent *agent, const char *action, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 
-/* Takes the message. */
+/* Queues a message for agent_pool_exchange() to send, and frees it. */
 void agent_pool_send(struct agent_pool *pool, struct agent *agent, json_object *message);
 
 typedef void message_handler(void *context, struct agent *agent, json_object *message);
 
-/* Waits a tenth of a second at most, and hands on all messages but greetings. */
+/*
+ * Sends what is queued and reads what has come, waiting 0.1 s at most. Calls `handle`, unless it is
+ * NULL, for each message other than a greeting, and frees the message afterwards.
+ */
 void agent_pool_exchange(struct agent_pool *pool, message_handler *handle, void *context);

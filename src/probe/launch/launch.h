@@ -15,16 +15,16 @@ struct launch {
 	char **argv;
 	char **environment; /* or NULL for this program's own */
 	GPtrArray *hosts; /* borrowed names; one agent will greet for each */
-	const char *action; /* if an agent does not start */
+	const char *action; /* what the user should do if an agent does not start */
 	/* srun stops copying its input soon after one task stops reading, and ends if one cannot
 	 * start. */
 	bool needs_all_agents;
 };
 
-/* The program that launchers are told to run. Free it. */
+/* Returns the path of the program that launchers are told to run. The caller frees it. */
 char *launch_agent_path(const struct launch_options *options);
-/* One struct launch for each process to start. */
+/* Returns a struct launch for each process to start. The caller frees the array. */
 GArray *launches_for(const struct launch_options *options, const GPtrArray *hosts);
 
-/* The nodes of the Slurm job that this runs in, as a host list, or NULL. */
+/* Returns the nodes of the Slurm job that this runs in as a host list, or NULL. Do not free it. */
 const char *slurm_allocation(void);

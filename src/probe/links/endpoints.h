@@ -5,10 +5,11 @@
 #include "probe/prober.h"
 
 /*
- * By their names: "node01 mlx5_0" is on node01. Of the targets, or of all if there are none.
- * A device chooses its own description, so a name that is not plain is left out.
+ * Adds the targets' ports as endpoints, or all ports if there is no target. A port's host is taken
+ * from its node's name: "node01 mlx5_0" is on node01. A device chooses its own description, so
+ * names that fail is_plain_name() are left out.
  */
 void add_endpoints_by_name(struct prober *prober, const GArray *targets);
 
-/* By the GUIDs that the agents report, which also gives the checks of their hosts. */
+/* Adds as endpoints the ports whose GUIDs the targets' agents report, and checks those hosts. */
 void add_endpoints_by_guid(struct prober *prober, const GArray *targets);

@@ -3,7 +3,8 @@
 #include "probe/links/causes.h"
 
 /*
- * Sends further flows until no route can tell the suspects apart, and confirms each cause alone.
- * Channels for which `wanted` is true, and which a slow neighbour hid, are tested too.
+ * Runs further flows until no route can tell the remaining suspects apart, and then confirms each
+ * cause with a flow that runs alone. It also retests the `wanted` channels that have not passed
+ * because their flows crossed another, slow one.
  */
 void isolate_causes(struct link_tester *tester, const bool *wanted);

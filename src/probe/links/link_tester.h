@@ -1,8 +1,9 @@
 #pragma once
 
 /*
- * What flows along known routes have shown. A part is a channel, or the sending or the receiving
- * half of a host. A part can explain a slow flow only if it was never seen to carry much more.
+ * Runs flows along known routes, and records what each part of their paths carried. A part is a
+ * channel, or the sending or the receiving side of a host. A part is a suspect for a slow flow only
+ * if it has never carried much more than it did then.
  */
 
 #include "probe/links/round_plan.h"
@@ -12,21 +13,24 @@ enum {
 	MAX_PARTS = MAX_ROUTE_LINKS + 2
 };
 
+/* What is known of one part. Channels come first, by port, and then two parts for each endpoint. */
 struct path_part {
 	float best_gbps; /* the most that it carried in one round */
 	uint64_t counted_bytes; /* by its port's counter, in the rounds in which that was read */
 	double sent_bytes; /* by the flows that should have crossed it */
-	uint16_t flows; /* that crossed it, or would */
+	uint16_t flows; /* that crossed it, or would have in a dry run */
 	bool has_passed; /* a fast flow crossed it, or it was full */
-	bool was_counted, was_bypassed; /* its counter was read; and that showed no such traffic */
+	bool was_counted; /* its counter was read */
+	bool was_bypassed; /* the counter did not show the traffic */
 };
 
+/* One flow's result, with the parts of its path from sender to receiver. */
 struct flow_record {
 	struct flow_route route;
 	struct miss miss;
 	unsigned part_count;
 	uint32_t parts[MAX_PARTS];
-	float loads[MAX_PARTS]; /* what each carried in all */
+	float loads[MAX_PARTS]; /* the Gb/s of all flows through each part in that round */
 	bool is_alone;
 	bool is_two_way; /* one of its ends both sent and received in that round */
 	bool is_refuted; /* the same flow was fast alone */
@@ -38,10 +42,10 @@ struct link_tester {
 	struct traffic traffic;
 	struct path_part *parts;
 	uint32_t part_count;
-	GArray *slow_flows; /* of slow flows */
+	GArray *slow_flows; /* of struct flow_record */
 	double scale; /* of every usable rate; below 1 once all flows have proved slow alike */
 	double two_way_scale; /* the same for two-way flows; 0 until a round has shown it */
-	double one_way_share; /* of its usable rate, that the first round's median flow has alone */
+	double one_way_share; /* of its usable rate, for the first median flow run alone */
 	unsigned fast_flows;
 	/*
 	 * Reads the counters of the ports for which `selected` is true into the snapshot; or NULL.
@@ -50,6 +54,7 @@ struct link_tester {
 	void *context;
 };
 
+/* The prober and the finder must outlive the result. Free it with link_tester_free(). */
 struct link_tester *link_tester_new(struct prober *prober, struct route_finder *finder);
 void link_tester_free(struct link_tester *tester);
 
@@ -60,31 +65,39 @@ enum round_kind {
 };
 
 /*
- * Runs a round and books it. The counters of the `watched` channels (which may be NULL) must show
- * the traffic, or else the flows that should have crossed them prove nothing.
+ * Runs one round and records its flows. `watched` has a bool for each channel, or is NULL. If the
+ * counter of a watched channel does not show the traffic, the flows that should have crossed it are
+ * not recorded.
  */
 void link_tester_run(struct link_tester *tester, const GArray *routes, enum round_kind kind,
 		     const bool *watched);
 /*
- * Runs the first rounds. To read many counters takes long, so they are read only before and after.
+ * Runs all rounds of a plan. Reading many counters takes long, so those of the `watched` channels
+ * are read only before the first round and after the last.
  */
 void link_tester_run_survey(struct link_tester *tester, const GPtrArray *plan, const bool *watched);
 /* Sends from each endpoint to itself. That uses no cable, so a fast flow clears the host. */
 void link_tester_run_loopbacks(struct link_tester *tester, const GArray *endpoints);
-/* The share of its usable rate that a flow is expected to reach. */
+/* Returns the share of its usable rate that a flow is expected to reach. */
 double link_tester_scale(const struct link_tester *tester, bool is_two_way);
-/* Lowers the marks, and books all slow flows anew. */
+/* Sets that share for all flows, and drops the slow flows that now pass. */
 void link_tester_rescale(struct link_tester *tester, double scale);
 
-/* The bytes that these ports have sent, by port; UINT64_MAX where that is unknown. Free it. */
+/*
+ * Reads the counters of the `selected` ports. Returns the bytes that each port has sent, or
+ * UINT64_MAX where that is unknown. The caller frees the array.
+ */
 uint64_t *link_tester_read_bytes(struct link_tester *tester, const bool *selected);
 
 /*
- * Fills `suspects` with the parts that can explain it, in the order of the route. Returns how many.
+ * Fills `suspects`, which has room for MAX_PARTS, with the parts that can explain a slow flow, in
+ * the order of its route. Returns how many there are.
  */
 unsigned slow_flow_suspects(const struct link_tester *tester, const struct flow_record *record,
 			    uint32_t *suspects);
-/* What one of its parts carried. */
+/*
+ * Returns the Gb/s that a part carried in this flow's round, or 0 if it is not on the flow's path.
+ */
 double slow_flow_load(const struct flow_record *record, uint32_t part);
 /* Whether two rates are the same within the noise that the rules allow. */
 bool are_alike(const struct link_tester *tester, double a, double b);

@@ -13,13 +13,19 @@ struct link_request {
 	void *context;
 };
 
-/* The hosts that such a probe would use, by the names in the snapshot, as struct target. */
+/*
+ * Returns the hosts that a probe of these links would use, by their names in the snapshot, as an
+ * array of struct target. The caller frees it.
+ */
 GArray *choose_hosts(const struct probe_request *request, const struct link_request *links,
 		     struct fabric *fabric);
 
 struct link_probe;
 
-/* Starts the agents, unless it is a dry run. The requests and the snapshot must outlive it. */
+/*
+ * Starts the agents, unless it is a dry run, and plans the rounds. Returns NULL on failure. The
+ * requests and the snapshot must outlive the result.
+ */
 struct link_probe *link_probe_start(const struct probe_request *request,
 				    const struct link_request *links, struct fabric *fabric,
 				    GError **error);
@@ -29,5 +35,8 @@ bool link_probe_has_flows(const struct link_probe *probe);
 void link_probe_run(struct link_probe *probe);
 /* Keeps the links as busy as it can until about this monotonic time, and keeps no figures. */
 void link_probe_burn(struct link_probe *probe, int64_t until_us, const char *activity);
-/* Frees it. */
+/*
+ * Stops the agents and frees the probe. The measurements and findings go to `result`, or are freed
+ * if that is NULL.
+ */
 void link_probe_finish(struct link_probe *probe, struct probe_result *result);

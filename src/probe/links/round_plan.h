@@ -1,6 +1,9 @@
 #pragma once
 
-/* Plans rounds. A round is an array of struct flow_route, and a plan is an array of rounds. */
+/*
+ * Plans the rounds of a probe of links. A round is an array of struct flow_route, and a plan is an
+ * array of rounds. The caller frees every array that is returned.
+ */
 
 #include "probe/links/route_finder.h"
 #include "probe/round.h"
@@ -12,21 +15,23 @@ static inline struct flow_route *route_at(const GArray *routes, guint index)
 	return &g_array_index(routes, struct flow_route, index);
 }
 
-/* A flow for each. */
+/* Returns an array with a struct flow for each route. */
 GArray *flows_along(const GArray *routes);
 
-/* What a channel can deliver; 0 if its rate is unknown. */
+/* Returns a channel's rate less the overhead of packets, or 0 if its rate is unknown. */
 double channel_usable_gbps(const struct fabric *fabric, uint32_t channel, unsigned mtu);
 /*
- * Adds and takes flows across a channel until they could fill it. False if there is not even one.
+ * Adds routes across a channel to `round`, and reserves them, until their flows could fill the
+ * channel. Returns false if it found none.
  */
 bool plan_load(struct route_finder *finder, uint32_t channel, GArray *round);
 
 /*
- * Every routed channel, and every host with its neighbour. No two flows of a round share a channel.
+ * Plans a flow across every routed channel, and from every host to its neighbour on the leaf. No
+ * two flows of a round share a channel.
  */
 GPtrArray *plan_all_links(struct route_finder *finder);
-/* The same channels, with each round as full as it can be. */
+/* Plans flows across every routed channel, with as many in each round as fit. */
 GPtrArray *plan_burn_in(struct route_finder *finder);
-/* Fills each channel for which `wanted` is true, if possible without crossing another such. */
+/* Plans flows that fill each `wanted` channel, if possible without crossing another wanted one. */
 GPtrArray *plan_chosen_links(struct route_finder *finder, const bool *wanted);

@@ -2,7 +2,7 @@
 
 /*
  * Finds pairs of endpoints whose route crosses a given channel. A channel is one direction of a
- * link, and goes by the port that sends into it.
+ * link, and is identified by the port that sends into it.
  */
 
 #include "probe/prober.h"
@@ -11,6 +11,7 @@ enum {
 	MAX_ROUTE_LINKS = 24
 };
 
+/* Two endpoints, and the channels from one to the other in order. */
 struct flow_route {
 	uint32_t from, to;
 	uint8_t path_bits, length;
@@ -28,7 +29,7 @@ struct route_finder {
 	const struct fabric *fabric;
 	uint32_t *endpoint_of_port; /* or NONE */
 	bool *is_routed; /* by channel: the tables send traffic between endpoints through it */
-	uint8_t *channel_flags; /* by channel: enum channel_flag, which steer the search */
+	uint8_t *channel_flags; /* by channel: enum channel_flag */
 	/* A host's memory may not feed all its adapters, so by default it sends one flow and takes
 	 * one. */
 	bool hosts_are_shared;
@@ -39,18 +40,25 @@ struct route_finder {
 	unsigned switches, lids, searches;
 };
 
-/* The endpoints must all be cabled to switches. Where a switch routes adaptively, routes end. */
+/*
+ * Follows the forwarding tables between the prober's endpoints, which must all be cabled to
+ * switches. Routes that a switch forwards adaptively to another are left out. Free the result with
+ * route_finder_free().
+ */
 struct route_finder *route_finder_new(const struct prober *prober);
 void route_finder_free(struct route_finder *finder);
 
-/* A route across `channel` that uses no other that is taken or avoided. Each search starts
- * elsewhere. */
+/*
+ * Finds a route across `channel` whose other channels are neither reserved nor avoided. Returns
+ * false if there is none. Each call starts its search at another LID, so the routes vary.
+ */
 bool route_finder_across(struct route_finder *finder, uint32_t channel, struct flow_route *route);
-/* The route between two endpoints of one switch, if it is free. */
+/* Finds the route between two endpoints of one switch. Returns false if it is not free. */
 bool route_finder_within_leaf(const struct route_finder *finder, uint32_t from, uint32_t to,
 			      struct flow_route *route);
+/* Keeps later routes of this round off the route's channels and hosts. */
 void route_finder_reserve(struct route_finder *finder, const struct flow_route *route);
-/* Frees what was taken. */
+/* Releases all reservations. */
 void route_finder_next_round(struct route_finder *finder);
 
 static inline void route_finder_set_flag(struct route_finder *finder, uint32_t channel,
