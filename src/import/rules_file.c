@@ -14,6 +14,11 @@ const char *shipped_rules(const char *name)
 	return embedded_file(path);
 }
 
+static bool is_blank_or_comment(const char *line)
+{
+	return !*line || *line == '#' || *line == ';';
+}
+
 /* Drops a comment after the value, and quotes around it. A reason may well hold a '#'. */
 static char *bare_value(const char *key, char *value)
 {
@@ -37,16 +42,91 @@ static bool is_same_key(const char *a, const char *b)
 					     counter_from_name(a) == counter_from_name(b));
 }
 
-/* So that a counter's own limit holds wherever "all" stands. */
-static int compare_all_first(const void *a, const void *b, void *unused)
+/* The strings in these two point into the text that is being read. */
+struct key_line {
+	char *key, *value;
+};
+
+struct section_text {
+	const char *heading; /* without the brackets */
+	GArray *keys; /* of struct key_line */
+};
+
+static void section_text_clear(void *section)
 {
-	return is_same_key(*(char *const *)b, "all") - is_same_key(*(char *const *)a, "all");
+	g_array_unref(((struct section_text *)section)->keys);
 }
 
-static bool parse_section(struct rules *rules, GKeyFile *file, const char *group, GError **error)
+/* These two return what is wrong with the line, which they then leave whole, or NULL. */
+static const char *add_heading(GArray *sections, GHashTable *seen, char *line)
 {
-	g_autofree char *kind = g_strstrip(g_ascii_strdown(group, -1));
-	g_auto(GStrv) keys = g_key_file_get_keys(file, group, NULL, NULL);
+	size_t length = strlen(bare_value("", line));
+
+	if (line[length - 1] != ']')
+		return "a section's name ends with ]";
+	if (strpbrk(line + 1, "[]") != line + length - 1)
+		return "a section's name must not contain [ or ]";
+	if (!g_hash_table_add(seen, g_strdup(line)))
+		return "there is already a section of this name";
+
+	struct section_text section = { line + 1,
+					g_array_new(false, false, sizeof(struct key_line)) };
+
+	line[length - 1] = '\0';
+	g_array_append_val(sections, section);
+	return NULL;
+}
+
+static const char *add_key(GArray *sections, char *line)
+{
+	char *equals = strchr(line, '=');
+
+	if (!equals || equals == line)
+		return "this is not 'key = value', a [section] or a # comment";
+	if (!sections->len)
+		return "a key must follow a section such as [standing]";
+	*equals = '\0';
+
+	struct key_line key = { g_strchomp(line), g_strchug(equals + 1) };
+
+	g_array_append_val(g_array_index(sections, struct section_text, sections->len - 1).keys,
+			   key);
+	return NULL;
+}
+
+/*
+ * Cuts the text into struct section_text. GKeyFile would not do: it gives no line numbers, merges
+ * sections of one name, and knows no comments that start with ';' or follow a heading.
+ */
+static bool split_sections(char *text, GArray *sections, GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct lines lines = { .rest = text };
+
+	for (char *line; (line = lines_next(&lines));) {
+		if (is_blank_or_comment(line))
+			continue;
+
+		const char *flaw =
+			*line == '[' ? add_heading(sections, seen, line) : add_key(sections, line);
+
+		if (flaw)
+			return fail(error, "line %u (%.60s): %s", lines.number, line, flaw);
+	}
+	return true;
+}
+
+/* So that a counter's own limit holds wherever "all" stands. The sort keeps the others' order. */
+static int compare_all_first(const void *left, const void *right)
+{
+	const struct key_line *a = left, *b = right;
+
+	return is_same_key(b->key, "all") - is_same_key(a->key, "all");
+}
+
+static bool apply_section(struct rules *rules, const struct section_text *text, GError **error)
+{
+	g_autofree char *kind = g_strstrip(g_ascii_strdown(text->heading, -1));
 
 	kind[strcspn(kind, " \t")] = '\0';
 
@@ -55,53 +135,20 @@ static bool parse_section(struct rules *rules, GKeyFile *file, const char *group
 	if (!section)
 		return false;
 	if (section->begin)
-		section->begin(rules, group);
-	g_qsort_with_data(keys, (int)g_strv_length(keys), sizeof(*keys), compare_all_first, NULL);
-	for (char **spelled = keys; *spelled; spelled++) {
-		g_autofree char *key = g_ascii_strdown(*spelled, -1);
-		g_autofree char *value = g_key_file_get_value(file, group, *spelled, NULL);
+		section->begin(rules, text->heading);
+	g_array_sort(text->keys, compare_all_first);
+	for (guint i = 0; i < text->keys->len; i++) {
+		const struct key_line *line = &g_array_index(text->keys, struct key_line, i);
+		g_autofree char *key = g_ascii_strdown(line->key, -1);
 
-		for (char **earlier = keys; earlier < spelled; earlier++)
-			if (is_same_key(*earlier, *spelled))
-				return fail(error, "has the key '%s' twice", *spelled);
-		if (!section->set(rules, key, bare_value(key, value), error))
+		for (guint earlier = 0; earlier < i; earlier++)
+			if (is_same_key(g_array_index(text->keys, struct key_line, earlier).key,
+					line->key))
+				return fail(error, "has the key '%s' twice", line->key);
+		if (!section->set(rules, key, bare_value(key, line->value), error))
 			return false;
 	}
 	return !section->end || section->end(rules, error);
-}
-
-/*
- * Drops comments, and refuses what GKeyFile would report without a line number or, like two
- * sections of one name, merge without a word.
- */
-static char *plain_key_file(const char *text, GError **error)
-{
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-	const char *flaw = NULL;
-	unsigned count = 0;
-
-	while (!flaw && lines[count]) {
-		char *line = g_strstrip(lines[count++]);
-
-		if (*line == '#' || *line == ';')
-			*line = '\0';
-		if (*line == '[') {
-			bare_value("", line);
-			if (!g_str_has_suffix(line, "]"))
-				flaw = "a section's name ends with ]";
-			else if (!g_hash_table_add(seen, line))
-				flaw = "there is already a section of this name";
-		} else if (*line && !strchr(line + 1, '=')) {
-			flaw = "this is not 'key = value', a [section] or a # comment";
-		} else if (*line && !g_hash_table_size(seen)) {
-			flaw = "a key must follow a section such as [standing]";
-		}
-	}
-	if (!flaw)
-		return g_strjoinv("\n", lines);
-	fail(error, "line %u (%.60s): %s", count, lines[count - 1], flaw);
-	return NULL;
 }
 
 /* infiniband-diags' error_thresholds: lines of COUNTER=N, where a count above N is reported. */
@@ -114,7 +161,7 @@ static bool parse_error_thresholds(struct rules *rules, const char *text, GError
 		g_auto(GStrv) groups =
 			pattern_match(PATTERN("^(\\w+)\\s*=\\s*(\\d+)\\s*(?:[#;].*)?$"), line);
 
-		if (!*line || *line == '#' || *line == ';')
+		if (is_blank_or_comment(line))
 			continue;
 		if (groups ? rules_set_limit(rules->standing, groups[1],
 					     g_ascii_strtod(groups[2], NULL) + 1, error)
@@ -131,19 +178,21 @@ bool rules_parse(struct rules *rules, const char *text, GError **error)
 {
 	if (!g_regex_match(PATTERN("^\\s*\\["), text, 0, NULL))
 		return parse_error_thresholds(rules, text, error);
-	g_autoptr(GKeyFile) file = g_key_file_new();
-	g_autofree char *plain = plain_key_file(text, error);
 
-	if (!plain ||
-	    !g_key_file_load_from_data(file, plain, -1, G_KEY_FILE_KEEP_TRANSLATIONS, error))
+	g_autofree char *copy = g_strdup(text);
+	g_autoptr(GArray) sections = g_array_new(false, false, sizeof(struct section_text));
+
+	g_array_set_clear_func(sections, section_text_clear);
+	if (!split_sections(copy, sections, error))
 		return false;
+	for (guint i = 0; i < sections->len; i++) {
+		const struct section_text *section =
+			&g_array_index(sections, struct section_text, i);
 
-	g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
-
-	for (char **group = groups; *group; group++)
-		if (!parse_section(rules, file, *group, error)) {
-			g_prefix_error(error, "[%s] ", *group);
+		if (!apply_section(rules, section, error)) {
+			g_prefix_error(error, "[%s] ", section->heading);
 			return false;
 		}
+	}
 	return true;
 }

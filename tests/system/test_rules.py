@@ -185,7 +185,9 @@ class TestWaivers:
         ("[waiver w]\ncheck = link.width\nreason = r", "'expires'"),
         ("[waiver w]\ncheck = link.width\nexpires = 2999-12-31", "'reason'"),
         (waiver() * 2, "([waiver w]): there is already a section"),
-        ("[standing]\nsymbol_errors", "symbol_errors"),
+        ("[standing]\n\n# lax\nsymbol_errors", "line 4 (symbol_errors): this is not"),
+        ("all = 1\n[standing]", "line 1 (all = 1): a key must follow"),
+        ("[standing ] [per_hour]\nall = 1", "line 1 ([standing ] [per_hour])"),
     ],
     ids=lambda text: text[-24:],
 )
