@@ -96,15 +96,15 @@ static struct pass_mark relative_mark(const struct pass_marks *marks,
 				      const struct measurement *measurement, double factor)
 {
 	const GArray *figures = g_hash_table_lookup(marks->medians, kind_of(measurement));
-	bool is_latency = is_latency_test(measurement->test);
+	bool lower_is_better = test_kinds[measurement->test].lower_is_better;
 
 	if (!figures || figures->len < FEWEST_FOR_A_MEDIAN)
 		return mark_at(0, factor, BASIS_MEDIAN);
 	/* One slow host of three spoils two of the three round trips, and so their median. */
-	if (is_latency && figures->len == FEWEST_FOR_A_MEDIAN)
+	if (is_latency_test(measurement->test) && figures->len == FEWEST_FOR_A_MEDIAN)
 		return mark_at(g_array_index(figures, float, 0), factor, BASIS_BEST);
 	/* Of two in the middle, the better: one slow host of four spoils half of the pairs. */
-	return mark_at(g_array_index(figures, float, (figures->len - is_latency) / 2), factor,
+	return mark_at(g_array_index(figures, float, (figures->len - lower_is_better) / 2), factor,
 		       BASIS_MEDIAN);
 }
 
@@ -128,8 +128,8 @@ double score_of(const struct measurement *measurement, struct pass_mark mark)
 {
 	if (!(mark.limit > 0))
 		return INFINITY;
-	return is_latency_test(measurement->test) ? mark.limit / measurement->figure
-						  : measurement->figure / mark.limit;
+	return test_kinds[measurement->test].lower_is_better ? mark.limit / measurement->figure
+							     : measurement->figure / mark.limit;
 }
 
 bool is_near_miss(const struct prober *prober, double score)
@@ -143,10 +143,20 @@ char *describe_mark(const struct measurement *measurement, struct pass_mark mark
 
 	return g_strdup_printf("the pass mark is %s, %s %s %s",
 			       figure_with_unit(measurement->test, mark.limit).text,
-			       is_latency_test(measurement->test)
+			       test_kinds[measurement->test].lower_is_better
 				       ? label_printf("%g times", mark.factor).text
 				       : label_printf("%g%% of", 100 * mark.factor).text,
 			       bases[mark.basis], figure_label(mark.reference).text);
+}
+
+const struct figure_keys *figure_keys_of(enum traffic_test test)
+{
+	static const struct figure_keys keys[] = {
+		[QUANTITY_BANDWIDTH] = { "gbps", "worst_gbps", "pass_mark_gbps" },
+		[QUANTITY_LATENCY] = { "median_us", "worst_us", "pass_mark_us" },
+	};
+
+	return &keys[test_kinds[test].quantity];
 }
 
 void finding_add_figure(struct finding *finding, const char *key, double figure)
@@ -157,11 +167,11 @@ void finding_add_figure(struct finding *finding, const char *key, double figure)
 void finding_add_measurement(struct finding *finding, const struct measurement *measurement,
 			     struct pass_mark mark)
 {
-	bool is_latency = is_latency_test(measurement->test);
+	const struct figure_keys *keys = figure_keys_of(measurement->test);
 
 	finding_add_text(finding, "test", test_kinds[measurement->test].name);
 	finding_add_number(finding, "bytes", measurement->bytes);
-	finding_add_figure(finding, is_latency ? "median_us" : "gbps", measurement->figure);
-	finding_add_figure(finding, is_latency ? "pass_mark_us" : "pass_mark_gbps", mark.limit);
+	finding_add_figure(finding, keys->figure, measurement->figure);
+	finding_add_figure(finding, keys->pass_mark, mark.limit);
 	finding->weight = 1 / score_of(measurement, mark);
 }

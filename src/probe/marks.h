@@ -73,6 +73,13 @@ bool is_near_miss(const struct prober *prober, double score);
 
 /* Returns "the pass mark is 184.2 Gb/s, 95% of the usable 193.9". The caller frees it. */
 char *describe_mark(const struct measurement *measurement, struct pass_mark mark);
+
+/* What a test's figures are called in an agent's reply and in the evidence of a finding. */
+struct figure_keys {
+	const char *figure, *worst, *pass_mark;
+};
+
+const struct figure_keys *figure_keys_of(enum traffic_test test);
 /* Adds a number to the evidence, rounded as it is in messages. */
 void finding_add_figure(struct finding *finding, const char *key, double figure);
 /* Adds the test, size, figure and pass mark to the evidence, and sets the finding's weight. */

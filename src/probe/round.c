@@ -172,8 +172,8 @@ static float figure_in(json_object *reply, const char *key)
 static void take_figures(struct round *round, unsigned end, json_object *reply)
 {
 	const struct traffic *traffic = round->traffic;
-	bool is_latency = is_latency_test(traffic->test);
-	float figure = figure_in(reply, is_latency ? "median_us" : "gbps");
+	const struct figure_keys *keys = figure_keys_of(traffic->test);
+	float figure = figure_in(reply, keys->figure);
 	/* A reader times the data that comes to it. */
 	bool timed_way_back = traffic->both_ways && end % 2 != (traffic->test == TEST_READ_BW);
 	struct measurement *measurement = measurement_of(round, end / 2, timed_way_back);
@@ -181,7 +181,7 @@ static void take_figures(struct round *round, unsigned end, json_object *reply)
 	if (!(figure > 0))
 		return;
 	measurement->figure = figure;
-	measurement->worst = figure_in(reply, is_latency ? "worst_us" : "worst_gbps");
+	measurement->worst = figure_in(reply, keys->worst);
 	measurement->p99_us = figure_in(reply, "p99_us");
 	measurement->seconds = figure_in(reply, "seconds");
 	if (!timed_way_back)
