@@ -270,28 +270,36 @@ static void record_flow(struct link_tester *tester, const struct flow_route *rou
 	}
 }
 
-void link_tester_run(struct link_tester *tester, const GArray *routes, enum round_kind kind,
-		     const bool *watched)
+void link_tester_record(struct link_tester *tester, const GArray *routes, const GArray *flows,
+			enum round_kind kind, const uint64_t *before, const uint64_t *after)
 {
 	struct prober *prober = tester->prober;
-	g_autoptr(GArray) flows = flows_along(routes);
-	g_autofree uint64_t *before = link_tester_read_bytes(tester, watched);
-
-	round_run(prober, &tester->traffic, flows, kind != ROUND_PLANNED);
-
-	g_autofree uint64_t *after = link_tester_read_bytes(tester, watched);
 	g_autofree struct channel_total *totals = add_up(tester, routes, flows);
 	g_autofree bool *is_two_way = find_two_way(tester, flows);
 
 	if (kind == ROUND_PLANNED)
 		learn_two_way_scale(tester, flows, is_two_way);
-	compare_counters(tester, before, after, totals);
+	if (before && after)
+		compare_counters(tester, before, after, totals);
 	for (guint i = 0; i < routes->len; i++)
 		if (flow_succeeded(prober, flow_at(flows, i)))
 			record_flow(tester, route_at(routes, i),
 				    measurement_at(prober->probing, flow_at(flows, i)->measurement),
 				    totals, kind, is_two_way[i]);
-	diagnose_failures(prober, &tester->traffic, flows);
+}
+
+void link_tester_run(struct link_tester *tester, const GArray *routes, enum round_kind kind,
+		     const bool *watched)
+{
+	g_autoptr(GArray) flows = flows_along(routes);
+	g_autofree uint64_t *before = link_tester_read_bytes(tester, watched);
+
+	round_run(tester->prober, &tester->traffic, flows, kind != ROUND_PLANNED);
+
+	g_autofree uint64_t *after = link_tester_read_bytes(tester, watched);
+
+	link_tester_record(tester, routes, flows, kind, before, after);
+	diagnose_failures(tester->prober, &tester->traffic, flows);
 }
 
 void link_tester_run_survey(struct link_tester *tester, const GPtrArray *plan, const bool *watched)
@@ -311,6 +319,15 @@ void link_tester_run_survey(struct link_tester *tester, const GPtrArray *plan, c
 	compare_counters(tester, before, after, totals);
 }
 
+void link_tester_record_loopback(struct link_tester *tester, uint32_t endpoint, float gbps)
+{
+	for (int receives = 0; receives < 2; receives++) {
+		struct path_part *part = &tester->parts[host_part(tester, endpoint, receives)];
+
+		part->best_gbps = fmaxf(part->best_gbps, gbps);
+	}
+}
+
 /* A healthy adapter may loop back slowly, so a slow or failed flow proves nothing. */
 void link_tester_run_loopbacks(struct link_tester *tester, const GArray *endpoints)
 {
@@ -323,15 +340,10 @@ void link_tester_run_loopbacks(struct link_tester *tester, const GArray *endpoin
 	for (guint i = 0; i < flows->len; i++) {
 		const struct flow *flow = flow_at(flows, i);
 
-		for (int receives = 0; flow_succeeded(tester->prober, flow) && receives < 2;
-		     receives++) {
-			struct path_part *part =
-				&tester->parts[host_part(tester, flow->from, receives)];
-
-			part->best_gbps = fmaxf(
-				part->best_gbps,
+		if (flow_succeeded(tester->prober, flow))
+			link_tester_record_loopback(
+				tester, flow->from,
 				measurement_at(tester->prober->probing, flow->measurement)->figure);
-		}
 	}
 }
 

@@ -78,6 +78,14 @@ void link_tester_run(struct link_tester *tester, const GArray *routes, enum roun
 void link_tester_run_survey(struct link_tester *tester, const GPtrArray *plan, const bool *watched);
 /* Sends from each endpoint to itself. That uses no cable, so a fast flow clears the host. */
 void link_tester_run_loopbacks(struct link_tester *tester, const GArray *endpoints);
+/*
+ * Records the flows of a round that has run, one for each route. `before` and `after` are from
+ * link_tester_read_bytes(), or NULL if no counters were read.
+ */
+void link_tester_record(struct link_tester *tester, const GArray *routes, const GArray *flows,
+			enum round_kind kind, const uint64_t *before, const uint64_t *after);
+/* Records the rate of a flow from an endpoint to itself. */
+void link_tester_record_loopback(struct link_tester *tester, uint32_t endpoint, float gbps);
 /* Returns the share of its usable rate that a flow is expected to reach. */
 double link_tester_scale(const struct link_tester *tester, bool is_two_way);
 /* Sets that share for all flows, and drops the slow flows that now pass. */
