@@ -13,6 +13,7 @@ from .fabric import Fabric
 from .fat_trees import SIZES, fat_tree
 from .netfile import format_topology, load_topology
 from .patches import Patch
+from .rail_clusters import rail_cluster
 from .topology import Kind, Node, Topology
 
 __all__ = [
@@ -28,4 +29,5 @@ __all__ = [
     "fat_tree",
     "format_topology",
     "load_topology",
+    "rail_cluster",
 ]

@@ -15,16 +15,19 @@ from .faults import Step, add_fault_options, parse_number, plan_faults
 from .foreground import run_in_foreground
 from .netfile import format_topology, load_topology
 from .phy_faults import add_phy_options, plan_phy_faults
+from .rail_clusters import rail_cluster
 from .signals import exit_on_signals
 from .topology import Topology
 
 MASTER_PRIORITY, STANDBY_PRIORITY = "10", "1"
+FABRIC_NAMES = (*SIZES, "rails")
 
-USAGE = f"%(prog)s [FILE | {'|'.join(SIZES)}] [options] [faults] [-- COMMAND]"
+USAGE = f"%(prog)s [FILE | {'|'.join(FABRIC_NAMES)}] [options] [faults] [-- COMMAND]"
 DESCRIPTION = """\
 Runs COMMAND in a simulated InfiniBand fabric, or prints the topology without one.
 FILE holds the output of ibnetdiscover. The sizes are fat trees of 16, 128, 2,000,
-16,384 and 40,960 hosts; the default is tiny."""
+16,384 and 40,960 hosts; the default is tiny. rails is an NDR cluster of 16 hosts,
+gpu01 to gpu16, with eight adapters each and a leaf for each rail."""
 EPILOG = """\
 NODE is a description, its first word or a GUID. RATE is a width, a speed or both:
 1x, EDR, 2xNDR. NAME is a counter, such as symbol_errors or SymbolErrorCounter.
@@ -33,6 +36,7 @@ The exit status is the command's, or 125 if the fabric could not be set up.
 examples:
   ibvet-sim -- ibvet scan
   ibvet-sim small --speed NDR --trained-low leaf0-1:5 1x -- ibvet scan
+  ibvet-sim rails --adaptive all --unplug 'gpu07 mlx5_5:1' -- ibvet scan
   ibvet-sim --rising node00006:1 symbol_errors=20 -- ibvet soak --duration 10s
   ibvet-sim medium --rtt 200 --dead leaf2-3 --stats -- ibnetdiscover
   ibvet-sim --slow-link leaf0-1:5 40 -- \\
@@ -79,10 +83,18 @@ def make_parser() -> Parser:
     return parser
 
 
+def find_topology(name: str) -> Topology:
+    if name in SIZES:
+        return fat_tree(name)
+    if name == "rails":
+        return rail_cluster()
+    if not Path(name).exists():
+        raise SimError(f"{name}: No such file or size{suggestion(name, FABRIC_NAMES)}")
+    return load_topology(name)
+
+
 def make_topology(args: argparse.Namespace) -> Topology:
-    if args.fabric not in SIZES and not Path(args.fabric).exists():
-        raise SimError(f"{args.fabric}: No such file or size{suggestion(args.fabric, SIZES)}")
-    topology = fat_tree(args.fabric) if args.fabric in SIZES else load_topology(args.fabric)
+    topology = find_topology(args.fabric)
     if args.speed:
         topology.set_all_rates(args.speed)
     if args.at:

@@ -70,6 +70,13 @@ def values(name, text):
     return re.findall(rf"(?m)^{name}:\.*(.*)$", text)
 
 
+def test_rails_with_adaptive_routing():
+    text = shell("rails --adaptive all", "smpquery -D nodedesc 0; smpdump -D 0,1 0xff20")
+    description, _, adaptive = text.partition("\n")
+    assert description.endswith("admin mlx5_0")
+    assert bytes.fromhex(adaptive.split("SMP")[0])[3] == 1
+
+
 def processes_in(folder):
     found = []
     for process in Path("/proc").glob("[0-9]*"):

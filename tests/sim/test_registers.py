@@ -3,7 +3,7 @@
 import struct
 
 import pytest
-from ibvet_sim import SimError, fat_tree
+from ibvet_sim import SimError, fat_tree, rail_cluster
 from ibvet_sim.phy import DARK
 from mstflint import Refused, View, diagnostics, read, statistics
 from topologies import HOST, LEAF
@@ -159,6 +159,17 @@ def test_copper_measures_nothing_and_an_empty_cage_says_so(fabric):
     fabric.unplug(LEAF, 4)
     assert module(fabric, LEAF, 4)["cable_type"] == 4
     assert read(fabric, LEAF, "MCIA", module=3, i2c_device_address=0x50, size=1)["status"] == 3
+
+
+def test_both_ends_of_a_rail_clusters_twin_cables_have_one_serial(start_fabric):
+    fabric = start_fabric(rail_cluster())
+    cables = [
+        [("leaf1-3", 9), ("leaf1-3", 10), ("spine0", 23), ("spine0", 24)],
+        [("leaf1-3", 1), ("leaf1-3", 2), ("gpu09 mlx5_3", 1), ("gpu10 mlx5_3", 1)],
+        [("leaf0-0", 17), ("leaf0-0", 18), ("admin", 1), ("storage01", 1)],
+    ]
+    serials = [{module(fabric, *end).text("vendor_sn") for end in ends} for ends in cables]
+    assert list(map(len, serials)) == [1, 1, 1] and len(set.union(*serials)) == 3
 
 
 def test_two_ports_of_a_quantum_2_share_a_module(start_fabric):

@@ -2,7 +2,7 @@
 
 import diags
 import pytest
-from ibvet_sim import SimError, fat_tree, format_topology, load_topology
+from ibvet_sim import SimError, fat_tree, format_topology, load_topology, rail_cluster
 from topologies import HOST, LEAF, SPINE, mixed
 
 
@@ -26,6 +26,41 @@ def test_fat_tree(start_fabric, size, hosts, links):
     nodes, seen = diags.ibnetdiscover(start_fabric(fat_tree(size)))
     assert sum(node.type == "adapter" for node in nodes) == hosts
     assert len(seen) == links
+
+
+def test_rail_cluster(start_fabric):
+    fabric = start_fabric(rail_cluster())
+    nodes, links = diags.ibnetdiscover(fabric)
+    names = {node.guid: node.description for node in nodes}
+    cables = {frozenset((names[end.guid], end.port) for end in link.ends) for link in links}
+    leaves = [(group, rail) for group in range(2) for rail in range(8)]
+    expected = [
+        (("admin mlx5_0", 1), ("leaf0-0", 17)),
+        (("storage01 mlx5_0", 1), ("leaf0-0", 18)),
+        (("login01 mlx5_0", 1), ("leaf1-0", 17)),
+        (("storage02 mlx5_0", 1), ("leaf1-0", 18)),
+    ]
+    for number, (group, rail) in enumerate(leaves):
+        leaf = f"leaf{group}-{rail}"
+        for i in range(8):
+            expected.append(((leaf, i + 1), (f"gpu{8 * group + i + 1:02} mlx5_{rail}", 1)))
+            expected.append(((leaf, i + 9), (f"spine{i // 2}", 2 * number + i % 2 + 1)))
+    assert cables == set(map(frozenset, expected))
+    assert {link.width + link.speed for link in links} == {"4xNDR"}
+    assert {(node.type, node.device_id, node.ports) for node in nodes} == {
+        ("switch", 0xD2F2, 64),
+        ("adapter", 0x1021, 1),
+    }
+    assert diags.sminfo(fabric).lid == fabric.lid("admin")
+
+
+def test_rail_cluster_of_another_size(start_fabric):
+    topology = rail_cluster(3, 3, 2, rate="HDR", name="n{host} ib{rail}", service_hosts=())
+    assert topology["n9 ib1"].link(1)[:2] == (topology["leaf2-1"], 3)
+    assert topology["leaf2-1"].link(5)[:2] == (topology["spine0"], 11)
+    assert cables_seen(start_fabric(topology)) == cables_of(topology)
+    with pytest.raises(SimError, match="spine0 has no free port 65"):
+        rail_cluster(groups=5)
 
 
 def test_every_rate_and_kind_of_node(start_fabric):
