@@ -9,7 +9,7 @@ from built import BUILD, SIM_LIBRARY
 if not SIM_LIBRARY.is_dir():
     raise pytest.UsageError(f"{BUILD} is not a build folder; run tools/test or set IBVET_BUILD")
 sys.path.insert(0, str(SIM_LIBRARY))
-pytest.register_assert_rewrite("diags", "harness", "ibdiagnet", "offline", "probing")
+pytest.register_assert_rewrite("days", "diags", "harness", "ibdiagnet", "offline", "probing")
 
 
 @pytest.fixture
@@ -29,6 +29,24 @@ def start_fabric():
 def fabric(start_fabric):
     """The tiny fat tree, healthy, with a live subnet manager."""
     return start_fabric()
+
+
+@pytest.fixture
+def start_site(start_fabric):
+    """Takes the arguments of Fabric. The topology defaults to the cluster of eight rails."""
+    from days import Site
+    from ibvet_sim import rail_cluster
+
+    def start(topology=None, **options):
+        return Site(start_fabric(topology or rail_cluster(), **options))
+
+    return start
+
+
+@pytest.fixture
+def site(start_site):
+    """The cluster of eight rails, healthy and with static routes, for days of scans."""
+    return start_site()
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ TEST_PACKAGES=(
 	"${PACKAGING_PACKAGES[@]}"
 	git jq sqlite3 strace python3-pytest python3-pytest-xdist ibutils slurmctld graphviz time
 	qemu-system-x86 busybox-static cpio xz-utils iproute2 ibverbs-providers perftest procps
-	openssh-client openssh-server
+	openssh-client openssh-server faketime
 	netbase # writes /etc/hosts where there is none; Slurm and Selenium look up localhost
 	slurmd slurm-client munge libnss-wrapper mstflint prometheus
 	clang-format clang-tidy shellcheck black flake8 mypy mandoc

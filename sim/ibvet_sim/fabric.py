@@ -159,6 +159,10 @@ class Fabric:
         index, unit = self._find_counter(counter)
         self._state.set_counter(self.topology[name], port, index, value // unit)
 
+    def add_to_counter(self, name: NodeRef, port: int, counter: str, count: int) -> None:
+        index, unit = self._find_counter(counter)
+        self._state.add_to_counter(self.topology[name], port, index, count // unit)
+
     def set_rising(self, name: NodeRef, port: int, counter: str, per_second: float) -> None:
         """From now on and from its present value. 0 stops it."""
         index, unit = self._find_counter(counter)

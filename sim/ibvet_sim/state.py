@@ -155,6 +155,12 @@ class SharedState:
             counter.base[:] = [value] * 2
             counter.since[:] = [time.monotonic_ns()] * 2
 
+    def add_to_counter(self, node: Node, port: int, index: int, count: int) -> None:
+        if count < 0:
+            raise SimError(f"a counter cannot rise by {count}")
+        with self._counter(node, port, index) as counter:
+            counter.base[:] = [min(base + count, COUNTER_MAX) for base in counter.base]
+
     def set_rise(self, node: Node, port: int, index: int, per_second: float) -> None:
         if not 0 <= per_second <= COUNTER_MAX:
             raise SimError(f"a counter cannot rise by {per_second} a second")
