@@ -58,9 +58,10 @@ class Desk:
         (self.dir / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return name
 
-    def run(self, *args, **options):
+    def run(self, *args, under=(), **options):
+        argv = [*under, IBVET, *args]
         run = subprocess.run(
-            [IBVET, *args], cwd=self.dir, capture_output=True, text=True, timeout=TIMEOUT, **options
+            argv, cwd=self.dir, capture_output=True, text=True, timeout=TIMEOUT, **options
         )
         assert not DEFECT.search(run.stderr), run.stderr
         return run
