@@ -4,10 +4,10 @@ import re
 
 import pytest
 from harness import ends_of, ibvet
-from ibvet_sim import Topology, fat_tree
+from ibvet_sim import Topology, fat_tree, rail_cluster
 from topologies import CABLE, HOME, HOST, LEAF, OTHER, SPINE, chain
 
-WARNING, ERROR, EITHER = {1}, {2}, {1, 2}
+WARNING, ERROR = 1, 2
 MOST_FINDINGS = 3  # one fault must not become a flood
 MOST_SMPS_IN_FLIGHT = 8
 PORT_COUNTERS = 0x12
@@ -39,7 +39,7 @@ def assert_finds(fabric, check, ends=(), status=ERROR, command="scan", hides_nod
     assert causes[0]["action"]
     assert len(alarms) <= MOST_FINDINGS
     assert alarms[0] in causes or alarms[0]["check"] == "sm.none"
-    assert result.status in status
+    assert result.status == status
 
 
 @pytest.fixture
@@ -54,6 +54,14 @@ class TestHealthy:
     @pytest.mark.parametrize("speed", ["NDR", "XDR"])
     def test_newer_speed(self, start_fabric, speed):
         assert_healthy(start_fabric(fat_tree("tiny", speed)), f"scan --speed {speed}")
+
+    @pytest.mark.parametrize("adaptive", [False, True], ids=["static", "adaptive"])
+    def test_eight_rails(self, start_fabric, adaptive):
+        fabric = start_fabric(rail_cluster())
+        if adaptive:
+            fabric.traffic.route_adaptively()
+        assert_healthy(fabric)
+        assert_healthy(fabric, "scan --all --speed 4xNDR")
 
     def test_all_hosts_2x(self, start_fabric, tiny):
         for node in tiny.nodes:
@@ -90,7 +98,7 @@ class TestHealthy:
 class TestLinks:
     def test_narrower_than_its_peers(self, start_fabric, tiny):
         tiny.set_rate(LEAF, 5, "1x")
-        assert_finds(start_fabric(tiny), "link.width", CABLE, EITHER)
+        assert_finds(start_fabric(tiny), "link.width", CABLE, WARNING)
 
     def test_narrower_than_spec(self, start_fabric, tiny):
         tiny.set_rate(LEAF, 5, "2x")
@@ -98,7 +106,7 @@ class TestLinks:
 
     def test_slower_than_its_peers(self, start_fabric, tiny):
         tiny.set_rate(LEAF, 5, "EDR")
-        assert_finds(start_fabric(tiny), "link.speed", CABLE, EITHER)
+        assert_finds(start_fabric(tiny), "link.speed", CABLE, WARNING)
 
     def test_slower_than_both_ends_enable(self, start_fabric, tiny):
         tiny.train_low(LEAF, 5, "EDR")
@@ -113,25 +121,25 @@ class TestLinks:
 
     def test_vl_mismatch(self, fabric):
         fabric.set_port(LEAF, 5, "vls", 1)
-        assert_finds(fabric, "link.mismatch", CABLE, EITHER)
+        assert_finds(fabric, "link.mismatch", CABLE)
 
     def test_mtu_mismatch(self, fabric):
         fabric.set_mtu(LEAF, 5, 1024)
-        assert_finds(fabric, "link.mismatch", CABLE, EITHER)
+        assert_finds(fabric, "link.mismatch", CABLE)
 
     def test_loopback_cable(self, start_fabric, tiny):
         tiny.connect(SPINE, 7, SPINE, 8)
-        assert_finds(start_fabric(tiny), "link.loopback", [(SPINE, 7), (SPINE, 8)], EITHER)
+        assert_finds(start_fabric(tiny), "link.loopback", [(SPINE, 7), (SPINE, 8)], WARNING)
 
 
 class TestCounters:
     def test_symbol_errors(self, fabric):
         fabric.set_counter(LEAF, 5, "symbol_errors", 500)
-        assert_finds(fabric, "counter.threshold", CABLE, EITHER)
+        assert_finds(fabric, "counter.threshold", CABLE, WARNING)
 
     def test_saturated_counter(self, fabric):
         fabric.set_counter(LEAF, 5, "symbol_errors", 65535)
-        assert_finds(fabric, "counter.saturated", CABLE, EITHER)
+        assert_finds(fabric, "counter.saturated", CABLE, WARNING)
 
     def test_rising_during_soak_outranks_a_larger_old_count(self, fabric):
         fabric.set_counter("leaf0-2", 6, "symbol_errors", 900)
@@ -140,7 +148,7 @@ class TestCounters:
 
     def test_counters_do_not_answer(self, fabric):
         fabric.set_loss(HOST, 1, 100, attribute=PORT_COUNTERS)
-        assert_finds(fabric, "counter.unreadable", [(HOST, 1)], EITHER)
+        assert_finds(fabric, "counter.unreadable", [(HOST, 1)], WARNING)
 
 
 class TestReach:
@@ -155,7 +163,7 @@ class TestReach:
     def test_lossy_cable(self, fabric):
         """Every host behind the cable has other ways in, so none may go missing."""
         fabric.set_loss(LEAF, 5, 30)
-        assert_finds(fabric, "counter|link.loss", CABLE, EITHER)
+        assert_finds(fabric, "counter|link.loss", CABLE)
 
 
 class TestIdentities:

@@ -68,7 +68,7 @@ def test_needs_no_subnet_manager(start_fabric):
 def test_gap_is_reported_beside_the_rest(fabric):
     fabric.kill_node(HOST)
     run = run_ibvet(fabric, "topology", *IMPATIENT)
-    assert run.status in (1, 2)
+    assert run.status == 2
     assert "node.unreachable" in run.err and f"{LEAF} port 2" in run.err
     assert len(blocks(run.out)) == 23
     assert "node00006" not in run.out and "unreachable" not in run.out

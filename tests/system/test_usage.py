@@ -144,7 +144,7 @@ class TestPace:
 
     def test_deadline(self, fabric):
         result = ibvet(fabric, "scan", "--deadline", "100ms", "--smp-window", 1)
-        assert result.status in (1, 2) and not result.report["coverage"]["complete"]
+        assert result.status == 1 and not result.report["coverage"]["complete"]
         assert result.finding("scan.incomplete")
 
 
