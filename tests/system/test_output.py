@@ -11,6 +11,7 @@ from termios import TIOCSWINSZ
 
 import pytest
 from built import IBVET
+from days import faked_clock
 from harness import DEFECT, ibvet, run_ibvet, unwrapped
 from ibvet_sim import fat_tree
 from topologies import HOME, LEAF, SPINE
@@ -123,19 +124,22 @@ def test_all_and_the_report_file_leave_nothing_out(wrecked):
 
 
 def test_reports_do_not_depend_on_the_order_of_replies(wrecked):
+    # The page has times inside its packed data, where no pattern could mask them.
+    stopped = faked_clock("2026-03-02 08:00:00")
+
     def reports(folder, *options, **wire):
-        run_ibvet(wrecked, "scan", "-o", folder, "-t", "200", *options, **wire)
+        run_ibvet(wrecked, "scan", "-o", folder, "-t", "200", *options, env=stopped, **wire)
         texts = {}
         for path in (wrecked.dir / folder).glob("[!.]*"):
-            # These two have the time of the scan in binary.
-            if not path.name.startswith(("ibvet.db", "report.html")):
-                changing = r'"(time|since|seconds|activity)": [^,]*|Read from .*'
+            if not path.name.startswith("ibvet.db"):
+                changing = r'"(seconds|activity)": [^,]*|Read from .*'
                 texts[path.name] = re.sub(changing, "", path.read_text())
         rows = [line.split(",") for line in texts["counters.csv"].splitlines()]
         texts["counters.csv"] = [row[: rows[0].index("xmit_bytes")] for row in rows]
         return texts
 
     expected = reports("usual")
+    assert "report.html" in expected
     assert reports("serial", "--smp-window", "1", "--gmp-window", "1") == expected
     assert reports("wide", "--smp-window", "32", "--device-window", "16", rtt_us=500) == expected
     assert reports("retried", lose_mad=20) == expected
