@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import argparse
 import shutil
+import sqlite3
 import statistics
+import time
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,6 +19,9 @@ SMP_WINDOW = 8
 DEAD_LEAVES = ("leaf1-3", "leaf2-7", "leaf4-11")
 OPENSM_DUMPS = ("-D", "0x43")
 FABRICS = ("medium", "large", "huge")
+STORED_SCANS = 3000
+MINUTE_US = 60_000_000
+MINUTES_KEPT = 2 * 24 * 60  # keep_all in the default rules; one scan an hour is kept before that
 
 
 @dataclass
@@ -23,7 +29,7 @@ class Entry:
     name: str
     argv: Sequence[object]
     statuses: tuple[int, ...] = (0,)
-    keeps_history: bool = False
+    keeps_history: bool = False  # else the folder "out" is removed before each run
     offline: bool = False
     runs: list[Run] = field(default_factory=list)
 
@@ -71,6 +77,76 @@ def time_dead_leaves(fabric: Fabric, rounds: int, healthy: Entry) -> None:
     for _ in range(rounds):
         sick.run(fabric)
     print(sick.line(), f"  three dead leaves add {sick.seconds - healthy.seconds:.2f} s", sep="\n")
+
+
+def copy_rows(history: sqlite3.Connection, table: str, key: str) -> None:
+    """Copies the rows of the original scan for each row of `copies`, with their times moved."""
+    info = history.execute(f"PRAGMA table_info({table})").fetchall()
+    primary = [(name, kind) for _, name, kind, _, _, in_key in info if in_key]
+    values = []
+    for _, column, *_ in info:
+        if column == key:
+            values.append("copies.scan")
+        elif primary == [(column, "INTEGER")]:
+            values.append("NULL")  # a row ID, which SQLite picks
+        elif column == "time_us":
+            values.append("original.time_us + copies.shift_us")
+        else:
+            values.append(f'original."{column}"')
+    history.execute(
+        f"INSERT INTO {table} SELECT {', '.join(values)} "
+        f"FROM copies CROSS JOIN {table} original WHERE original.{key} = copies.original"
+    )
+
+
+def lengthen_history(path: Path, count: int) -> None:
+    """Turns a history of one scan into one of `count`, as `ibvet watch` leaves it after days.
+
+    The scan keeps its number and becomes the oldest, and the newest is dated now. Tables and
+    columns are looked up, so that this follows the schema.
+    """
+    with closing(sqlite3.connect(path)) as history, history:
+        ((first, first_us),) = history.execute("SELECT id, time_us FROM stored_scans")
+        newest, now_us = first + count - 1, time.time_ns() // 1_000_000 * 1000
+
+        def shift_us(scan: int) -> int:
+            back = newest - scan
+            minutes = back if back <= MINUTES_KEPT else MINUTES_KEPT + 60 * (back - MINUTES_KEPT)
+            return int(now_us - minutes * MINUTE_US - first_us)
+
+        history.execute("CREATE TEMP TABLE copies (scan INTEGER PRIMARY KEY, original, shift_us)")
+        copies = [(scan, first, shift_us(scan)) for scan in range(first + 1, newest + 1)]
+        history.executemany("INSERT INTO copies VALUES (?, ?, ?)", copies)
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB 'stored_*'"
+        for (table,) in history.execute(tables).fetchall():
+            columns = [row[1] for row in history.execute(f"PRAGMA table_info({table})")]
+            key = "id" if table == "stored_scans" else "scan"
+            if table == "stored_packet_counters":
+                history.execute(f"UPDATE {table} SET scan = ?", (newest,))
+            elif key in columns:
+                copy_rows(history, table, key)  # this also raises sqlite_sequence
+                if "time_us" in columns:
+                    backdate = f"UPDATE {table} SET time_us = time_us + ? WHERE {key} = ?"
+                    history.execute(backdate, (shift_us(first), first))
+
+
+def time_long_history(fabric: Fabric, rounds: int, ibvet: Path, count: int = STORED_SCANS) -> None:
+    """The long history is built once, and grows by a scan each round. The short one is reset."""
+    short, long = (
+        Entry(f"ibvet scan, {name}", (ibvet, "scan", "-o", folder), keeps_history=True)
+        for name, folder in (("1 stored scan", "short"), (f"{count:,} stored scans", "long"))
+    )
+    Entry("the first ibvet scan", (ibvet, "scan", "-o", "out")).run(fabric)
+    shutil.copytree(fabric.dir / "out", fabric.dir / "long")
+    lengthen_history(fabric.dir / "long" / "ibvet.db", count)
+    for _ in range(rounds):
+        shutil.copytree(fabric.dir / "out", fabric.dir / "short", dirs_exist_ok=True)
+        short.run(fabric)
+        long.run(fabric)
+    ratio = long.seconds / short.seconds
+    print(short.line(), long.line(), sep="\n")
+    print(f"  {count:,} stored scans take {ratio:.2f}x the time of one", flush=True)
+    shutil.rmtree(fabric.dir / "long")  # over a gigabyte
 
 
 def offline_scan(name: str, ibvet: Path, *files: object) -> Entry:
@@ -148,6 +224,8 @@ def bench(size: str, ibvet: Path, rounds: int) -> tuple[float, float] | None:
         peer = ("ibqueryerrors", "--skip-sl", "--counters")
         compare(fabric, rounds, Entry(" ".join(peer), peer), scan, again)
         print_sizes(fabric, again, ports)
+        if size == "medium":
+            time_long_history(fabric, rounds, ibvet)
         time_routing(fabric, rounds, ibvet, with_peers=size == "medium")
         time_planning(fabric, rounds, ibvet)
         if size == "medium":
@@ -171,9 +249,9 @@ def main() -> None:
     }
     medium, large = costs.get("medium"), costs.get("large")
     if medium and large:
-        time, memory = (big / small for big, small in zip(large, medium))
+        seconds, memory = (big / small for big, small in zip(large, medium))
         print(
-            f"\nFor each port, large takes {time:.2f}x the time of medium, and {memory:.2f}x",
+            f"\nFor each port, large takes {seconds:.2f}x the time of medium, and {memory:.2f}x",
             end="",
         )
         print(" the memory.")
