@@ -44,7 +44,7 @@ if(BUILD_TESTING)
   add_subdirectory(tests/fuzz)
 endif()
 
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 # Copies of what those pages link to, where the links expect them.
 install(DIRECTORY man rules TYPE DOC PATTERN ibvet-sim.1 EXCLUDE)

@@ -3,10 +3,10 @@
 -- A probe replaces the newest findings and measurements, but not the newest picture of the fabric.
 
 CREATE VIEW scans AS
-SELECT s.id AS scan, t.fabric, s.kind, s.source,
+SELECT s.id AS scan, s.fabric, s.kind, s.source,
 	strftime('%Y-%m-%dT%H:%M:%SZ', s.time_us / 1000000, 'unixepoch') AS time,
 	s.duration_us / 1e6 AS seconds, s.verdict, s.complete, s.version
-FROM stored_scans s JOIN stored_topologies t ON t.id = s.topology;
+FROM stored_scans s;
 
 CREATE VIEW scan_nodes AS
 SELECT s.id AS scan, n.node, printf('0x%016x', n.guid) AS guid,
@@ -61,7 +61,9 @@ FROM stored_scans s JOIN stored_counters c ON c.scan = s.id AND c.linked
 	LEFT JOIN stored_packet_counters p ON p.scan = s.id AND p.node = c.node AND p.port = c.port;
 
 CREATE VIEW scan_subnet_managers AS
-SELECT s.id AS scan, m.node, n.guid, n.name, m.port, n.description, n.type,
+SELECT s.id AS scan, m.node, printf('0x%016x', n.guid) AS guid, n.name, m.port, n.description,
+	CASE n.type WHEN 1 THEN 'adapter' WHEN 2 THEN 'switch' WHEN 3 THEN 'router'
+		ELSE 'aggregation_node' END AS type,
 	printf('0x%016x', p.guid) AS port_guid, nullif(p.lid, 0) AS lid,
 	CASE WHEN m.reading = 2 THEN 'unsupported' WHEN m.reading = 3 THEN 'unanswered'
 		WHEN m.state = 3 THEN 'master' WHEN m.state = 2 THEN 'standby'
@@ -69,11 +71,12 @@ SELECT s.id AS scan, m.node, n.guid, n.name, m.port, n.description, n.type,
 		ELSE 'unknown' END AS state,
 	iif(m.reading = 1, m.priority, NULL) AS priority,
 	iif(m.reading = 1, m.activity, NULL) AS activity,
-	m.peer_node, b.guid AS peer_guid, b.name AS peer_name, m.peer_port
+	m.peer_node, iif(b.guid IS NULL, NULL, printf('0x%016x', b.guid)) AS peer_guid,
+	b.name AS peer_name, m.peer_port
 FROM stored_scans s JOIN stored_managers m ON m.scan = s.id
-	JOIN scan_nodes n ON n.scan = s.id AND n.node = m.node
+	JOIN stored_nodes n ON n.topology = s.topology AND n.node = m.node
 	JOIN stored_ports p ON p.topology = s.topology AND p.node = m.node AND p.port = m.port
-	LEFT JOIN scan_nodes b ON b.scan = s.id AND b.node = m.peer_node;
+	LEFT JOIN stored_nodes b ON b.topology = s.topology AND b.node = m.peer_node;
 
 -- Every finding, with the symptoms that were merged into another (`cause` is that one's id).
 CREATE VIEW scan_findings AS
@@ -90,14 +93,19 @@ FROM stored_evidence e JOIN stored_findings f ON f.scan = e.scan AND f.position 
 -- A row for each cable, port or node that a warning or error names.
 CREATE VIEW scan_violations AS
 SELECT s.id AS scan, f.id, f.check_name AS "check", f.severity,
-	p.node, iif(a.guid IS NULL, NULL, printf('0x%016x', a.guid)) AS guid, a.name, p.port,
-	p.peer_node, iif(b.guid IS NULL, NULL, printf('0x%016x', b.guid)) AS peer_guid,
-	b.name AS peer_name, p.peer_port, f.message, f.action
+	a.node, iif(p.node IS NULL, NULL, printf('0x%016x', coalesce(a.guid, x.guid))) AS guid,
+	coalesce(a.name, x.name) AS name, p.port, b.node AS peer_node,
+	iif(p.peer_node IS NULL, NULL, printf('0x%016x', coalesce(b.guid, y.guid))) AS peer_guid,
+	coalesce(b.name, y.name) AS peer_name, p.peer_port, f.message, f.action
 FROM stored_scans s
 	JOIN stored_findings f ON f.scan = s.id AND f.cause IS NULL AND f.severity <> 'info'
 	LEFT JOIN stored_places p ON p.scan = s.id AND p.finding = f.position
 	LEFT JOIN stored_nodes a ON a.topology = s.topology AND a.node = p.node
-	LEFT JOIN stored_nodes b ON b.topology = s.topology AND b.node = p.peer_node;
+	LEFT JOIN stored_nodes b ON b.topology = s.topology AND b.node = p.peer_node
+	LEFT JOIN stored_absent_ends x
+		ON x.scan = s.id AND x.finding = p.finding AND x.position = p.position AND x.is_peer = 0
+	LEFT JOIN stored_absent_ends y
+		ON y.scan = s.id AND y.finding = p.finding AND y.position = p.position AND y.is_peer = 1;
 
 CREATE VIEW nodes AS
 SELECT
@@ -202,3 +210,13 @@ SELECT strftime('%Y-%m-%dT%H:%M:%SZ', time_us / 1000000, 'unixepoch') AS time, a
 	iif(peer_guid IS NULL, NULL, printf('0x%016x', peer_guid)) AS peer_guid, peer_name,
 	peer_port, user, state_before AS "before", state_after AS "after", result, undo, fabric
 FROM stored_actions ORDER BY id;
+
+-- Each check at each place of the live fabrics: those that are open, and alarms that have closed.
+CREATE VIEW problems AS
+SELECT fabric, report_id AS id, check_name AS "check", severity,
+	iif(guid IS NULL, NULL, printf('0x%016x', guid)) AS guid, name, port,
+	iif(peer_guid IS NULL, NULL, printf('0x%016x', peer_guid)) AS peer_guid, peer_name, peer_port,
+	message, strftime('%Y-%m-%dT%H:%M:%SZ', first_us / 1000000, 'unixepoch') AS since,
+	strftime('%Y-%m-%dT%H:%M:%SZ', last_us / 1000000, 'unixepoch') AS last_seen,
+	strftime('%Y-%m-%dT%H:%M:%SZ', closed_us / 1000000, 'unixepoch') AS closed
+FROM stored_problems WHERE NOT imported;

@@ -114,10 +114,18 @@ function readTimeline(stream, ports, counters) {
   }));
 }
 
-function readPlace(stream, ports) {
+function readEnd(stream, ports) {
   const code = stream.number();
-  const port = ports[code >> 1];
-  return { port, peer: code & 1 ? port.peer : null, serial: stream.text() };
+  if (code) return ports[code - 1];
+  const node = { name: stream.text(), guid: stream.text() };
+  return { node, number: stream.number(), cage: stream.text(), peer: null, isAbsent: true };
+}
+
+function readPlace(stream, ports) {
+  const port = readEnd(stream, ports);
+  const farEnd = stream.number();
+  const peer = farEnd === 2 ? readEnd(stream, ports) : (farEnd && port.peer) || null;
+  return { port, peer, serial: stream.text() };
 }
 
 function readFinding(stream, ports) {

@@ -9,7 +9,8 @@ function placeText({ port, peer, serial }) {
   return portText(port) + (peer ? ` ↔ ${portText(peer)}` : '') + (serial ? `, serial ${serial}` : '');
 }
 
-const portsOf = (places) => places.flatMap(({ port, peer }) => (peer ? [port, peer] : [port]));
+const endsOf = (places) => places.flatMap(({ port, peer }) => (peer ? [port, peer] : [port]));
+const portsOf = (places) => endsOf(places).filter((port) => !port.isAbsent);
 
 /* The places of a finding that have all the words which its own text lacks; null if it is no match. */
 function search(finding, words) {
@@ -17,7 +18,7 @@ function search(finding, words) {
     ...finding.evidence, ...finding.symptoms].join('\n').toLowerCase();
   const textOf = (place) => {
     place.text = place.text ||
-      [placeText(place), ...portsOf([place]).map((port) => port.node.guid)].join('\n').toLowerCase();
+      [placeText(place), ...endsOf([place]).map((port) => port.node.guid)].join('\n').toLowerCase();
     return place.text;
   };
   const places = finding.places.filter((place) =>

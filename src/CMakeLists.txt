@@ -22,9 +22,11 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE
 list(FILTER core_sources EXCLUDE REGEX ^cli/)
 add_library(ibvet_core STATIC ${core_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
 target_include_directories(ibvet_core PUBLIC .)
-target_link_libraries(ibvet_core PUBLIC PkgConfig::DEPENDENCIES ${CSV_LIBRARY} m ${CMAKE_DL_LIBS})
+target_link_libraries(ibvet_core PUBLIC PkgConfig::DEPENDENCIES PkgConfig::HTTP
+  ${CSV_LIBRARY} m ${CMAKE_DL_LIBS})
 target_compile_definitions(ibvet_core PUBLIC
   IBVET_VERSION="${PROJECT_VERSION}"
+  G_LOG_DOMAIN="ibvet"
   # RHEL 9 has GLib 2.68.
   GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68)
 target_compile_options(ibvet_core PUBLIC ${instrumentation})
@@ -32,7 +34,7 @@ target_link_options(ibvet_core PUBLIC ${instrumentation})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(ibvet ${cli_sources})
-target_link_libraries(ibvet PRIVATE ibvet_core PkgConfig::HTTP)
+target_link_libraries(ibvet PRIVATE ibvet_core)
 set_target_properties(ibvet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 install(TARGETS ibvet)

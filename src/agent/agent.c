@@ -50,7 +50,7 @@ static void send_message(json_object *message)
 
 static void greet(void)
 {
-	g_autoptr(Host) host = host_read("/");
+	g_autoptr(HostFacts) host = host_read("/");
 	json_object *hello = message_new("hello", 0);
 
 	set_number(hello, "protocol", PROTOCOL_VERSION);

@@ -39,12 +39,12 @@ static char *system_of(const struct planned_device *device)
 	return name;
 }
 
-struct roll {
-	GPtrArray *absentees;
+struct absentees {
+	GPtrArray *list;
 	GHashTable *by_system;
 };
 
-static struct absentee *absentee_for(struct roll *roll, const struct planned_device *device,
+static struct absentee *absentee_for(struct absentees *all, const struct planned_device *device,
 				     const struct planned_link *link)
 {
 	g_autofree char *system = device->end->part && !device->end->is_unnamed
@@ -55,7 +55,7 @@ static struct absentee *absentee_for(struct roll *roll, const struct planned_dev
 		device->end->is_unnamed || (device->system_is_present && !device->is_any_adapter)
 			? plan_device_key(device->end)
 			: plan_name_key(system, NULL);
-	struct absentee *absentee = g_hash_table_lookup(roll->by_system, key);
+	struct absentee *absentee = g_hash_table_lookup(all->by_system, key);
 	char *name = plan_device_name(device->end);
 
 	if (!absentee) {
@@ -63,14 +63,14 @@ static struct absentee *absentee_for(struct roll *roll, const struct planned_dev
 		absentee->name = g_steal_pointer(&name);
 		absentee->first_link = link;
 		absentee->facing_ports = g_array_new(false, false, sizeof(uint32_t));
-		g_ptr_array_add(roll->absentees, absentee);
+		g_ptr_array_add(all->list, absentee);
 	} else if (g_ascii_strcasecmp(name, absentee->name)) {
 		g_free(absentee->name);
 		absentee->name = g_steal_pointer(&system);
 	}
 	g_free(name);
 	absentee->is_part = device->is_any_adapter;
-	g_hash_table_insert(roll->by_system, key, absentee);
+	g_hash_table_insert(all->by_system, key, absentee);
 	absentee->is_switch |= seems_switch(device);
 	return absentee;
 }
@@ -139,16 +139,16 @@ static void report(const struct absentee *absentee, const struct fabric *fabric,
 				   absentee->is_switch ? "" : ", has its driver loaded");
 	finding_add_text(finding, "expected", absentee->name);
 	finding_add_number(finding, "cables", absentee->cables);
-	g_array_append_vals(finding->ends, absentee->facing_ports->data,
-			    absentee->facing_ports->len);
+	for (guint i = 0; i < absentee->facing_ports->len; i++)
+		finding_add_end(finding, g_array_index(absentee->facing_ports, uint32_t, i));
 	finding->weight = absentee->cables;
 	finding->cuts_routes = absentee->is_switch;
 	if (absentee->cables == 1)
 		cite_plan(finding, absentee->first_link);
 }
 
-static void report_no_such_port(const struct check_input *input, const struct planned_link *link,
-				int side, GPtrArray *findings)
+static void report_no_such_port(const struct run *run, const struct planned_link *link, int side,
+				GPtrArray *findings)
 {
 	g_autofree char *name = plan_port_name(&link->cable.ends[side]);
 	struct finding *finding =
@@ -157,9 +157,10 @@ static void report_no_such_port(const struct check_input *input, const struct pl
 
 	finding_set_plural(finding, "are cables in ports that do not exist");
 	finding_set_action(finding, "correct the plan at %s", link->cable.origin);
-	finding_add_end(finding,
-			node_main_port(input->fabric,
-				       planned_device_at(input->plan, link->devices[side])->node));
+	finding_add_end(
+		finding,
+		node_main_port(run->fabric,
+			       planned_device_at(run->plan_match, link->devices[side])->node));
 	cite_plan(finding, link);
 }
 
@@ -199,13 +200,13 @@ static bool matches_nothing(const struct plan_match *match, GPtrArray *findings)
 	return true;
 }
 
-void check_absent_devices(const struct check_input *input, GPtrArray *findings)
+void check_absent_devices(const struct run *run, GPtrArray *findings)
 {
-	const struct plan_match *match = input->plan;
+	const struct plan_match *match = run->plan_match;
 	g_autoptr(GPtrArray) absentees = g_ptr_array_new_with_free_func(absentee_free);
 	g_autoptr(GHashTable) by_system =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct roll roll = { absentees, by_system };
+	struct absentees all = { absentees, by_system };
 
 	if (matches_nothing(match, findings))
 		return;
@@ -219,7 +220,7 @@ void check_absent_devices(const struct check_input *input, GPtrArray *findings)
 
 		if (device->node != NONE) {
 			if (link->ports[i % 2] == NONE)
-				report_no_such_port(input, link, (int)(i % 2), findings);
+				report_no_such_port(run, link, (int)(i % 2), findings);
 			continue;
 		}
 		if (both_absent && device->cable_count <= 2 && other->cable_count <= 2) {
@@ -230,7 +231,7 @@ void check_absent_devices(const struct check_input *input, GPtrArray *findings)
 		if (both_absent && !seems_switch(device) && seems_switch(other))
 			continue; /* it is counted with the switch */
 
-		struct absentee *absentee = absentee_for(&roll, device, link);
+		struct absentee *absentee = absentee_for(&all, device, link);
 
 		absentee->cables++;
 		absentee->hosts_behind +=
@@ -239,5 +240,5 @@ void check_absent_devices(const struct check_input *input, GPtrArray *findings)
 			g_array_append_val(absentee->facing_ports, link->ports[!(i % 2)]);
 	}
 	for (guint i = 0; i < absentees->len; i++)
-		report(absentees->pdata[i], input->fabric, findings);
+		report(absentees->pdata[i], run->fabric, findings);
 }

@@ -422,30 +422,30 @@ static void settle_what_is_right(struct audit *audit)
 	}
 }
 
-void check_cabling(const struct check_input *input, GPtrArray *findings)
+void check_cabling(const struct run *run, GPtrArray *findings)
 {
 	static void (*const steps[])(struct audit *,
 				     uint32_t link) = { find_swap,  find_rotation,
 							find_slip,  find_double_slip,
 							find_stray, report_missing_cable };
-	const struct plan_match *match = input->plan;
+	const struct plan_match *match = run->plan_match;
 
 	if (!match)
 		return;
 
 	g_autofree bool *links = g_new0(bool, match->links->len + 1);
-	g_autofree bool *ports = g_new0(bool, input->fabric->ports->len);
-	struct audit audit = { input->fabric, match, findings, links, ports };
+	g_autofree bool *ports = g_new0(bool, run->fabric->ports->len);
+	struct audit audit = { run->fabric, match, findings, links, ports };
 
 	settle_what_is_right(&audit);
 	/* Nothing is missing just because the scan stopped before it. */
-	for (size_t step = 0; step < G_N_ELEMENTS(steps) - input->fabric->cut_short; step++)
+	for (size_t step = 0; step < G_N_ELEMENTS(steps) - run->fabric->cut_short; step++)
 		for (guint i = 0; i < match->links->len; i++)
 			if (!links[i] && planned_link_at(match, i)->ports[0] != NONE &&
 			    planned_link_at(match, i)->ports[1] != NONE)
 				steps[step](&audit, i);
-	if (!input->fabric->cut_short)
-		check_absent_devices(input, findings);
+	if (!run->fabric->cut_short)
+		check_absent_devices(run, findings);
 	for (guint i = 0; i < match->devices->len; i++)
 		if (planned_device_at(match, i)->is_renamed)
 			check_renamed(&audit, planned_device_at(match, i));

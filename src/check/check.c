@@ -1,6 +1,6 @@
 #include "check/check.h"
 
-void check_everything(const struct check_input *input, GPtrArray *findings)
+void check_everything(const struct run *run, GPtrArray *findings)
 {
 	static check_family *const families[] = {
 		check_reach,	check_links,	check_rates,   check_counters,	check_identities,
@@ -9,5 +9,5 @@ void check_everything(const struct check_input *input, GPtrArray *findings)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-		families[i](input, findings);
+		families[i](run, findings);
 }

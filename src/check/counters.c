@@ -32,15 +32,15 @@ struct offences {
 	struct offence list[2 * JUDGED_COUNTER_COUNT];
 };
 
-static struct cable cable_at(const struct check_input *input, uint32_t port)
+static struct cable cable_at(const struct run *run, uint32_t port)
 {
-	uint32_t peer = peer_of(input->fabric, port);
+	uint32_t peer = peer_of(run->fabric, port);
 	struct cable cable = { .end_count = peer == NONE || peer == port ? 1 : 2,
 			       .ports = { port, peer == NONE ? port : peer } };
 
 	for (unsigned end = 0; end < 2; end++) {
-		cable.counters[end] = counters_of(input->fabric, cable.ports[end]);
-		cable.rises[end] = trend_rise(input->trend, cable.ports[end]);
+		cable.counters[end] = counters_of(run->fabric, cable.ports[end]);
+		cable.rises[end] = trend_rise(run->trend, cable.ports[end]);
 	}
 	return cable;
 }
@@ -154,13 +154,13 @@ static bool is_explicit(const struct rules *rules, enum counter counter)
 }
 
 /* The usual advice is to soak, which is no help after a soak. */
-static void advise_if_still(const struct check_input *input, const struct offences *offences,
+static void advise_if_still(const struct run *run, const struct offences *offences,
 			    struct finding *finding)
 {
 	const struct offence *worst = worst_of(offences);
-	const struct rise *rise = trend_rise(input->trend, worst->port);
+	const struct rise *rise = trend_rise(run->trend, worst->port);
 
-	if (input->is_soak && rise->seconds > 0 && !rise->value[worst->counter])
+	if (run->has_own_baseline && rise->seconds > 0 && !rise->value[worst->counter])
 		finding_set_action(
 			finding,
 			"it did not rise in %s; if the link was under load, the count is "
@@ -169,10 +169,9 @@ static void advise_if_still(const struct check_input *input, const struct offenc
 }
 
 /* Returns whether the drops on this cable were among what it reported. */
-static bool check_standing(const struct check_input *input, const struct cable *cable,
-			   GPtrArray *findings)
+static bool check_standing(const struct run *run, const struct cable *cable, GPtrArray *findings)
 {
-	const struct rules *rules = input->rules;
+	const struct rules *rules = run->rules;
 	struct offences high, stuck;
 	bool reported_drops = false;
 
@@ -199,19 +198,19 @@ static bool check_standing(const struct check_input *input, const struct cable *
 			reported_drops |= counter == COUNTER_LINK_DOWNED;
 		}
 	if (stuck.count)
-		report(input->fabric, &stuck, CHECK_COUNTER_SATURATED, "is stuck at",
+		report(run->fabric, &stuck, CHECK_COUNTER_SATURATED, "is stuck at",
 		       ", the most that it can count", findings);
 	if (high.count)
-		advise_if_still(input, &high,
-				report(input->fabric, &high, CHECK_COUNTER_THRESHOLD, "counts", "",
+		advise_if_still(run, &high,
+				report(run->fabric, &high, CHECK_COUNTER_THRESHOLD, "counts", "",
 				       findings));
 	return reported_drops;
 }
 
-static void check_rising(const struct check_input *input, const struct cable *cable,
-			 bool any_reboot, GPtrArray *findings)
+static void check_rising(const struct run *run, const struct cable *cable, bool any_reboot,
+			 GPtrArray *findings)
 {
-	const struct rules *rules = input->rules;
+	const struct rules *rules = run->rules;
 	bool rebooted = cable->saw_reboot;
 	struct offences rising;
 	double seconds = 0;
@@ -240,7 +239,7 @@ static void check_rising(const struct check_input *input, const struct cable *ca
 			seconds = MAX(seconds, rise->seconds);
 		}
 	if (rising.count)
-		finding_add_number(report(input->fabric, &rising, CHECK_COUNTER_RISING, "gained",
+		finding_add_number(report(run->fabric, &rising, CHECK_COUNTER_RISING, "gained",
 					  label_printf(" in %s", duration_label(seconds).text).text,
 					  findings),
 				   "seconds", round(seconds * 10) / 10);
@@ -294,16 +293,16 @@ static void check_reading(const struct fabric *fabric, uint32_t port, GPtrArray 
 	finding_add_end(finding, port);
 }
 
-static void check_cable(const struct check_input *input, const struct cable *cable, bool any_reboot,
+static void check_cable(const struct run *run, const struct cable *cable, bool any_reboot,
 			GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
-	bool reported_drops = check_standing(input, cable, findings);
+	const struct fabric *fabric = run->fabric;
+	bool reported_drops = check_standing(run, cable, findings);
 	bool rose_at_both_ends = cable->rises[0]->value[COUNTER_LINK_DOWNED] &&
 				 cable->rises[1]->value[COUNTER_LINK_DOWNED];
 
-	if (input->trend)
-		check_rising(input, cable, any_reboot, findings);
+	if (run->trend)
+		check_rising(run, cable, any_reboot, findings);
 	if (cable->saw_reboot)
 		note(fabric, cable->ports[0], CHECK_COUNTER_REBOOT,
 		     "dropped since the baseline, as a restart of one end makes it",
@@ -319,10 +318,10 @@ static void check_cable(const struct check_input *input, const struct cable *cab
 		     "count link drops and discards as reboots leave them", findings);
 }
 
-void check_counters(const struct check_input *input, GPtrArray *findings)
+void check_counters(const struct run *run, GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
-	g_autofree bool *is_restarted = find_restarts(input);
+	const struct fabric *fabric = run->fabric;
+	g_autofree bool *is_restarted = find_restarts(run);
 	bool any_reboot = memchr(is_restarted, true, fabric->ports->len);
 
 	for_each_port(fabric, port) {
@@ -330,10 +329,10 @@ void check_counters(const struct check_input *input, GPtrArray *findings)
 		if (peer_of(fabric, port) < port)
 			continue;
 
-		struct cable cable = cable_at(input, port);
+		struct cable cable = cable_at(run, port);
 
 		cable.saw_reboot = is_restarted[port];
 		if (cable.counters[0]->known || cable.counters[1]->known)
-			check_cable(input, &cable, any_reboot, findings);
+			check_cable(run, &cable, any_reboot, findings);
 	}
 }

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-struct comparison {
+struct snapshot_pair {
 	const struct fabric *before, *after;
 	uint32_t *later, *earlier; /* each node's counterpart in the other snapshot, or NONE */
 	bool *is_explained; /* for the ports of `after`: the cable there is old, or was reported */
@@ -25,8 +25,9 @@ static void difference_clear(void *element)
 }
 
 /* Takes ownership of the message. */
-static void add(const struct comparison *comparison, const char *kind, const struct fabric *fabric,
-		uint32_t port, const char *before, const char *after, char *message)
+static void add(const struct snapshot_pair *comparison, const char *kind,
+		const struct fabric *fabric, uint32_t port, const char *before, const char *after,
+		char *message)
 {
 	struct difference difference = { kind,	 fabric, port, g_strdup(before), g_strdup(after),
 					 message };
@@ -34,7 +35,7 @@ static void add(const struct comparison *comparison, const char *kind, const str
 	g_array_append_val(comparison->differences, difference);
 }
 
-static void pair(const struct comparison *comparison, uint32_t old, uint32_t new)
+static void pair(const struct snapshot_pair *comparison, uint32_t old, uint32_t new)
 {
 	if (new == NONE || comparison->later[old] != NONE || comparison->earlier[new] != NONE ||
 	    node_at(comparison->before, old)->type != node_at(comparison->after, new)->type)
@@ -44,7 +45,7 @@ static void pair(const struct comparison *comparison, uint32_t old, uint32_t new
 }
 
 /* By GUID; then, as a plan is, by name and by place, which finds the parts that were replaced. */
-static void pair_nodes(const struct comparison *comparison)
+static void pair_nodes(const struct snapshot_pair *comparison)
 {
 	const struct fabric *before = comparison->before, *after = comparison->after;
 	g_autofree uint32_t *same_ports = fabric_match_ports(before, after);
@@ -73,7 +74,7 @@ static void pair_nodes(const struct comparison *comparison)
 	}
 }
 
-static uint32_t later_port(const struct comparison *comparison, uint32_t port)
+static uint32_t later_port(const struct snapshot_pair *comparison, uint32_t port)
 {
 	const struct port *old = port_at(comparison->before, port);
 	uint32_t node = comparison->later[old->node];
@@ -84,7 +85,7 @@ static uint32_t later_port(const struct comparison *comparison, uint32_t port)
 }
 
 /* Some dumps give only port GUIDs. */
-static bool is_same_device(const struct comparison *comparison, uint32_t old, uint32_t new)
+static bool is_same_device(const struct snapshot_pair *comparison, uint32_t old, uint32_t new)
 {
 	uint32_t port = node_main_port(comparison->before, old), now = later_port(comparison, port);
 
@@ -93,7 +94,7 @@ static bool is_same_device(const struct comparison *comparison, uint32_t old, ui
 		port_at(comparison->after, now)->guid == port_at(comparison->before, port)->guid);
 }
 
-static void add_lone_node(const struct comparison *comparison, const struct fabric *fabric,
+static void add_lone_node(const struct snapshot_pair *comparison, const struct fabric *fabric,
 			  uint32_t index)
 {
 	const struct node *node = node_at(fabric, index);
@@ -115,7 +116,7 @@ static void add_lone_node(const struct comparison *comparison, const struct fabr
 	    g_strdup_printf(is_new ? "is new, %s" : "is gone; it was %s", cabling->str));
 }
 
-static void compare_nodes(const struct comparison *comparison)
+static void compare_nodes(const struct snapshot_pair *comparison)
 {
 	const struct fabric *before = comparison->before, *after = comparison->after;
 
@@ -145,19 +146,19 @@ static void compare_nodes(const struct comparison *comparison)
 	}
 }
 
-static bool holds_new_cable(const struct comparison *comparison, uint32_t port)
+static bool holds_new_cable(const struct snapshot_pair *comparison, uint32_t port)
 {
 	return port != NONE && peer_of(comparison->after, port) != NONE &&
 	       !comparison->is_explained[port];
 }
 
-static void explain(const struct comparison *comparison, uint32_t port)
+static void explain(const struct snapshot_pair *comparison, uint32_t port)
 {
 	comparison->is_explained[port] =
 		comparison->is_explained[peer_of(comparison->after, port)] = true;
 }
 
-static bool still_links(const struct comparison *comparison, uint32_t old_port)
+static bool still_links(const struct snapshot_pair *comparison, uint32_t old_port)
 {
 	uint32_t a = later_port(comparison, old_port),
 		 b = later_port(comparison, peer_of(comparison->before, old_port));
@@ -165,7 +166,7 @@ static bool still_links(const struct comparison *comparison, uint32_t old_port)
 	return a != NONE && b != NONE && peer_of(comparison->after, a) == b;
 }
 
-static void compare_lost_cable(const struct comparison *comparison, uint32_t old_port)
+static void compare_lost_cable(const struct snapshot_pair *comparison, uint32_t old_port)
 {
 	const struct fabric *before = comparison->before, *after = comparison->after;
 	uint32_t ends[] = { peer_of(before, old_port),
@@ -196,7 +197,7 @@ static void compare_lost_cable(const struct comparison *comparison, uint32_t old
 	    g_strdup_printf("no longer leads to %s", port_label(before, ends[0]).text));
 }
 
-static void compare_cables(const struct comparison *comparison)
+static void compare_cables(const struct snapshot_pair *comparison)
 {
 	const struct fabric *before = comparison->before, *after = comparison->after;
 
@@ -218,7 +219,7 @@ static void compare_cables(const struct comparison *comparison)
 	}
 }
 
-static void compare_rates(const struct comparison *comparison)
+static void compare_rates(const struct snapshot_pair *comparison)
 {
 	const struct fabric *before = comparison->before, *after = comparison->after;
 
@@ -244,7 +245,7 @@ static struct label manager_label(const struct manager *manager)
 	return label_printf("%s, priority %u", manager_state_name(manager), manager->priority);
 }
 
-static void compare_managers(const struct comparison *comparison)
+static void compare_managers(const struct snapshot_pair *comparison)
 {
 	const struct fabric *before = comparison->before, *after = comparison->after;
 	g_autofree bool *is_old = g_new0(bool, after->managers->len + 1);
@@ -276,7 +277,7 @@ static void compare_managers(const struct comparison *comparison)
 					    manager_label(manager_at(after, i)).text));
 }
 
-static void compare_firmware(const struct comparison *comparison)
+static void compare_firmware(const struct snapshot_pair *comparison)
 {
 	for_each_node(comparison->after, new) {
 		uint32_t old = comparison->earlier[new];
@@ -305,7 +306,7 @@ static bool values_differ(const struct value *a, const struct value *b)
 	return a->type == CELL_TEXT ? strcmp(a->text, b->text) != 0 : a->integer != b->integer;
 }
 
-static void compare_values(const struct comparison *comparison)
+static void compare_values(const struct snapshot_pair *comparison)
 {
 	for_each_port(comparison->before, old_port) {
 		uint32_t port = later_port(comparison, old_port);
@@ -326,7 +327,7 @@ static void compare_values(const struct comparison *comparison)
 	}
 }
 
-static void compare_errors(const struct comparison *comparison)
+static void compare_errors(const struct snapshot_pair *comparison)
 {
 	const struct fabric *before = comparison->before, *after = comparison->after;
 
@@ -360,7 +361,7 @@ GArray *find_differences(const struct fabric *before, const struct fabric *after
 	g_autofree uint32_t *later = g_new(uint32_t, before->nodes->len);
 	g_autofree uint32_t *earlier = g_new(uint32_t, after->nodes->len);
 	g_autofree bool *is_explained = g_new0(bool, after->ports->len);
-	struct comparison comparison = {
+	struct snapshot_pair comparison = {
 		before,	 after,	       later,
 		earlier, is_explained, g_array_new(false, false, sizeof(struct difference))
 	};

@@ -9,9 +9,9 @@ static char *kind_of(const struct node *node)
 	return g_strdup_printf("%x %s", node->device_id, node->psid ? node->psid : "");
 }
 
-void check_firmware(const struct check_input *input, GPtrArray *findings)
+void check_firmware(const struct run *run, GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
+	const struct fabric *fabric = run->fabric;
 	g_autoptr(GHashTable) newest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (int pass = 0; pass < 2; pass++)

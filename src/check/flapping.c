@@ -22,14 +22,13 @@ static uint32_t other_end(const struct fabric *fabric, uint32_t port)
 }
 
 /* Both ends count the same drops, so the higher count stands. */
-static void add_drops(GHashTable *cables, const struct check_input *input,
-		      const struct port_rise *rise)
+static void add_drops(GHashTable *cables, const struct run *run, const struct port_rise *rise)
 {
 	double count = (double)rise->rise.value[COUNTER_LINK_DOWNED];
 	struct drops drops = { rise->time_us, count,
-			       count * fmin(1, input->rules->flapping.window_s /
+			       count * fmin(1, run->rules->flapping.window_s /
 						       fmax(rise->rise.seconds, 1)) };
-	void *cable = GUINT_TO_POINTER(MIN(rise->port, other_end(input->fabric, rise->port)));
+	void *cable = GUINT_TO_POINTER(MIN(rise->port, other_end(run->fabric, rise->port)));
 	GArray *history = g_hash_table_lookup(cables, cable);
 
 	if (!history) {
@@ -52,10 +51,10 @@ static double seconds_between(int64_t from_us, int64_t to_us)
 }
 
 /* Once a window has held enough drops, a link flaps until it has been quiet for long enough. */
-static void judge_cable(const struct check_input *input, uint32_t port, const GArray *history,
+static void judge_cable(const struct run *run, uint32_t port, const GArray *history,
 			GPtrArray *findings)
 {
-	const struct flapping_rules *rules = &input->rules->flapping;
+	const struct flapping_rules *rules = &run->rules->flapping;
 	const struct drops *all = (const struct drops *)history->data,
 			   *last = &all[history->len - 1];
 	const struct drops *first = NULL, *oldest_in_window = all;
@@ -73,7 +72,7 @@ static void judge_cable(const struct check_input *input, uint32_t port, const GA
 			first = oldest_in_window;
 	}
 
-	double quiet_s = seconds_between(last->time_us, input->fabric->time_us);
+	double quiet_s = seconds_between(last->time_us, run->fabric->time_us);
 
 	if (!first || quiet_s >= rules->quiet_s)
 		return;
@@ -87,7 +86,7 @@ static void judge_cable(const struct check_input *input, uint32_t port, const GA
 		count_label((uint64_t)count).text, time_label(first->time_us).text,
 		quiet_s > 0 ? label_printf("%s ago", duration_label(quiet_s).text).text : "now");
 
-	finding_add_link(finding, input->fabric, port);
+	finding_add_link(finding, run->fabric, port);
 	finding_add_number(finding, "drops", count);
 	finding_add_text(finding, "last_drop", time_label(last->time_us).text);
 	finding_add_text(finding, "clears",
@@ -95,7 +94,7 @@ static void judge_cable(const struct check_input *input, uint32_t port, const GA
 	finding->weight = count;
 }
 
-void check_flapping(const struct check_input *input, const GArray *drops, GPtrArray *findings)
+void check_flapping(const struct run *run, const GArray *drops, GPtrArray *findings)
 {
 	g_autoptr(GHashTable) cables =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
@@ -103,11 +102,10 @@ void check_flapping(const struct check_input *input, const GArray *drops, GPtrAr
 	void *port, *history;
 
 	for (guint i = 0; i < drops->len; i++)
-		add_drops(cables, input, &g_array_index(drops, struct port_rise, i));
+		add_drops(cables, run, &g_array_index(drops, struct port_rise, i));
 	g_hash_table_iter_init(&iterator, cables);
 	while (g_hash_table_iter_next(&iterator, &port, &history))
-		if (!port_is_disabled(input->fabric, GPOINTER_TO_UINT(port)) &&
-		    !port_is_disabled(input->fabric,
-				      other_end(input->fabric, GPOINTER_TO_UINT(port))))
-			judge_cable(input, GPOINTER_TO_UINT(port), history, findings);
+		if (!port_is_disabled(run->fabric, GPOINTER_TO_UINT(port)) &&
+		    !port_is_disabled(run->fabric, other_end(run->fabric, GPOINTER_TO_UINT(port))))
+			judge_cable(run, GPOINTER_TO_UINT(port), history, findings);
 }

@@ -173,9 +173,9 @@ static void check_lid(const struct fabric *fabric, uint32_t port, GPtrArray *fin
 	finding_add_end(finding, port);
 }
 
-void check_identities(const struct check_input *input, GPtrArray *findings)
+void check_identities(const struct run *run, GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
+	const struct fabric *fabric = run->fabric;
 	g_autoptr(GArray) claims = g_array_new(false, false, sizeof(struct claim));
 	g_autofree uint32_t *shared_lids = fabric_shared_lids(fabric);
 

@@ -115,12 +115,12 @@ static void note_disabled(const struct fabric *fabric, const struct incident *in
 				disabled == incident->port ? incident->far_port : incident->port);
 }
 
-static void report_down(const struct check_input *input, const struct incident *incident,
-			GPtrArray *findings)
+static void report_down(const struct run *run, const struct incident *incident, GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
+	const struct fabric *fabric = run->fabric;
 	bool trunk = incident->kind == INCIDENT_LOST_TRUNK;
-	bool in_soak = input->is_soak && incident->time_us >= trend_baseline(input->trend)->time_us;
+	bool in_soak =
+		run->has_own_baseline && incident->time_us >= trend_baseline(run->trend)->time_us;
 
 	if (!in_soak && (port_is_disabled(fabric, incident->port) ||
 			 port_is_disabled(fabric, incident->far_port))) {
@@ -151,9 +151,9 @@ static void report_down(const struct check_input *input, const struct incident *
 	finding->cuts_routes = trunk;
 }
 
-void check_links(const struct check_input *input, GPtrArray *findings)
+void check_links(const struct run *run, GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
+	const struct fabric *fabric = run->fabric;
 
 	for_each_link(fabric, port) {
 		check_state(fabric, port, findings);
@@ -164,5 +164,5 @@ void check_links(const struct check_input *input, GPtrArray *findings)
 	for (uint32_t i = 0; i < fabric->incidents->len; i++)
 		if (incident_at(fabric, i)->kind == INCIDENT_LOST_TRUNK ||
 		    incident_at(fabric, i)->kind == INCIDENT_LOST_HOST)
-			report_down(input, incident_at(fabric, i), findings);
+			report_down(run, incident_at(fabric, i), findings);
 }

@@ -79,9 +79,9 @@ static void check_other(const struct manager *master, const struct manager *othe
 	}
 }
 
-void check_managers(const struct check_input *input, GPtrArray *findings)
+void check_managers(const struct run *run, GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
+	const struct fabric *fabric = run->fabric;
 	uint32_t masters = 0;
 
 	if (!(fabric->topics & 1U << TOPIC_SUBNET_MANAGERS))

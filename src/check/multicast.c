@@ -135,9 +135,9 @@ static int compare_groups(const void *a, const void *b)
 		       multicast_group(((const struct branch *)b)->entry));
 }
 
-void check_multicast(const struct check_input *input, GPtrArray *findings)
+void check_multicast(const struct run *run, GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
+	const struct fabric *fabric = run->fabric;
 	g_autoptr(GArray) branches = g_array_new(false, false, sizeof(struct branch));
 	bool is_whole = true;
 

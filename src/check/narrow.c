@@ -5,17 +5,8 @@
 
 static bool concerns(const struct finding *finding, const struct job_scope *scope)
 {
-	/* These come from a survey of just those hosts, or hurt all hosts alike. */
-	static const char *const families[] = { "sm.",
-						"scan.",
-						"route.dead_end",
-						"route.loop",
-						"route.credit_loop",
-						"route.multicast_loop" };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-		if (g_str_has_prefix(finding->check->name, families[i]))
-			return true;
+	if (finding->check->traits & CHECK_CONCERNS_ALL_HOSTS)
+		return true;
 	for (guint i = 0; i < finding->ends->len; i++)
 		if (scope->ports[finding_end(finding, i)])
 			return true;
@@ -30,9 +21,9 @@ static bool may_hide_a_host(const struct finding *finding)
 	       finding->check == &checks[CHECK_LINK_DOWN];
 }
 
-void drop_outside_scope(const struct check_input *input, GPtrArray *findings)
+void drop_outside_scope(const struct run *run, GPtrArray *findings)
 {
-	const struct job_scope *scope = input->analysis ? input->analysis->scope : NULL;
+	const struct job_scope *scope = run->analysis ? run->analysis->scope : NULL;
 
 	for (guint i = findings->len; scope && i--;)
 		if (!concerns(findings->pdata[i], scope) &&
@@ -40,11 +31,11 @@ void drop_outside_scope(const struct check_input *input, GPtrArray *findings)
 			g_ptr_array_remove_index_fast(findings, i);
 }
 
-void narrow_to_scope(const struct check_input *input, GPtrArray *findings)
+void narrow_to_scope(const struct run *run, GPtrArray *findings)
 {
-	const struct job_scope *scope = input->analysis ? input->analysis->scope : NULL;
+	const struct job_scope *scope = run->analysis ? run->analysis->scope : NULL;
 
-	drop_outside_scope(input, findings);
+	drop_outside_scope(run, findings);
 	if (!scope || !scope->absent->len)
 		return;
 
@@ -60,7 +51,7 @@ void narrow_to_scope(const struct check_input *input, GPtrArray *findings)
 		g_string_append_printf(names, " and %s more",
 				       count_label(scope->absent->len - NAMES_SHOWN).text);
 
-	g_autofree char *hint = suggest_host(input->fabric, scope->absent->pdata[0]);
+	g_autofree char *hint = suggest_host(run->fabric, scope->absent->pdata[0]);
 	struct finding *finding = finding_add(findings, CHECK_HOST_ABSENT, SEVERITY_ERROR,
 					      "%s %s not in the fabric%s", names->str,
 					      scope->absent->len == 1 ? "is" : "are", hint);

@@ -75,9 +75,9 @@ static bool compare_ends(const struct fabric *fabric, uint32_t port, GPtrArray *
 	       (of_switch->len && membership_at(of_switch, 0)->partition != PKEY_DEFAULT);
 }
 
-void check_partitions(const struct check_input *input, GPtrArray *findings)
+void check_partitions(const struct run *run, GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
+	const struct fabric *fabric = run->fabric;
 	bool switches_are_managed = false;
 
 	if (!(fabric->topics & 1U << TOPIC_PARTITIONS))

@@ -73,18 +73,18 @@ static void check_leaf(const struct fabric *fabric, uint32_t node, const char *r
 	}
 }
 
-void check_rails(const struct check_input *input, GPtrArray *findings)
+void check_rails(const struct run *run, GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
+	const struct fabric *fabric = run->fabric;
 	g_autofree const char **leaf_rails = g_new0(const char *, fabric->nodes->len);
 	g_autoptr(GHashTable) rails = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
 	unsigned leaves = 0, railed = 0, hosts;
 
-	if (!input->analysis || !input->analysis->shape->tier_count)
+	if (!run->analysis || !run->analysis->shape->tier_count)
 		return;
 	for_each_node(fabric, node) {
-		if (input->analysis->shape->tier_of[node] != 1)
+		if (run->analysis->shape->tier_of[node] != 1)
 			continue;
 		leaf_rails[node] = rail_of(fabric, node, &hosts);
 		leaves += hosts >= FEWEST_HOSTS;

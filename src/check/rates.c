@@ -9,7 +9,7 @@ enum {
 };
 
 /* The links between two kinds of device. */
-struct kind {
+struct link_kind {
 	uint64_t key; /* first, for g_int64_hash */
 	unsigned links;
 	unsigned at_rate[MAX_LANES + 1][SPEED_COUNT];
@@ -48,7 +48,7 @@ static bool is_judged(const struct fabric *fabric, uint32_t port)
 	return node_of(fabric, peer_of(fabric, port))->type != NODE_AGGREGATION;
 }
 
-static unsigned links_at(const struct kind *kind, struct rate rate)
+static unsigned links_at(const struct link_kind *kind, struct rate rate)
 {
 	return kind->at_rate[rate.lanes][rate.speed];
 }
@@ -60,10 +60,10 @@ static GHashTable *survey_kinds(const struct fabric *fabric)
 	for_each_link(fabric, port) {
 		struct rate rate = link_rate(fabric, port);
 		uint64_t key = kind_key(fabric, port);
-		struct kind *kind = g_hash_table_lookup(kinds, &key);
+		struct link_kind *kind = g_hash_table_lookup(kinds, &key);
 
 		if (!kind) {
-			kind = g_new0(struct kind, 1);
+			kind = g_new0(struct link_kind, 1);
 			kind->key = key;
 			g_hash_table_add(kinds, kind);
 		}
@@ -129,8 +129,9 @@ static void compare(const struct fabric *fabric, uint32_t port, const struct exp
 	}
 }
 
-static void check_against_kind(const struct fabric *fabric, uint32_t port, const struct kind *kind,
-			       struct rate *settled, GPtrArray *findings)
+static void check_against_kind(const struct fabric *fabric, uint32_t port,
+			       const struct link_kind *kind, struct rate *settled,
+			       GPtrArray *findings)
 {
 	unsigned usual = links_at(kind, kind->usual);
 	struct expectation expected = {
@@ -180,13 +181,13 @@ static void check_rule_is_used(const struct fabric *fabric, const struct rate_ru
 			 "section", rule->section);
 }
 
-void check_rates(const struct check_input *input, GPtrArray *findings)
+void check_rates(const struct run *run, GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
+	const struct fabric *fabric = run->fabric;
 	g_autoptr(GHashTable) kinds = survey_kinds(fabric);
 
-	for (guint i = 0; i < input->rules->rates->len; i++)
-		check_rule_is_used(fabric, &g_array_index(input->rules->rates, struct rate_rule, i),
+	for (guint i = 0; i < run->rules->rates->len; i++)
+		check_rule_is_used(fabric, &g_array_index(run->rules->rates, struct rate_rule, i),
 				   findings);
 
 	for_each_link(fabric, port) {
@@ -194,14 +195,14 @@ void check_rates(const struct check_input *input, GPtrArray *findings)
 			continue;
 
 		uint64_t key = kind_key(fabric, port);
-		struct expectation spec = { rules_rate_for(input->rules, fabric, port),
+		struct expectation spec = { rules_rate_for(run->rules, fabric, port),
 					    SEVERITY_ERROR, "spec", "the spec is" };
 		struct expectation ends = {
 			rate_best_common(port_at(fabric, port)->enabled,
 					 port_at(fabric, peer_of(fabric, port))->enabled),
 			SEVERITY_ERROR, "both ends", "both ends enable"
 		};
-		const struct plan_cable *planned = planned_cable(input->plan, fabric, port);
+		const struct plan_cable *planned = planned_cable(run->plan_match, fabric, port);
 		struct rate settled = { 0 };
 
 		check_known(fabric, port, spec.rate, findings);

@@ -3,10 +3,10 @@
 
 #include "fabric/names.h"
 
-static void report_silence(const struct check_input *input, uint32_t port, GPtrArray *findings)
+static void report_silence(const struct run *run, uint32_t port, GPtrArray *findings)
 {
-	uint32_t before = trend_baseline_port(input->trend, port);
-	const struct fabric *baseline = before == NONE ? NULL : trend_baseline(input->trend);
+	uint32_t before = trend_baseline_port(run->trend, port);
+	const struct fabric *baseline = before == NONE ? NULL : trend_baseline(run->trend);
 	struct finding *finding;
 
 	if (baseline && peer_of(baseline, before) != NONE) {
@@ -29,7 +29,7 @@ static void report_silence(const struct check_input *input, uint32_t port, GPtrA
 				      "has a link, but nothing behind it answers");
 		finding_set_plural(finding, "have a link, but nothing behind them answers");
 	}
-	finding_add_text(finding, "state", port_state_name(port_at(input->fabric, port)->state));
+	finding_add_text(finding, "state", port_state_name(port_at(run->fabric, port)->state));
 	finding_add_end(finding, port);
 	finding->cuts_routes = true;
 }
@@ -99,9 +99,9 @@ static uint32_t report_unanswered(const struct fabric *fabric, uint32_t index, G
 	return index;
 }
 
-void check_reach(const struct check_input *input, GPtrArray *findings)
+void check_reach(const struct run *run, GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
+	const struct fabric *fabric = run->fabric;
 
 	for (uint32_t i = 0; i < fabric->incidents->len; i++) {
 		const struct incident *incident = incident_at(fabric, i);
@@ -109,7 +109,7 @@ void check_reach(const struct check_input *input, GPtrArray *findings)
 
 		switch (incident->kind) {
 		case INCIDENT_SILENT_PEER:
-			report_silence(input, incident->port, findings);
+			report_silence(run, incident->port, findings);
 			break;
 		case INCIDENT_HOP_LIMIT:
 			report_hop_limit(incident->port, incident->sent, findings);

@@ -1,17 +1,10 @@
 #include "check/restarts.h"
 
-#include "base/host_list.h"
-#include "fabric/names.h"
-
-#include <string.h>
+#include "fabric/hosts.h"
 
 enum {
 	/* Power-on, firmware and driver may each take the link down. */
 	DROPS_OF_ONE_REBOOT = 3
-};
-
-struct host_links {
-	unsigned count, dropped;
 };
 
 static bool is_few_drops(const struct rules *rules, const struct rise *rise)
@@ -24,77 +17,51 @@ static bool is_few_drops(const struct rules *rules, const struct rise *rise)
 }
 
 /* The other end started afresh, is a new part or, being a host's, missed the drop. */
-static bool other_end_restarted(const struct check_input *input, uint32_t port)
+static bool other_end_restarted(const struct run *run, uint32_t port)
 {
-	uint32_t peer = peer_of(input->fabric, port);
-	const struct rise *other = trend_step(input->trend, peer);
+	uint32_t peer = peer_of(run->fabric, port);
+	const struct rise *other = trend_step(run->trend, peer);
 
-	return other->was_reset || trend_baseline_port(input->trend, peer) == NONE ||
-	       (!on_switch(input->fabric, peer) && !other->value[COUNTER_LINK_DOWNED]);
-}
-
-/* NULL unless the port is an adapter's that is named after its host. Free it. */
-static char *host_of(const struct fabric *fabric, uint32_t port)
-{
-	const struct node *node = node_of(fabric, port);
-	g_autofree char *word = g_strndup(node->name, strcspn(node->name, " /"));
-
-	return node->type == NODE_ADAPTER && !is_factory_description(node->name) ? host_key(word)
-										 : NULL;
-}
-
-static GHashTable *count_host_links(const struct check_input *input)
-{
-	GHashTable *hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-
-	for_each_port(input->fabric, port) {
-		uint32_t peer = peer_of(input->fabric, port);
-		g_autofree char *host = peer == NONE ? NULL : host_of(input->fabric, port);
-		struct host_links *links = host ? g_hash_table_lookup(hosts, host) : NULL;
-
-		if (!host)
-			continue;
-		if (!links)
-			g_hash_table_insert(hosts, g_steal_pointer(&host),
-					    links = g_new0(struct host_links, 1));
-		links->count++;
-		links->dropped += is_few_drops(input->rules, trend_step(input->trend, peer));
-	}
-	return hosts;
+	return other->was_reset || trend_baseline_port(run->trend, peer) == NONE ||
+	       (!on_switch(run->fabric, peer) && !other->value[COUNTER_LINK_DOWNED]);
 }
 
 /* A host with several links restarts them all at once, whatever its own counters then say. */
-static bool is_restart(const struct check_input *input, uint32_t port, GHashTable **hosts)
+static bool is_restart(const struct run *run, uint32_t port, struct hosts **hosts)
 {
-	g_autofree char *host = host_of(input->fabric, peer_of(input->fabric, port));
+	if (!*hosts)
+		*hosts = hosts_new(run->fabric);
 
-	if (host && !*hosts)
-		*hosts = count_host_links(input);
+	const struct host *host =
+		(*hosts)->of_node[port_at(run->fabric, peer_of(run->fabric, port))->node];
+	bool all_dropped = host && host->ports->len > 1;
 
-	const struct host_links *links = host ? g_hash_table_lookup(*hosts, host) : NULL;
-
-	return (links && links->count > 1 && links->dropped == links->count) ||
-	       other_end_restarted(input, port);
+	for (guint i = 0; all_dropped && i < host->ports->len; i++)
+		all_dropped = is_few_drops(
+			run->rules,
+			trend_step(run->trend,
+				   peer_of(run->fabric, g_array_index(host->ports, uint32_t, i))));
+	return all_dropped || other_end_restarted(run, port);
 }
 
-bool *find_restarts(const struct check_input *input)
+bool *find_restarts(const struct run *run)
 {
-	const struct fabric *fabric = input->fabric;
+	const struct fabric *fabric = run->fabric;
 	bool *is_restarted = g_new0(bool, fabric->ports->len + 1);
-	g_autoptr(GHashTable) hosts = NULL;
+	g_autoptr(Hosts) hosts = NULL;
 
 	for_each_port(fabric, port)
-		if (input->rules->reboot_drops_per_hour > 0 && peer_of(fabric, port) != NONE &&
-		    is_few_drops(input->rules, trend_step(input->trend, port)) &&
-		    is_restart(input, port, &hosts))
+		if (run->rules->reboot_drops_per_hour > 0 && peer_of(fabric, port) != NONE &&
+		    is_few_drops(run->rules, trend_step(run->trend, port)) &&
+		    is_restart(run, port, &hosts))
 			is_restarted[port] = is_restarted[peer_of(fabric, port)] = true;
 	return is_restarted;
 }
 
 /* A port that is down is not asked for its counters, so its drop would never be counted. */
-static void add_lost_trunks(const struct check_input *input, GArray *rises)
+static void add_lost_trunks(const struct run *run, GArray *rises)
 {
-	const struct fabric *fabric = input->fabric, *baseline = trend_baseline(input->trend);
+	const struct fabric *fabric = run->fabric, *baseline = trend_baseline(run->trend);
 
 	for (uint32_t i = 0; i < fabric->incidents->len; i++) {
 		const struct incident *lost = incident_at(fabric, i);
@@ -111,24 +78,24 @@ static void add_lost_trunks(const struct check_input *input, GArray *rises)
 	}
 }
 
-GArray *list_rises(const struct check_input *input)
+GArray *list_rises(const struct run *run)
 {
-	g_autofree bool *is_restarted = find_restarts(input);
+	g_autofree bool *is_restarted = find_restarts(run);
 	GArray *rises = g_array_new(false, false, sizeof(struct port_rise));
 
-	for_each_port(input->fabric, port) {
-		const struct rise *step = trend_step(input->trend, port);
+	for_each_port(run->fabric, port) {
+		const struct rise *step = trend_step(run->trend, port);
 		bool any = false;
 
 		for_each_counter(counter, ERROR_COUNTER_COUNT)
 			any |= step->value[counter] > 0;
 		if (any)
 			g_array_append_vals(rises,
-					    &(struct port_rise){ port, input->fabric->time_us,
+					    &(struct port_rise){ port, run->fabric->time_us,
 								 is_restarted[port], *step },
 					    1);
 	}
-	if (input->trend)
-		add_lost_trunks(input, rises);
+	if (run->trend)
+		add_lost_trunks(run, rises);
 	return rises;
 }

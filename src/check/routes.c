@@ -55,28 +55,28 @@ static bool led_to(const struct fabric *fabric, const struct route_fault *fault,
 	       switch_behind(fabric, next.exit) != port_at(fabric, exit)->node;
 }
 
-static bool could_be_cabled(const struct check_input *input, uint32_t a, uint32_t b)
+static bool could_be_cabled(const struct run *run, uint32_t a, uint32_t b)
 {
-	const struct shape *shape = input->analysis->shape;
-	uint32_t near = port_at(input->fabric, a)->node, far = port_at(input->fabric, b)->node;
+	const struct shape *shape = run->analysis->shape;
+	uint32_t near = port_at(run->fabric, a)->node, far = port_at(run->fabric, b)->node;
 
 	return near != far &&
 	       (!shape->tier_count || ABS(shape->tier_of[near] - shape->tier_of[far]) == 1);
 }
 
-static const struct route_fault *only_match(const struct check_input *input,
-					    const struct route_fault *fault, bool in_trunk)
+static const struct route_fault *only_match(const struct run *run, const struct route_fault *fault,
+					    bool in_trunk)
 {
-	const GPtrArray *faults = input->analysis->routes->faults;
+	const GPtrArray *faults = run->analysis->routes->faults;
 	const struct route_fault *found = NULL;
 
 	for (guint i = 0; i < faults->len; i++) {
 		const struct route_fault *other = faults->pdata[i];
 
 		if (other->fate != FATE_NO_LINK ||
-		    !could_be_cabled(input, port_of(fault), port_of(other)) ||
-		    !led_to(input->fabric, fault, other, in_trunk) ||
-		    !led_to(input->fabric, other, fault, in_trunk))
+		    !could_be_cabled(run, port_of(fault), port_of(other)) ||
+		    !led_to(run->fabric, fault, other, in_trunk) ||
+		    !led_to(run->fabric, other, fault, in_trunk))
 			continue;
 		if (found)
 			return NULL;
@@ -86,15 +86,15 @@ static const struct route_fault *only_match(const struct check_input *input,
 }
 
 /* The dead end at the other end of a pulled cable, or NULL if there is any doubt. */
-static const struct route_fault *other_end_of(const struct check_input *input,
+static const struct route_fault *other_end_of(const struct run *run,
 					      const struct route_fault *fault)
 {
 	if (fault->fate != FATE_NO_LINK)
 		return NULL;
 
-	const struct route_fault *other = only_match(input, fault, false);
+	const struct route_fault *other = only_match(run, fault, false);
 
-	return other ? other : only_match(input, fault, true);
+	return other ? other : only_match(run, fault, true);
 }
 
 /* LIDs that the subnet manager has not routed are missing from every table alike. */
@@ -106,12 +106,12 @@ static bool are_same_hole(const struct route_fault *a, const struct route_fault 
 }
 
 /* The faults that have one cause with this one, itself too, in the survey's order. */
-static GPtrArray *same_cause(const struct check_input *input, struct route_fault *fault)
+static GPtrArray *same_cause(const struct run *run, struct route_fault *fault)
 {
 	enum {
 		MOST_TO_COMPARE = 2000
 	};
-	const GPtrArray *faults = input->analysis->routes->faults;
+	const GPtrArray *faults = run->analysis->routes->faults;
 	GPtrArray *group = g_ptr_array_new();
 
 	if (faults->len > MOST_TO_COMPARE) {
@@ -119,9 +119,9 @@ static GPtrArray *same_cause(const struct check_input *input, struct route_fault
 		return group;
 	}
 
-	const struct route_fault *other = other_end_of(input, fault);
+	const struct route_fault *other = other_end_of(run, fault);
 
-	if (other && other_end_of(input, other) != fault)
+	if (other && other_end_of(run, other) != fault)
 		other = NULL;
 	for (guint i = 0; i < faults->len; i++)
 		if (faults->pdata[i] == fault || faults->pdata[i] == other ||
@@ -130,11 +130,10 @@ static GPtrArray *same_cause(const struct check_input *input, struct route_fault
 	return group;
 }
 
-static void report_fault(const struct check_input *input, struct route_fault *fault,
-			 GPtrArray *findings)
+static void report_fault(const struct run *run, struct route_fault *fault, GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
-	g_autoptr(GPtrArray) group = same_cause(input, fault);
+	const struct fabric *fabric = run->fabric;
+	g_autoptr(GPtrArray) group = same_cause(run, fault);
 	uint64_t pairs = fault->pairs;
 	unsigned destinations = fault->destinations;
 
@@ -155,7 +154,7 @@ static void report_fault(const struct check_input *input, struct route_fault *fa
 			? label_printf(" and %s more", count_label(destinations - 1).text).text
 			: "",
 		fate_text(fault->fate), count_label(pairs).text, plural_s(pairs),
-		adaptive_note(input->analysis->routes));
+		adaptive_note(run->analysis->routes));
 
 	finding_set_plural(finding, "have routes that %s", fate_text(fault->fate));
 	if (fault->fate == FATE_NO_LINK)
@@ -173,11 +172,10 @@ static void report_fault(const struct check_input *input, struct route_fault *fa
 	finding->cuts_routes = true;
 }
 
-static void report_credit_loop(const struct check_input *input, const GArray *cycle,
-			       GPtrArray *findings)
+static void report_credit_loop(const struct run *run, const GArray *cycle, GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
-	unsigned level = input->analysis->service_level, lanes = 0;
+	const struct fabric *fabric = run->fabric;
+	unsigned level = run->analysis->service_level, lanes = 0;
 	g_autoptr(GString) way = g_string_new(NULL);
 	bool are_known = true;
 
@@ -205,7 +203,7 @@ static void report_credit_loop(const struct check_input *input, const GArray *cy
 	struct finding *finding = finding_add(
 		findings, CHECK_CREDIT_LOOP, is_one_lane ? SEVERITY_ERROR : SEVERITY_WARNING,
 		"these links can deadlock %s, assuming that all traffic uses SL %u: %s%s",
-		lane.text, level, way->str, adaptive_note(input->analysis->routes));
+		lane.text, level, way->str, adaptive_note(run->analysis->routes));
 
 	finding_add_number(finding, "sl", level);
 	if (are_known && is_one_lane)
@@ -216,42 +214,42 @@ static void report_credit_loop(const struct check_input *input, const GArray *cy
 }
 
 /* In a tree, a switch's uplinks share one job; elsewhere only links to the same neighbour do. */
-static bool are_siblings(const struct check_input *input, uint32_t a, uint32_t b)
+static bool are_siblings(const struct run *run, uint32_t a, uint32_t b)
 {
-	const struct shape *shape = input->analysis->shape;
+	const struct shape *shape = run->analysis->shape;
 
-	return a != b && switch_behind(input->fabric, b) != NONE &&
-	       (switch_behind(input->fabric, a) == switch_behind(input->fabric, b) ||
-		(is_uplink(shape, input->fabric, a) && is_uplink(shape, input->fabric, b)));
+	return a != b && switch_behind(run->fabric, b) != NONE &&
+	       (switch_behind(run->fabric, a) == switch_behind(run->fabric, b) ||
+		(is_uplink(shape, run->fabric, a) && is_uplink(shape, run->fabric, b)));
 }
 
-static double load_per_gbps(const struct check_input *input, uint32_t port)
+static double load_per_gbps(const struct run *run, uint32_t port)
 {
-	return (double)input->analysis->routes->loads[port].paths /
-	       MAX(rate_gbps(link_rate(input->fabric, port)), 1);
+	return (double)run->analysis->routes->loads[port].paths /
+	       MAX(rate_gbps(link_rate(run->fabric, port)), 1);
 }
 
 /* Of each switch only the busiest link, since one bad table is one fault. */
-static void check_balance(const struct check_input *input, uint32_t node, GPtrArray *findings)
+static void check_balance(const struct run *run, uint32_t node, GPtrArray *findings)
 {
-	const struct fabric *fabric = input->fabric;
-	const struct port_load *loads = input->analysis->routes->loads;
+	const struct fabric *fabric = run->fabric;
+	const struct port_load *loads = run->analysis->routes->loads;
 	double share = 0, paths = 0, lids = 0, most = 0;
 	uint32_t busiest = NONE;
 	unsigned siblings = 0;
 
 	for_each_port_of(fabric, node, port)
 		if (switch_behind(fabric, port) != NONE &&
-		    (is_uplink(input->analysis->shape, fabric, port) ||
-		     !input->analysis->shape->tier_count) &&
-		    load_per_gbps(input, port) > most) {
-			most = load_per_gbps(input, port);
+		    (is_uplink(run->analysis->shape, fabric, port) ||
+		     !run->analysis->shape->tier_count) &&
+		    load_per_gbps(run, port) > most) {
+			most = load_per_gbps(run, port);
 			busiest = port;
 		}
 	for_each_port_of(fabric, node, port)
-		if (busiest != NONE && are_siblings(input, busiest, port)) {
+		if (busiest != NONE && are_siblings(run, busiest, port)) {
 			siblings++;
-			share += load_per_gbps(input, port);
+			share += load_per_gbps(run, port);
 			paths += (double)loads[port].paths;
 			lids += loads[port].lids;
 		}
@@ -260,8 +258,8 @@ static void check_balance(const struct check_input *input, uint32_t node, GPtrAr
 		return;
 
 	/* Above the leaves, and off a tree, even good routing engines leave links idle. */
-	bool matters = input->analysis->shape->tier_of[node] == 1 &&
-		       !routes_adaptively(node_at(fabric, node)) && !input->analysis->scope;
+	bool matters = run->analysis->shape->tier_of[node] == 1 &&
+		       !routes_adaptively(node_at(fabric, node)) && !run->analysis->scope;
 	struct finding *finding = finding_add(
 		findings, CHECK_ROUTE_IMBALANCE, matters ? SEVERITY_WARNING : SEVERITY_INFO,
 		"carries %s routes; its %u sibling%s %.0f on average%s",
@@ -277,17 +275,17 @@ static void check_balance(const struct check_input *input, uint32_t node, GPtrAr
 	finding->weight = (double)loads[busiest].paths;
 }
 
-void check_routes(const struct check_input *input, GPtrArray *findings)
+void check_routes(const struct run *run, GPtrArray *findings)
 {
-	const struct route_survey *survey = input->analysis ? input->analysis->routes : NULL;
+	const struct route_survey *survey = run->analysis ? run->analysis->routes : NULL;
 
 	if (!survey)
 		return;
 	for (guint i = 0; i < survey->faults->len; i++)
-		report_fault(input, survey->faults->pdata[i], findings);
+		report_fault(run, survey->faults->pdata[i], findings);
 	if (survey->credit_loop->len)
-		report_credit_loop(input, survey->credit_loop, findings);
-	for_each_node(input->fabric, node)
-		if (node_at(input->fabric, node)->type == NODE_SWITCH)
-			check_balance(input, node, findings);
+		report_credit_loop(run, survey->credit_loop, findings);
+	for_each_node(run->fabric, node)
+		if (node_at(run->fabric, node)->type == NODE_SWITCH)
+			check_balance(run, node, findings);
 }

@@ -11,7 +11,7 @@ enum {
 	DESIGN_PERCENT = 25
 };
 
-struct census {
+struct tier_census {
 	unsigned switches;
 	unsigned with_uplinks[MAX_PORT_NUMBER + 1]; /* how many switches have so many */
 	unsigned uplinks_at[MAX_PORT_NUMBER + 1]; /* how many have one on this port */
@@ -23,22 +23,22 @@ struct link_counts {
 	unsigned up, down;
 };
 
-static struct link_counts count_links(const struct check_input *input, uint32_t node)
+static struct link_counts count_links(const struct run *run, uint32_t node)
 {
 	struct link_counts counts = { 0 };
 
-	for_each_port_of(input->fabric, node, port)
-		if (is_uplink(input->analysis->shape, input->fabric, port))
+	for_each_port_of(run->fabric, node, port)
+		if (is_uplink(run->analysis->shape, run->fabric, port))
 			counts.up++;
 		else
-			counts.down += leads_to_host(input->fabric, port) ||
-				       switch_behind(input->fabric, port) != NONE;
+			counts.down += leads_to_host(run->fabric, port) ||
+				       switch_behind(run->fabric, port) != NONE;
 	return counts;
 }
 
-static void count_switch(const struct check_input *input, uint32_t node, struct census *census)
+static void count_switch(const struct run *run, uint32_t node, struct tier_census *census)
 {
-	struct link_counts counts = count_links(input, node);
+	struct link_counts counts = count_links(run, node);
 
 	census->switches++;
 	census->most_downlinks = MAX(census->most_downlinks, counts.down);
@@ -46,14 +46,15 @@ static void count_switch(const struct check_input *input, uint32_t node, struct 
 	    (census->with_uplinks[counts.up] == census->with_uplinks[census->usual] &&
 	     counts.up > census->usual))
 		census->usual = counts.up;
-	for_each_port_of(input->fabric, node, port)
-		census->uplinks_at[port_at(input->fabric, port)->number] +=
-			is_uplink(input->analysis->shape, input->fabric, port);
+	for_each_port_of(run->fabric, node, port)
+		census->uplinks_at[port_at(run->fabric, port)->number] +=
+			is_uplink(run->analysis->shape, run->fabric, port);
 }
 
 /* Names the empty ports on which most peers have an uplink, if those are just the missing ones. */
-static void add_empty_ports(const struct fabric *fabric, uint32_t node, const struct census *census,
-			    unsigned missing, struct finding *finding)
+static void add_empty_ports(const struct fabric *fabric, uint32_t node,
+			    const struct tier_census *census, unsigned missing,
+			    struct finding *finding)
 {
 	for_each_port_of(fabric, node, port)
 		if (peer_of(fabric, port) == NONE &&
@@ -65,10 +66,10 @@ static void add_empty_ports(const struct fabric *fabric, uint32_t node, const st
 	finding_add_end(finding, port_index(fabric, node, 0));
 }
 
-static void check_switch(const struct check_input *input, uint32_t node,
-			 const struct census *census, GPtrArray *findings)
+static void check_switch(const struct run *run, uint32_t node, const struct tier_census *census,
+			 GPtrArray *findings)
 {
-	struct link_counts counts = count_links(input, node);
+	struct link_counts counts = count_links(run, node);
 	unsigned agreeing = census->with_uplinks[census->usual],
 		 alike = census->with_uplinks[counts.up];
 	/* Half the uplinks for half the hosts is a smaller switch's share, as for management or
@@ -84,35 +85,35 @@ static void check_switch(const struct check_input *input, uint32_t node,
 	struct finding *finding = finding_add(
 		findings, CHECK_UPLINKS, SEVERITY_WARNING,
 		"%s has %u uplink%s; %s of the %s switches of its tier have %u",
-		node_label(node_at(input->fabric, node)).text, counts.up, plural_s(counts.up),
+		node_label(node_at(run->fabric, node)).text, counts.up, plural_s(counts.up),
 		count_label(agreeing).text, count_label(census->switches).text, census->usual);
 
 	finding_set_plural(finding, "of tier %u have fewer uplinks than the %u of their peers",
-			   input->analysis->shape->tier_of[node], census->usual);
+			   run->analysis->shape->tier_of[node], census->usual);
 	finding_add_number(finding, "actual", counts.up);
 	finding_add_number(finding, "expected", census->usual);
-	add_empty_ports(input->fabric, node, census, census->usual - counts.up, finding);
+	add_empty_ports(run->fabric, node, census, census->usual - counts.up, finding);
 	finding->weight = census->usual - counts.up;
 	for (guint i = 0; i < finding->ends->len; i++)
-		if (!link_is_disabled(input->fabric, finding_end(finding, i)) ||
-		    !port_at(input->fabric, finding_end(finding, i))->number)
+		if (!link_is_disabled(run->fabric, finding_end(finding, i)) ||
+		    !port_at(run->fabric, finding_end(finding, i))->number)
 			return;
 	finding->severity = SEVERITY_INFO; /* somebody took them out on purpose */
 }
 
-void check_uplinks(const struct check_input *input, GPtrArray *findings)
+void check_uplinks(const struct run *run, GPtrArray *findings)
 {
 	const struct shape *shape =
-		input->analysis && !input->fabric->cut_short ? input->analysis->shape : NULL;
+		run->analysis && !run->fabric->cut_short ? run->analysis->shape : NULL;
 
 	for (unsigned tier = 1; shape && tier < shape->tier_count; tier++) {
-		struct census census = { 0 };
+		struct tier_census census = { 0 };
 
-		for_each_node(input->fabric, node)
+		for_each_node(run->fabric, node)
 			if (shape->tier_of[node] == tier)
-				count_switch(input, node, &census);
-		for_each_node(input->fabric, node)
+				count_switch(run, node, &census);
+		for_each_node(run->fabric, node)
 			if (shape->tier_of[node] == tier)
-				check_switch(input, node, &census, findings);
+				check_switch(run, node, &census, findings);
 	}
 }

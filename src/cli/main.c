@@ -2,8 +2,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
-#include "cli/ibdiagnet.h"
-#include "cli/terminal.h"
+#include "base/terminal.h"
 #include "fabric/names.h"
 
 #include <errno.h>
@@ -31,7 +30,7 @@ static const struct command {
 	const char *summary, *examples;
 } commands[] = {
 	{ "scan", "", 0, JUDGING | OPTIONS_OFFLINE | OPTIONS_SCAN | OPTIONS_TRAFFIC | OPTIONS_QUIET,
-	  VERDICT_FORMATS, run_scan,
+	  VERDICT_FORMATS, cmd_scan,
 	  "Check links, counters and subnet managers; store the scan and write reports",
 	  "  ibvet scan\n"
 	  "  ibvet scan --speed NDR --width 4x     every link must run at 4x NDR\n"
@@ -40,53 +39,53 @@ static const struct command {
 	  "  ibvet scan --from ibdiagnet2.db_csv   check a dump, with no fabric at hand\n"
 	  "  ibvet scan --interval 30s             also judge what rises in 30 seconds\n" },
 	{ "soak", "--duration TIME ", 0, JUDGING | OPTIONS_SOAK | OPTIONS_TRAFFIC | OPTIONS_QUIET,
-	  VERDICT_FORMATS, run_soak, "Watch the counters for a while, and judge what rose",
+	  VERDICT_FORMATS, cmd_soak, "Watch the counters for a while, and judge what rose",
 	  "  ibvet soak --duration 30m             compares with its own baseline\n"
 	  "  ibvet soak --duration 2h --clear --rules acceptance\n"
 	  "  ibvet soak --duration 2h --load --yes  burn-in, with traffic between all hosts\n" },
 	{ "clear", "[NODE[:PORT]...] ", ANY_NUMBER, LIVE | OPTIONS_RULES | OPTIONS_CLEAR,
-	  "text|json|csv", run_clear, "Clear counters, after storing what they held",
+	  "text|json|csv", cmd_clear, "Clear counters, after storing what they held",
 	  "  ibvet clear                           the whole fabric\n"
 	  "  ibvet clear leaf3:17                  both ends of a cable that was replaced\n" },
-	{ "sm", "", 0, LOOKING, "text|json|csv", run_sm,
+	{ "sm", "", 0, LOOKING, "text|json|csv", cmd_sm,
 	  "List the subnet managers, the master first",
 	  "  ibvet sm\n"
 	  "  ibvet sm --from ibdiagnet2.db_csv     as it was when that dump was made\n" },
-	{ "topology", "", 0, LOOKING, "top|ibnetdiscover|csv|json|dot|slurm", run_topology,
+	{ "topology", "", 0, LOOKING, "top|ibnetdiscover|csv|json|dot|slurm", cmd_topology,
 	  "Discover the fabric, and print its topology",
 	  "  ibvet topology > fabric.top           as ibdiagnet -w writes it\n"
 	  "  ibvet topology --format csv           a row for each link\n" },
-	{ "show", "[NODE[:PORT]] ", 1, LOOKING | OPTIONS_PHY, "text|json|csv", run_show,
+	{ "show", "[NODE[:PORT]] ", 1, LOOKING | OPTIONS_PHY, "text|json|csv", cmd_show,
 	  "Show a node or port with its peer and counters, or the local ports",
 	  "  ibvet show                            this machine's ports\n"
 	  "  ibvet show leaf3                      a switch, a line for each port\n"
 	  "  ibvet show leaf3:17                   both ends of a cable; NODE may be a GUID or "
 	  "LID\n" },
-	{ "trace", "SRC DST ", 2, LOOKING, "text|json|csv", run_trace,
+	{ "trace", "SRC DST ", 2, LOOKING, "text|json|csv", cmd_trace,
 	  "Show the path between two nodes, both ways, with each hop's rate and errors",
 	  "  ibvet trace node01 node17             by name, GUID or LID\n"
 	  "  ibvet trace 12 34 --from fabric.txt --from opensm-lfts.dump\n" },
-	{ "diff", "[A [B]] ", 2, LIVE | OPTIONS_PLUGINS, "text|json|csv", run_diff,
+	{ "diff", "[A [B]] ", 2, LIVE | OPTIONS_PLUGINS, "text|json|csv", cmd_diff,
 	  "Say what changed between two dumps or stored scans",
 	  "  ibvet diff                            since the last scan\n"
 	  "  ibvet diff 12 15                      as 'ibvet history' numbers them\n"
 	  "  ibvet diff monday.txt ibdiagnet2.db_csv\n"
 	  "  ibvet diff monday.txt                 against the live fabric\n" },
 	{ "history", "[NODE[:PORT]] ", 1, WITH_HISTORY | OPTIONS_NAMES | OPTIONS_HISTORY,
-	  "text|json|csv", run_history,
+	  "text|json|csv", cmd_history,
 	  "List the stored scans and what keeps failing, or one port's timeline",
 	  "  ibvet history --since 7d\n"
 	  "  ibvet history leaf3:17                rises, drops and findings of this cable\n" },
-	{ "report", "[SCAN] ", 1, WITH_HISTORY | OPTIONS_PLUGINS, VERDICT_FORMATS, run_report,
+	{ "report", "[SCAN] ", 1, WITH_HISTORY | OPTIONS_PLUGINS, VERDICT_FORMATS, cmd_report,
 	  "Write a stored scan's reports again",
 	  "  ibvet report                          the newest\n"
 	  "  ibvet report 12                       as 'ibvet history' numbers them\n" },
-	{ "watch", "", 0, JUDGING | OPTIONS_WATCH, "text|json", run_watch,
+	{ "watch", "", 0, JUDGING | OPTIONS_WATCH, "text|json", cmd_watch,
 	  "Scan on a timer, print what changes, and serve Prometheus metrics",
 	  "  ibvet watch --interval 5m --listen 9315\n"
 	  "  ibvet watch --exec /etc/ibvet/page-someone\n" },
 	{ "port", "disable|enable|reset|speed NODE:PORT [SPEED] ", 3, LIVE | OPTIONS_PORT,
-	  "text|json", run_port, "Change a port, after saying what that would cost",
+	  "text|json", cmd_port, "Change a port, after saying what that would cost",
 	  "  ibvet port disable leaf3:17           only says what it would cost\n"
 	  "  ibvet port disable leaf3:17 --yes\n"
 	  "  ibvet port enable leaf3:17 --yes\n"
@@ -94,7 +93,7 @@ static const struct command {
 	  "  ibvet port speed leaf3:17 HDR --yes   at most this speed\n" },
 	{ "probe", "[HOST[/DEVICE[/PORT]]...] ", ANY_NUMBER,
 	  LOOKING | OPTIONS_PROBE | OPTIONS_TRAFFIC | OPTIONS_HOST | OPTIONS_QUIET, VERDICT_FORMATS,
-	  run_probe, "Measure bandwidth and latency with real traffic, and name what is slow",
+	  cmd_probe, "Measure bandwidth and latency with real traffic, and name what is slow",
 	  "  ibvet probe 'node[01-32]'             all pairs, each rail apart\n"
 	  "  ibvet probe                           in a Slurm job: all of its nodes\n"
 	  "  ibvet probe --link leaf3:17           one cable: prints the plan, and --yes runs it\n"
@@ -103,17 +102,17 @@ static const struct command {
 	  "  ibvet probe localhost/mlx5_0 localhost/mlx5_1 --test all\n" },
 	{ "host", "", 0,
 	  OPTIONS_OUTPUT | OPTIONS_RULES | OPTIONS_HOST | OPTIONS_SYSROOT | OPTIONS_QUIET,
-	  "text|json|csv", run_host,
+	  "text|json|csv", cmd_host,
 	  "Check this machine's adapters, PCIe paths and limits; needs no root",
 	  "  ibvet host\n"
 	  "  ibvet host --ports 8 -q               in a scheduler's prolog\n" },
-	{ "agent", "", 0, OPTIONS_OUTPUT, "text", run_agent,
+	{ "agent", "", 0, OPTIONS_OUTPUT, "text", cmd_agent,
 	  "Serve 'ibvet probe', which starts this on each host",
 	  "  ssh node01 ibvet agent                prints a greeting, if launching works\n" },
-	{ "plugins", "", 0, OPTIONS_OUTPUT | OPTIONS_PLUGINS, "text|json|csv", run_plugins,
+	{ "plugins", "", 0, OPTIONS_OUTPUT | OPTIONS_PLUGINS, "text|json|csv", cmd_plugins,
 	  "List the plugins",
 	  "  ibvet plugins\n  ibvet plugins --plugin ./mine.so       see whether it loads\n" },
-	{ "explain", "[CHECK] ", 1, OPTIONS_OUTPUT | OPTIONS_RULES, "text|json|csv", run_explain,
+	{ "explain", "[CHECK] ", 1, OPTIONS_OUTPUT | OPTIONS_RULES, "text|json|csv", cmd_explain,
 	  "Say what a finding means and how to mend it",
 	  "  ibvet explain                         list the checks\n"
 	  "  ibvet explain link.width\n" },
@@ -173,8 +172,8 @@ static bool check_usage(const struct command *command, struct options *options, 
 		return false;
 	}
 	options->format = g_intern_string(formats[format]);
-	if (options->traffic_option && command->option_groups & OPTIONS_JUDGE && !options->probes &&
-	    !options->load)
+	if (options->traffic_option && command->option_groups & OPTIONS_JUDGE &&
+	    !options->settings.probes_blamed_links && !options->load)
 		return fail(error, "--%s is about test traffic, so it needs %s",
 			    options->traffic_option,
 			    command->option_groups & OPTIONS_SOAK ? "--load" : "--probe");
@@ -188,7 +187,7 @@ static int run_command(int argc, char **argv, GError **error)
 {
 	/* It has flags of its own, so it is not among the commands. */
 	if (!strcmp(argv[0], "ibdiagnet"))
-		return run_ibdiagnet("ibvet ibdiagnet", argv + 1, error);
+		return cmd_ibdiagnet("ibvet ibdiagnet", argv + 1, error);
 
 	const struct command *command = find_command(argv[0], error);
 	int status = EXIT_COULD_NOT_RUN;
@@ -213,7 +212,7 @@ static int run_command(int argc, char **argv, GError **error)
 static int run(int argc, char **argv, GError **error)
 {
 	if (argc && !strcmp(program_invocation_short_name, "ibdiagnet"))
-		return run_ibdiagnet(argv[0], argv + 1, error);
+		return cmd_ibdiagnet(argv[0], argv + 1, error);
 	if (argc < 2) {
 		write_usage(stderr);
 		return EXIT_COULD_NOT_RUN;
@@ -245,6 +244,15 @@ static void print_error(const GError *error)
 	}
 }
 
+/* What the library says in passing, by g_message(). */
+static void print_notice(const char *domain, GLogLevelFlags level, const char *message,
+			 void *unused)
+{
+	g_autofree char *text = printable_text(message, SIZE_MAX);
+
+	fprintf(stderr, "ibvet: %s\n", text);
+}
+
 int main(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
@@ -255,6 +263,7 @@ int main(int argc, char **argv)
 	mallopt(M_MMAP_THRESHOLD, 1 << 18);
 	/* A file size limit is then a write error like any other. */
 	signal(SIGXFSZ, SIG_IGN);
+	g_log_set_handler(G_LOG_DOMAIN, G_LOG_LEVEL_MESSAGE, print_notice, NULL);
 
 	int status = run(argc, argv, &error);
 
@@ -262,6 +271,7 @@ int main(int argc, char **argv)
 		fail(&error, "cannot write the output: %s", g_strerror(errno));
 	if (!error)
 		return status;
+	fflush(stdout);
 	print_error(error);
 	return EXIT_COULD_NOT_RUN;
 }

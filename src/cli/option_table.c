@@ -4,6 +4,7 @@
 #include "base/host_list.h"
 #include "base/suggest.h"
 #include "base/text_file.h"
+#include "cli/probe_options.h"
 #include "fabric/names.h"
 #include "fabric/tables.h"
 #include "import/name_map.h"
@@ -75,9 +76,9 @@ static bool add_targets(void *targets, const char *text, GError **error)
 
 static struct keys *keys_of(struct options *options)
 {
-	if (!options->keys)
-		options->keys = keys_new();
-	return options->keys;
+	if (!options->settings.wire.keys)
+		options->settings.wire.keys = keys_new();
+	return options->settings.wire.keys;
 }
 
 #define SETTER(name) static bool name(struct options *options, char *value, GError **error)
@@ -94,56 +95,62 @@ static struct keys *keys_of(struct options *options)
 	}
 
 ASSIGNS(set_format, options->format = value)
-ASSIGNS(set_device, options->device = value)
-ASSIGNS(set_from, g_ptr_array_add(options->sources, value))
+ASSIGNS(set_device, options->settings.wire.device = value)
+ASSIGNS(set_from, g_ptr_array_add(options->settings.sources, value))
 ASSIGNS(set_plan, g_ptr_array_add(options->plan_names, value))
-ASSIGNS(set_all, options->all = true)
-ASSIGNS(set_routing, options->routing = true)
-ASSIGNS(set_phy, options->phy = true)
+ASSIGNS(set_lists_all, options->lists_all = true)
+ASSIGNS(set_all, options->lists_all = options->settings.routing = options->settings.partitions =
+			 options->settings.phy = true)
+ASSIGNS(set_routing, options->settings.routing = true)
+ASSIGNS(set_phy, options->settings.phy = true)
 PARSES(set_plugin, plugins_load(value, error))
-ASSIGNS(set_partitions, options->partitions = true)
+ASSIGNS(set_partitions, options->settings.partitions = true)
 ASSIGNS(set_clear, options->clear = true)
 ASSIGNS(set_errors_only, options->errors_only = true)
 ASSIGNS(set_quiet, options->quiet = true)
 ASSIGNS(set_help, options->help = true)
-PARSES(set_port, parse_number(value, 0, MAX_PORT_NUMBER, (unsigned *)&options->port, error))
-PARSES(set_retries, parse_number(value, 0, MAX_RETRIES, &options->limits.retries, error))
-PARSES(set_smp_window, parse_number(value, 1, MAX_SMP_WINDOW, &options->limits.smp_window, error))
-PARSES(set_gmp_window, parse_number(value, 1, MAX_GMP_WINDOW, &options->limits.gmp_window, error))
+PARSES(set_port,
+       parse_number(value, 0, MAX_PORT_NUMBER, (unsigned *)&options->settings.wire.port, error))
+PARSES(set_retries,
+       parse_number(value, 0, MAX_RETRIES, &options->settings.wire.limits.retries, error))
+PARSES(set_smp_window,
+       parse_number(value, 1, MAX_SMP_WINDOW, &options->settings.wire.limits.smp_window, error))
+PARSES(set_gmp_window,
+       parse_number(value, 1, MAX_GMP_WINDOW, &options->settings.wire.limits.gmp_window, error))
 PARSES(set_device_window,
-       parse_number(value, 1, MAX_GMP_WINDOW, &options->limits.device_window, error))
-PARSES(set_cable_test,
-       parse_number(value, 0, MAX_CABLE_TEST, (unsigned *)&options->cable_test, error))
+       parse_number(value, 1, MAX_GMP_WINDOW, &options->settings.wire.limits.device_window, error))
+PARSES(set_cable_test, parse_number(value, 0, MAX_CABLE_TEST,
+				    (unsigned *)&options->settings.wire.cable_test, error))
 PARSES(set_service_level,
-       parse_number(value, 0, SERVICE_LEVELS - 1, &options->service_level, error))
-PARSES(set_deadline, parse_time(value, &options->deadline_s, error))
+       parse_number(value, 0, SERVICE_LEVELS - 1, &options->settings.service_level, error))
+PARSES(set_deadline, parse_time(value, &options->settings.wire.deadline_s, error))
 PARSES(set_interval, parse_time(value, &options->interval_s, error))
 PARSES(set_duration, parse_time(value, &options->duration_s, error))
-PARSES(set_name_map, parse_file(value, add_names, options->name_map, error))
-PARSES(set_speed, parse_speed(value, &options->rules->spec, error))
-PARSES(set_lane_rate, parse_lane_rate(value, &options->rules->spec, error))
-PARSES(set_width, parse_width(value, &options->rules->spec, error))
-PARSES(set_threshold, rules_parse_thresholds(options->rules, value, error))
+PARSES(set_name_map, parse_file(value, add_names, options->settings.name_map, error))
+PARSES(set_speed, parse_speed(value, &options->settings.rules->spec, error))
+PARSES(set_lane_rate, parse_lane_rate(value, &options->settings.rules->spec, error))
+PARSES(set_width, parse_width(value, &options->settings.rules->spec, error))
+PARSES(set_threshold, rules_parse_thresholds(options->settings.rules, value, error))
 
 ASSIGNS(set_all_subnets, options->all_subnets = true)
 ASSIGNS(set_link, g_ptr_array_add(options->links, value))
 ASSIGNS(set_all_links, options->all_links = true)
 ASSIGNS(set_suspects, options->suspects = true)
-ASSIGNS(set_probes, options->probes = true)
+ASSIGNS(set_probes, options->settings.probes_blamed_links = true)
 ASSIGNS(set_load, options->load = true)
-ASSIGNS(set_yes, options->yes = true)
-ASSIGNS(set_both_ways, options->probe.traffic.both_ways = true)
-ASSIGNS(set_dry_run, options->probe.dry_run = true)
-ASSIGNS(set_agent_path, options->probe.launch.agent_path = value)
-PARSES(set_hostfile, parse_file(value, add_targets, options->listed_targets, error))
-PARSES(set_tests, parse_tests(value, &options->probe.tests, error))
-PARSES(set_sizes, parse_sizes(value, options->probe.sizes, error))
-PARSES(set_sweep, parse_sizes("2-32M", options->probe.sizes, error))
-PARSES(set_pattern, parse_pattern(value, &options->probe.pattern, error))
-PARSES(set_expect, parse_gbps(value, &options->probe.expect_gbps, error))
-PARSES(set_pkey, parse_pkey(value, &options->probe.traffic.pkey, error))
-PARSES(set_mtu, parse_mtu(value, &options->probe.traffic.mtu, error))
-PARSES(set_agent_timeout, parse_time(value, &options->probe.launch.patience_s, error))
+ASSIGNS(set_yes, options->yes = options->settings.may_choose_hosts = true)
+ASSIGNS(set_both_ways, options->settings.probe.traffic.both_ways = true)
+ASSIGNS(set_dry_run, options->settings.probe.dry_run = true)
+ASSIGNS(set_agent_path, options->settings.probe.launch.agent_path = value)
+PARSES(set_hostfile, parse_file(value, add_targets, options->settings.targets, error))
+PARSES(set_tests, parse_tests(value, &options->settings.probe.tests, error))
+PARSES(set_sizes, parse_sizes(value, options->settings.probe.sizes, error))
+PARSES(set_sweep, parse_sizes("2-32M", options->settings.probe.sizes, error))
+PARSES(set_pattern, parse_pattern(value, &options->settings.probe.pattern, error))
+PARSES(set_expect, parse_gbps(value, &options->settings.probe.expect_gbps, error))
+PARSES(set_pkey, parse_pkey(value, &options->settings.probe.traffic.pkey, error))
+PARSES(set_mtu, parse_mtu(value, &options->settings.probe.traffic.mtu, error))
+PARSES(set_agent_timeout, parse_time(value, &options->settings.probe.launch.patience_s, error))
 
 /* For a field that is not an unsigned. */
 #define NARROWS(name, field, lowest, highest)                                       \
@@ -156,10 +163,10 @@ PARSES(set_agent_timeout, parse_time(value, &options->probe.launch.patience_s, e
 		return parsed;                                                      \
 	}
 
-NARROWS(set_queue_pairs, options->probe.traffic.queue_pairs, 1, MAX_QUEUE_PAIRS)
-NARROWS(set_roce_version, options->probe.traffic.roce_version, 1, 2)
-NARROWS(set_retests, options->rules->probe.retests, 0, MAX_RETESTS)
-NARROWS(set_host_ports, options->rules->host_ports, 1, MAX_PORT_NUMBER)
+NARROWS(set_queue_pairs, options->settings.probe.traffic.queue_pairs, 1, MAX_QUEUE_PAIRS)
+NARROWS(set_roce_version, options->settings.probe.traffic.roce_version, 1, 2)
+NARROWS(set_retests, options->settings.rules->probe.retests, 0, MAX_RETESTS)
+NARROWS(set_host_ports, options->settings.rules->host_ports, 1, MAX_PORT_NUMBER)
 
 ASSIGNS(set_force, options->force = true)
 ASSIGNS(set_metrics_file, options->metrics_file = value)
@@ -177,7 +184,7 @@ SETTER(set_timeout)
 	if (!parsed || ms < 1 || ms > MAX_TIMEOUT_MS)
 		return fail(error, "'%s' is not a time from 1 to %u ms, such as 200 or 2s", value,
 			    MAX_TIMEOUT_MS);
-	options->limits.timeout_ms = (unsigned)ms;
+	options->settings.wire.limits.timeout_ms = (unsigned)ms;
 	return true;
 }
 
@@ -204,16 +211,16 @@ SETTER(set_since)
 			    "'%s' is not an age such as 6h or 7d, or a date such as 2027-01-31 or "
 			    "'2027-01-31 14:00'",
 			    value);
-	options->since_us = date ? g_date_time_to_unix(date) * G_USEC_PER_SEC
-				 : g_get_real_time() - (int64_t)(age_s * 1e6);
-	return options->since_us <= g_get_real_time() ||
+	options->settings.since_us = date ? g_date_time_to_unix(date) * G_USEC_PER_SEC
+					  : g_get_real_time() - (int64_t)(age_s * 1e6);
+	return options->settings.since_us <= g_get_real_time() ||
 	       fail(error, "%s lies in the future", value);
 }
 
 SETTER(set_launcher)
 {
-	g_clear_pointer(&options->probe.launch.launcher, g_strfreev);
-	return g_shell_parse_argv(value, NULL, &options->probe.launch.launcher, error);
+	g_clear_pointer(&options->settings.probe.launch.launcher, g_strfreev);
+	return g_shell_parse_argv(value, NULL, &options->settings.probe.launch.launcher, error);
 }
 
 SETTER(set_sysroot)
@@ -224,8 +231,8 @@ SETTER(set_sysroot)
 
 SETTER(set_folder)
 {
-	g_free(options->folder);
-	options->folder = g_strdup(value);
+	g_free(options->settings.folder);
+	options->settings.folder = g_strdup(value);
 	if (g_regex_match(PATTERN("\\.(json|csv|top|txt|html|dot|db)$"), value, 0, NULL) &&
 	    !g_file_test(value, G_FILE_TEST_IS_DIR))
 		return fail(error, "this names a folder, not a file; for the output, use '> %s'",
@@ -250,14 +257,14 @@ SETTER(set_m_key_file)
 
 	return parse_file(keys, add_keys, keys_of(options), error) &&
 	       (!g_file_test(neighbors, G_FILE_TEST_EXISTS) ||
-		parse_file(neighbors, add_neighbors, options->keys, error));
+		parse_file(neighbors, add_neighbors, options->settings.wire.keys, error));
 }
 
 SETTER(set_hosts)
 {
 	g_autofree char *list = printable_text(value, strlen(g_strdelimit(value, "\t\r\n", ' ')));
 
-	return host_list_expand(list, options->hosts, error);
+	return host_list_expand(list, options->settings.hosts, error);
 }
 
 SETTER(set_crawler)
@@ -265,14 +272,14 @@ SETTER(set_crawler)
 	unsigned index = 0;
 	bool known = choose(value, (const char *[]){ "ibvet", "ibnetdisc" }, 2, &index, error);
 
-	options->uses_ibnetdisc = index;
+	options->settings.wire.uses_ibnetdisc = index;
 	return known;
 }
 
 SETTER(set_rules)
 {
 	if (shipped_rules(value) && !g_file_test(value, G_FILE_TEST_IS_REGULAR))
-		return rules_parse(options->rules, shipped_rules(value), error);
+		return rules_parse(options->settings.rules, shipped_rules(value), error);
 	if (!g_file_test(value, G_FILE_TEST_EXISTS)) {
 		g_autofree char *hint = suggestion(value, (const char *[]){ "acceptance" }, 1);
 
@@ -283,9 +290,9 @@ SETTER(set_rules)
 		return true;
 	}
 
-	GArray *waivers = options->rules->waivers;
+	GArray *waivers = options->settings.rules->waivers;
 	guint first = waivers->len;
-	bool parsed = parse_file(value, add_rules, options->rules, error);
+	bool parsed = parse_file(value, add_rules, options->settings.rules, error);
 
 	for (guint i = first; i < waivers->len; i++)
 		g_array_index(waivers, struct waiver, i).source = g_strdup(value);
@@ -318,7 +325,7 @@ HEADING("Options"),
 { "errors-only", 0, NULL, OPTIONS_CLEAR, set_errors_only,
   "leave PortXmitWait and the traffic counters alone" },
 { "link", 0, "NODE:PORT", OPTIONS_PROBE, set_link, "fill this link in each direction; repeatable" },
-{ "suspects", 0, NULL, OPTIONS_PROBE, set_suspects, "the links that the last scan blamed, or that were slow when last tested" },
+{ "suspects", 0, NULL, OPTIONS_PROBE, set_suspects, "the links that open problems blame" },
 { "all-links", 0, NULL, OPTIONS_PROBE, set_all_links,
   "every link that a route crosses, in a few rounds" },
 { "test", 0, "NAME,...", OPTIONS_PROBE, set_tests,
@@ -405,7 +412,7 @@ HEADING("Input and output"),
   "names for GUIDs, as in infiniband-diags" },
 { "format", 0, "FORMAT", OPTIONS_OUTPUT, set_format,
   "one of those in the usage line (default: the first)" },
-{ "all", 0, NULL, OPTIONS_PROBE, set_all, "list every finding in full" },
+{ "all", 0, NULL, OPTIONS_PROBE, set_lists_all, "list every finding in full" },
 { "quiet", 'q', NULL, OPTIONS_QUIET, set_quiet,
   "show no progress, and no text if the verdict is healthy" },
 { "output", 'o', "DIR", OPTIONS_FOLDER, set_folder,

@@ -1,14 +1,12 @@
 #include "cli/option_table.h"
 
 #include "base/error.h"
+#include "base/wrap.h"
 #include "cli/option_advice.h"
-#include "cli/source.h"
-#include "fabric/names.h"
-#include "import/name_map.h"
 #include "import/rules_file.h"
 #include "import/sql_rules.h"
 #include "plugin/plugins.h"
-#include "report/wrap.h"
+#include "run/source.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -22,46 +20,22 @@ enum {
 
 void options_init(struct options *options)
 {
-	*options = (struct options){
-		.operands = g_ptr_array_new(),
-		.folder =
-			g_getenv("XDG_STATE_HOME") && g_path_is_absolute(g_getenv("XDG_STATE_HOME"))
-				? g_build_filename(g_getenv("XDG_STATE_HOME"), "ibvet", NULL)
-				: g_build_filename(g_get_home_dir(), ".local/state/ibvet", NULL),
-		.port = -1,
-		.sysroot = "/",
-		.limits = default_engine_limits,
-		.name_map = name_map_new(),
-		.sources = g_ptr_array_new(),
-		.hosts = g_ptr_array_new_with_free_func(g_free),
-		.links = g_ptr_array_new(),
-		.listed_targets = targets_new(),
-		.rules = rules_new(),
-		.query_paths = g_ptr_array_new(),
-		.plan_names = g_ptr_array_new(),
-		.cable_test = CABLE_TEST_AUTO,
-	};
-	probe_options_init(&options->probe);
-	rules_parse(options->rules, shipped_rules("default"), NULL);
-	options->rules->has_defaults = true;
+	*options = (struct options){ .operands = g_ptr_array_new(),
+				     .query_paths = g_ptr_array_new(),
+				     .plan_names = g_ptr_array_new(),
+				     .links = g_ptr_array_new(),
+				     .sysroot = "/" };
+	settings_init(&options->settings);
 }
 
 void options_destroy(struct options *options)
 {
+	settings_destroy(&options->settings);
 	g_ptr_array_unref(options->operands);
-	g_free(options->folder);
-	keys_free(options->keys);
-	g_hash_table_unref(options->name_map);
-	g_ptr_array_unref(options->sources);
-	g_ptr_array_unref(options->hosts);
-	g_ptr_array_unref(options->links);
-	g_strfreev(options->hook);
-	g_array_unref(options->listed_targets);
-	probe_options_destroy(&options->probe);
-	rules_free(options->rules);
 	g_ptr_array_unref(options->query_paths);
 	g_ptr_array_unref(options->plan_names);
-	plan_free(options->plan);
+	g_ptr_array_unref(options->links);
+	g_strfreev(options->hook);
 }
 
 const struct option_info *find_option(const char *name, char letter, unsigned groups)
@@ -148,18 +122,17 @@ bool options_parse(struct options *options, unsigned groups, int argc, char **ar
 
 static void complain(const char *message)
 {
-	g_autofree char *text = printable_text(message, strlen(message));
-
-	fprintf(stderr, "ibvet: %s\n", text);
+	g_message("%s", message);
 }
 
 /* Late, since a stored scan is in the folder that -o names. */
 static bool load_plans(struct options *options, GError **error)
 {
-	options->plan = options->plan_names->len ? plan_new() : NULL;
+	options->settings.plan = options->plan_names->len ? plan_new() : NULL;
 	for (guint i = 0; i < options->plan_names->len; i++)
-		if (!source_add_to_plan(options, options->plan_names->pdata[i], error) ||
-		    !plan_check(options->plan, error)) {
+		if (!source_add_to_plan(&options->settings, options->plan_names->pdata[i],
+					options->settings.plan, error) ||
+		    !plan_check(options->settings.plan, error)) {
 			g_prefix_error(error, "the plan: ");
 			return false;
 		}
@@ -174,10 +147,11 @@ bool options_finish(struct options *options, GError **error)
 		complain(failures->pdata[i]);
 	plugins_tell_mistakes(complain);
 	options->lacks_a_plugin = failures->len;
-	sql_rules_add_installed(options->rules->queries);
+	sql_rules_add_installed(options->settings.rules->queries);
 	for (guint i = 0; i < options->query_paths->len; i++)
-		sql_rules_add_path(options->rules->queries, options->query_paths->pdata[i]);
-	return load_plans(options, error) && rules_check_waivers(options->rules, error);
+		sql_rules_add_path(options->settings.rules->queries,
+				   options->query_paths->pdata[i]);
+	return load_plans(options, error) && rules_check_waivers(options->settings.rules, error);
 }
 
 void options_write_help(FILE *out, unsigned groups)

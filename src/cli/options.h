@@ -1,9 +1,6 @@
 #pragma once
 
-#include "cli/probe_options.h"
-#include "collect/collect.h"
-#include "finding/rules.h"
-#include "plan/plan.h"
+#include "run/settings.h"
 
 #include <stdio.h>
 
@@ -33,42 +30,26 @@ enum option_group {
 };
 
 struct options {
+	struct settings settings;
 	GPtrArray *operands;
 	const char *format;
-	char *folder;
-	const char *device;
-	int port; /* or -1 */
-	struct engine_limits limits;
-	struct keys *keys; /* or NULL */
-	GHashTable *name_map;
-	GPtrArray *sources; /* of --from */
-	struct rules *rules;
+	bool lists_all, quiet, help;
+
+	/* Read by options_finish(): */
 	GPtrArray *query_paths; /* of --rules; they go over the installed SQL rules */
-	GPtrArray *plan_names; /* of --plan */
-	struct plan *plan; /* from those; or NULL */
-	bool uses_ibnetdisc; /* as the crawler */
-	int cable_test;
-	unsigned max_hops; /* or 0 */
-	double deadline_s, interval_s, duration_s; /* 0 if not given */
-	GPtrArray *hosts; /* names from --hosts */
-	unsigned service_level;
+	GPtrArray *plan_names;
+	bool lacks_a_plugin; /* an installed one could not be loaded */
+	const char *traffic_option; /* one that was given and is only about test traffic, or NULL */
+
+	/* Of single commands: */
+	double interval_s, duration_s; /* 0 if not given */
+	bool all_subnets, clear, load, errors_only, yes, force;
+	GPtrArray *links;
+	bool all_links, suspects;
 	const char *sysroot;
-	struct probe_options probe;
-	GArray *listed_targets; /* of --hostfile */
-	GPtrArray *links; /* of --link */
-	bool all_links, suspects, probes, load, yes;
-	bool all_subnets, force;
 	char **hook; /* the words of --exec, or NULL */
 	const char *metrics_file, *listen; /* or NULL */
 	unsigned count; /* of scans to watch; 0 for no end */
-	int64_t since_us; /* Unix time, or 0 */
-	/* For one of several scans in a run: */
-	const char *subfolder; /* of the report files, or NULL */
-	bool continues_output;
-	bool routing, partitions, phy;
-	bool lacks_a_plugin; /* an installed one could not be loaded */
-	const char *traffic_option; /* one that was given and is only about test traffic, or NULL */
-	bool all, clear, errors_only, quiet, help;
 };
 
 void options_init(struct options *options);

@@ -7,22 +7,9 @@
 #include <string.h>
 
 enum {
-	DEFAULT_PATIENCE_S = 20,
 	MAX_GBPS = 10000,
 	MAX_SIZES = 200,
 };
-
-void probe_options_init(struct probe_options *options)
-{
-	*options = (struct probe_options){ .launch.patience_s = DEFAULT_PATIENCE_S,
-					   .sizes = g_array_new(false, false, sizeof(uint32_t)) };
-}
-
-void probe_options_destroy(struct probe_options *options)
-{
-	g_strfreev(options->launch.launcher);
-	g_array_unref(options->sizes);
-}
 
 bool parse_tests(const char *text, unsigned *tests, GError **error)
 {

@@ -4,9 +4,6 @@
 
 #include "probe/probe.h"
 
-void probe_options_init(struct probe_options *options);
-void probe_options_destroy(struct probe_options *options);
-
 /* "write_bw,read_lat" or "all" */
 bool parse_tests(const char *text, unsigned *tests, GError **error);
 /* "2,64K,1MiB", where "4K-1M" is a sweep. It keeps `sizes` rising. */

@@ -132,6 +132,8 @@ enum topic {
 	TOPIC_COUNT,
 };
 
+#define TOPIC_BIT(topic) (UINT32_C(1) << (topic))
+
 struct fabric {
 	GArray *nodes, *ports, *counters, *managers, *incidents;
 	GByteArray *raw;
@@ -140,7 +142,7 @@ struct fabric {
 	GStringChunk *strings;
 	const char *source; /* the local port or the file that it was read from */
 	uint32_t origin; /* the port that the scan started from, or NONE */
-	uint32_t topics; /* a bit for each enum topic that was looked at */
+	uint32_t topics; /* a TOPIC_BIT for each that it has the data of */
 	int64_t time_us, duration_us;
 	bool cut_short; /* by a deadline or a signal, or in a file */
 	const char *shortfall; /* where and how the file falls short, or NULL */

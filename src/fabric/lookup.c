@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/host_list.h"
 #include "base/suggest.h"
-#include "fabric/host_name.h"
+#include "fabric/hosts.h"
 #include "fabric/names.h"
 
 #include <string.h>

@@ -79,13 +79,3 @@ void put_value(struct row *row, const struct value *value)
 	else
 		put_integer(row, value->integer);
 }
-
-char *cable_serial(const struct fabric *fabric, uint32_t port)
-{
-	const char *near = find_text_value(fabric, port, VALUE_CABLE_SERIAL);
-	const char *far = find_text_value(fabric, peer_of(fabric, port), VALUE_CABLE_SERIAL);
-
-	if (near && far && !g_str_equal(near, far))
-		return g_strconcat(near, " and ", far, NULL);
-	return g_strdup(near ?: far);
-}

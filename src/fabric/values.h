@@ -39,6 +39,3 @@ double value_number(const struct value *value);
 /* Free it. */
 char *value_as_text(const struct value *value);
 void put_value(struct row *row, const struct value *value);
-
-/* Of the cable on this port: one, "A and B" if its ends differ, or NULL. Free it. */
-char *cable_serial(const struct fabric *fabric, uint32_t port);

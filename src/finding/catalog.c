@@ -14,26 +14,27 @@
 
 /* clang-format off */
 const struct check checks[CHECK_COUNT] = {
-[CHECK_SM_NONE] = { "sm.none", "fabrics", 0,
+[CHECK_SM_NONE] = { "sm.none", "fabrics",
+	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_SUBNET_MANAGERS),
 	"No subnet manager is master",
 	"start a subnet manager: opensm, UFM or a managed switch's",
 	"Without a master, new links stay in Init, new ports get no LID, routes are not "
 	"repaired and jobs cannot look up paths. Traffic that already flows goes on, so the "
 	"fabric can look fine until the next reboot. A subnet manager that is announced but "
 	"does not answer has hung: restart it." },
-[CHECK_DUPLICATE_GUID] = { "id.duplicate_guid", "nodes", 0,
+[CHECK_DUPLICATE_GUID] = { "id.duplicate_guid", "nodes", 0, 0,
 	"Several devices have one GUID",
 	"unplug all but one, then give each its own GUID (mstflint or flint)",
 	"A subnet manager knows devices by GUID. With clones it configures one, both in turn, "
 	"or stops. The usual cause is firmware copied from one device to another, or virtual "
 	"functions given the same GUID." },
-[CHECK_BAD_REPLY] = { "node.bad_reply", "ports", 0,
+[CHECK_BAD_REPLY] = { "node.bad_reply", "ports", 0, 0,
 	"A device answers with nonsense",
 	"power-cycle the device behind this port; if it persists, update its firmware or replace it",
 	"The device's NodeInfo is impossible: an unknown node type, a port count or port number "
 	"out of range, or a GUID that differs from one answer to the next. Nothing behind it is "
 	"scanned, and the subnet manager is probably confused too." },
-[CHECK_UNREACHABLE] = { "node.unreachable", "ports", CHECK_FOLDS_EAGERLY,
+[CHECK_UNREACHABLE] = { "node.unreachable", "ports", CHECK_FOLDS_EAGERLY, 0,
 	"A link is up, but nothing behind it answers",
 	"see whether the device at the far end has hung, and restart it; if the fabric uses an "
 	"M_Key, pass -y or --m-key-file",
@@ -41,7 +42,7 @@ const struct check checks[CHECK_COUNT] = {
 	"route tried. The neighbour is a hung switch, or a host that is booting or has crashed. "
 	"A wrong M_Key looks the same. Directed routes also end after 63 hops. Whatever can only "
 	"be reached through this port is missing from the report." },
-[CHECK_DUPLICATE_LID] = { "id.duplicate_lid", "LIDs", 0,
+[CHECK_DUPLICATE_LID] = { "id.duplicate_lid", "LIDs", 0, 0,
 	"Several ports have one LID",
 	"make the subnet manager assign LIDs anew (opensm --reassign_lids), and check that only "
 	"one is master",
@@ -49,30 +50,31 @@ const struct check checks[CHECK_COUNT] = {
 	"of LIDs, and overlapping ranges count too. Two subnets that were joined, or two "
 	"masters, are the usual cause. Counters are asked for by LID, so those of these ports "
 	"are neither read nor cleared." },
-[CHECK_SM_MULTIPLE] = { "sm.multiple", "fabrics", 0,
+[CHECK_SM_MULTIPLE] = { "sm.multiple", "fabrics",
+	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_SUBNET_MANAGERS),
 	"Several subnet managers are master",
 	"stop all but one; give them the same SM_Key and different priorities",
 	"Masters that ignore each other keep overwriting each other's LIDs and routes. They "
 	"usually differ in SM_Key. A handover shows two masters for a few seconds, so scan "
 	"again if one has just started." },
-[CHECK_PLAN_SWAPPED] = { "plan.swapped", "pairs of cables", 0,
+[CHECK_PLAN_SWAPPED] = { "plan.swapped", "pairs of cables", 0, TOPIC_BIT(TOPIC_CABLING),
 	"Two cables are in each other's ports",
 	"swap the two cables",
 	"Each of two cables has one end where the plan wants the other's. Traffic still flows, but "
 	"rails, routing and job placement assume the plan. A ring of three or more is one finding too." },
-[CHECK_PLAN_MISWIRED] = { "plan.miswired", "cables", 0,
+[CHECK_PLAN_MISWIRED] = { "plan.miswired", "cables", 0, TOPIC_BIT(TOPIC_CABLING),
 	"A cable is in the wrong port",
 	"move the cable to the planned port",
 	"The cable has one end where the plan has it, or joins the right two devices, but is plugged "
 	"into another port than planned. Where two plans disagree, the finding says so." },
-[CHECK_PLAN_MISSING] = { "plan.missing", "items of the plan", 0,
+[CHECK_PLAN_MISSING] = { "plan.missing", "items of the plan", 0, TOPIC_BIT(TOPIC_CABLING),
 	"A planned cable or device is not there",
 	"plug the cable in; if it is in, " MEND_CABLE,
 	"The planned ports have no link. A device that is absent altogether is one finding, whose ends "
 	"are the ports that should lead to it; hosts that hang only on a missing switch are counted "
 	"with it. Devices are matched by GUID where the plan has one, then by name in any letter "
 	"case, then by where they are cabled." },
-[CHECK_LINK_DOWN] = { "link.down", "links", CHECK_FOLDS_EAGERLY,
+[CHECK_LINK_DOWN] = { "link.down", "links", CHECK_FOLDS_EAGERLY | CHECK_NAMES_CABLE, 0,
 	"A link that was up is down",
 	"if nobody unplugged it or switched a device off, " MEND_CABLE,
 	"The link was up in the baseline. That is an error during a soak. Since the last stored "
@@ -80,37 +82,41 @@ const struct check checks[CHECK_COUNT] = {
 	"off. A link between switches is reported for a week, or until its port has a link "
 	"again; waive it if it was removed on purpose. Outside a soak, a link that was "
 	"disabled at either end is only noted." },
-[CHECK_LINK_STATE] = { "link.state", "links", CHECK_BLAMES_CABLE,
+[CHECK_LINK_STATE] = { "link.state", "links", CHECK_BLAMES_CABLE, 0,
 	"A link is up but not Active",
 	"look for this port in the subnet manager's log; if it was not logged, make the subnet "
 	"manager sweep",
 	"A link in Init or Armed has trained, but the subnet manager has not activated it, so it "
 	"carries no data. That lasts a few seconds after a cable is plugged in. Routes that "
 	"still lead through it lose their packets, counter queries included." },
-[CHECK_HOST_ABSENT] = { "node.absent", "hosts", 0,
+[CHECK_HOST_ABSENT] = { "node.absent", "hosts", CHECK_DESCRIBES_RUN, 0,
 	"A host that --hosts names is not in the fabric",
 	"see that it is up and cabled, and that its adapter's description starts with its name",
 	"No adapter has this host's name. The host is down or unplugged, its adapter still has a "
 	"factory description, or the name is mistyped." },
-[CHECK_ROUTE_DEAD_END] = { "route.dead_end", "places", 0,
+[CHECK_ROUTE_DEAD_END] = { "route.dead_end", "places",
+	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_ROUTING),
 	"Routes end before their destination",
 	REROUTE,
 	"A switch has no entry for a LID, or sends it into a port that has no link, is not Active or "
 	"leads to another host. The finding counts the pairs of adapters that cannot reach each "
 	"other by at least one of their LIDs. After a cable is pulled this lasts until the subnet "
 	"manager has swept." },
-[CHECK_ROUTE_LOOP] = { "route.loop", "circles", 0,
+[CHECK_ROUTE_LOOP] = { "route.loop", "circles",
+	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_ROUTING),
 	"Routes go round in a circle",
 	REROUTE,
 	"The tables of these switches send a LID from one to the next and back. Its packets never "
 	"arrive, and hold up others until they time out. Tables that are half updated, or loaded "
 	"from a file, do this." },
-[CHECK_MULTICAST_LOOP] = { "route.multicast_loop", "links", 0,
+[CHECK_MULTICAST_LOOP] = { "route.multicast_loop", "links",
+	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_ROUTING),
 	"A multicast group goes round in a circle",
 	REROUTE,
 	"A group's links must form a tree. In a circle each packet is copied for ever, which floods "
 	"the links. IPoIB's broadcasts are multicast." },
-[CHECK_CREDIT_LOOP] = { "route.credit_loop", "cycles", 0,
+[CHECK_CREDIT_LOOP] = { "route.credit_loop", "cycles",
+	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_ROUTING),
 	"Routes can deadlock",
 	"use a routing engine that is free of deadlock here: ftree or updn on a tree, else nue, "
 	"dfsssp or torus-2QoS",
@@ -118,28 +124,29 @@ const struct check checks[CHECK_COUNT] = {
 	"cycle fills, and stalls until packets are discarded. One cycle is shown; there may be more. "
 	"All traffic is assumed to use one service level (--sl). Engines that spread paths over "
 	"several (lash, dfsssp, nue, torus-2QoS) are safe in spite of this finding: waive it." },
-[CHECK_MULTICAST_CUT] = { "route.multicast_cut", "sets of members", 0,
+[CHECK_MULTICAST_CUT] = { "route.multicast_cut", "sets of members",
+	CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_ROUTING),
 	"Members of a multicast group are cut off",
 	REROUTE,
 	"The group's links do not join these members to the larger part of the group. Over IPoIB, "
 	"they cannot resolve the others' addresses." },
-[CHECK_LINK_WIDTH] = { "link.width", "links", CHECK_BLAMES_CABLE,
+[CHECK_LINK_WIDTH] = { "link.width", "links", CHECK_BLAMES_CABLE, 0,
 	"A link runs on fewer lanes than expected",
 	MEND_CABLE,
 	"A link falls back to fewer lanes when some fail to train: a bent pin, a dirty fibre, a "
 	"half-seated connector. " EXPECTED_RATE },
-[CHECK_LINK_SPEED] = { "link.speed", "links", CHECK_BLAMES_CABLE,
+[CHECK_LINK_SPEED] = { "link.speed", "links", CHECK_BLAMES_CABLE, 0,
 	"A link runs at a lower speed than expected",
 	"check that the cable is rated for the speed; " MEND_CABLE,
 	"A link falls back to a lower speed when the signal is poor or the cable is of an older "
 	"generation. " EXPECTED_RATE },
-[CHECK_LINK_LOSS] = { "link.loss", "links", CHECK_BLAMES_CABLE,
+[CHECK_LINK_LOSS] = { "link.loss", "links", CHECK_BLAMES_CABLE, 0,
 	"A cable loses packets",
 	MEND_CABLE,
 	"Queries were lost on a route, and a burst of test queries then showed loss across this "
 	"cable but not up to it. Jobs lose their packets here too, and stall on retries. If "
 	"every cable of one device is named, suspect the device." },
-[CHECK_LINK_FLAPPING] = { "link.flapping", "links", CHECK_BLAMES_CABLE,
+[CHECK_LINK_FLAPPING] = { "link.flapping", "links", CHECK_BLAMES_CABLE, TOPIC_BIT(TOPIC_COUNTERS),
 	"A link keeps dropping",
 	MEND_CABLE ". Then run 'ibvet clear NODE:PORT'; until then, 'ibvet port disable NODE:PORT' "
 	"keeps jobs off it",
@@ -147,20 +154,20 @@ const struct check checks[CHECK_COUNT] = {
 	"drop loses packets and makes the subnet manager route anew. Drops that a restart explains, such "
 	"as all of a host's links at once, are left out. The finding stays until the link has been quiet "
 	"for the rules' time, or until 'ibvet clear' is given that link by name." },
-[CHECK_COUNTER_RISING] = { "counter.rising", "links", CHECK_BLAMES_CABLE,
+[CHECK_COUNTER_RISING] = { "counter.rising", "links", CHECK_BLAMES_CABLE, TOPIC_BIT(TOPIC_COUNTERS),
 	"Errors are rising",
 	MEND_CABLE,
 	"A counter rose faster than its hourly limit in the rules, or by --threshold or more, "
 	"during a soak or since the last stored scan. An interval under a minute is given a "
 	"minute's allowance. Errors counted at one end come from the far transmitter, the cable "
 	"or that end's receiver; if a new cable does not help, move it to another port." },
-[CHECK_HOST_PORT] = { "host.port", "endpoints", CHECK_FOLDS_EAGERLY,
+[CHECK_HOST_PORT] = { "host.port", "endpoints", CHECK_FOLDS_EAGERLY | CHECK_READS_HOST, 0,
 	"A host lacks a working port",
 	"check the cable and the switch port; if the adapter is missing, see lspci and dmesg",
 	"The host has no RDMA device, no active port or fewer than --ports asks for; or a port has "
 	"lost its link, or has one that no subnet manager has configured. A port that has never had a "
 	"link may be unused, so give --ports to be sure. Management functions are never counted." },
-[CHECK_HOST_MEMLOCK] = { "host.memlock", "hosts", CHECK_FOLDS_EAGERLY,
+[CHECK_HOST_MEMLOCK] = { "host.memlock", "hosts", CHECK_FOLDS_EAGERLY | CHECK_READS_HOST, 0,
 	"The locked-memory limit is low",
 	"put '* - memlock unlimited' in /etc/security/limits.conf and log in anew; for a service such "
 	"as slurmd, set LimitMEMLOCK=infinity in its unit; in slurm.conf, set "
@@ -168,226 +175,248 @@ const struct check checks[CHECK_COUNT] = {
 	"RDMA locks every buffer in memory, so jobs fail to register memory under a limit below 1 GiB. "
 	"The limit is that of the process that looked: a login, a service and a job step each get "
 	"their own. Root is not covered by '*'. A process with CAP_IPC_LOCK is exempt." },
-[CHECK_PROBE_FAILED] = { "probe.failed", "endpoints", CHECK_FOLDS_EAGERLY | CHECK_NAMES_ENDPOINTS,
+[CHECK_PROBE_FAILED] = { "probe.failed", "endpoints",
+	CHECK_FOLDS_EAGERLY | CHECK_NAMES_ENDPOINTS | CHECK_BLAMES_NO_HOST,
+	TOPIC_BIT(TOPIC_THROUGHPUT),
 	"A test could not run, or broke off",
 	"run 'ibvet host' there, and 'ibvet scan'",
 	"An agent did not start, hung or is of another version; a verbs call failed; packets were lost "
 	"until the retries ran out; or the payload arrived changed. The finding names the call, the "
 	"error and the cure. With one end, that endpoint fails with every partner tried. With two, "
 	"only this pair does, or there was no third to tell which." },
-[CHECK_HOST_PCIE] = { "host.pcie", "adapters", CHECK_FOLDS_EAGERLY,
+[CHECK_HOST_PCIE] = { "host.pcie", "adapters", CHECK_FOLDS_EAGERLY | CHECK_READS_HOST, 0,
 	"A PCIe link holds an adapter back",
 	"reseat the card and its riser, and check the slot's speed and bifurcation in the BIOS",
 	"A link between the adapter and the CPU trained below what both of its ends can do, which is an "
 	"error if it is then slower than the port. A slot that is too slow for the port at its best is "
 	"a warning. A limit that the card has by design is only noted." },
-[CHECK_SLOW_LINK] = { "probe.slow_link", "links", CHECK_BLAMES_CABLE,
+[CHECK_SLOW_LINK] = { "probe.slow_link", "links", CHECK_BLAMES_CABLE, TOPIC_BIT(TOPIC_THROUGHPUT),
 	"A cable carries less than its rate",
 	MEND_CABLE,
 	"Flows across this cable were slow, also alone, while other flows cleared the rest of their "
 	"paths. If the finding lists several cables, no route crosses one without the others, so any "
 	"one of them may be at fault. Under adaptive routing, the cable carried far fewer bytes than "
 	"those beside it." },
-[CHECK_SLOW_HOST] = { "probe.slow_host", "endpoints", CHECK_NAMES_ENDPOINTS,
+[CHECK_SLOW_HOST] = { "probe.slow_host", "endpoints",
+	CHECK_NAMES_ENDPOINTS, TOPIC_BIT(TOPIC_THROUGHPUT),
 	"A host is slow with every partner",
 	"run 'ibvet host' there; if that is clean, reseat its cable, then try another cable and slot",
 	"It was slow, also with no other test running, with partners that are fast with others. The "
 	"cause is in its PCIe slot, memory, adapter or cable, or a job is running there. The finding "
 	"says whether it sends or receives slowly." },
-[CHECK_SLOW_GROUP] = { "probe.slow_group", "groups", CHECK_NAMES_ENDPOINTS,
+[CHECK_SLOW_GROUP] = { "probe.slow_group", "groups",
+	CHECK_NAMES_ENDPOINTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_THROUGHPUT),
 	"Several hosts are slow among themselves",
 	"look at what they share: a split cable, the switch, or their settings",
 	"Hosts of one leaf that are slow with each other but fast with the rest often share a split "
 	"cable. If every pair is slow, the cause is common to all: BIOS or IOMMU settings, a rate limit, "
 	"or an --expect that is too high." },
-[CHECK_SLOW_PAIR] = { "probe.slow_pair", "pairs", CHECK_NAMES_ENDPOINTS,
+[CHECK_SLOW_PAIR] = { "probe.slow_pair", "pairs",
+	CHECK_NAMES_ENDPOINTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_THROUGHPUT),
 	"Two hosts are slow with each other",
 	"find the cable between them: run 'ibvet probe --all-links' with these hosts and their neighbours",
 	"The pair is slow with no other test running, but neither host is slow with every partner, so "
 	"the cause is probably on the path. With only two endpoints it may be in either of them." },
-[CHECK_PROBE_CLIFF] = { "probe.cliff", "pairs", CHECK_FOLDS_EAGERLY,
+[CHECK_PROBE_CLIFF] = { "probe.cliff", "pairs", CHECK_FOLDS_EAGERLY, TOPIC_BIT(TOPIC_THROUGHPUT),
 	"One byte more or less makes messages far slower",
 	"update the adapters' firmware and driver, and compare their PCIe and MTU settings",
 	"A message takes far longer than one that differs by a byte, also when tested again. One more "
 	"packet explains twice the time at most." },
-[CHECK_LINK_MISMATCH] = { "link.mismatch", "links", CHECK_BLAMES_CABLE,
+[CHECK_LINK_MISMATCH] = { "link.mismatch", "links", CHECK_BLAMES_CABLE, 0,
 	"The ends of a link disagree",
 	"make the subnet manager sweep; if they still disagree, reset the port",
 	"Both ends must use the same MTU, virtual lanes, width and speed. Otherwise small packets "
 	"pass while large ones, or those of some service levels, vanish." },
-[CHECK_COUNTER_SATURATED] = { "counter.saturated", "links", CHECK_BLAMES_CABLE,
+[CHECK_COUNTER_SATURATED] = { "counter.saturated", "links",
+	CHECK_BLAMES_CABLE, TOPIC_BIT(TOPIC_COUNTERS),
 	"An error counter is stuck at its maximum",
 	"run 'ibvet soak --clear --duration 10m' to see whether it still rises; if so, " MEND_CABLE,
 	"Counters stop at their maximum and do not wrap. The true count is unknown, and new "
 	"errors stay invisible until the counter is cleared." },
-[CHECK_COUNTER_THRESHOLD] = { "counter.threshold", "links", CHECK_BLAMES_CABLE,
+[CHECK_COUNTER_THRESHOLD] = { "counter.threshold", "links",
+	CHECK_BLAMES_CABLE, TOPIC_BIT(TOPIC_COUNTERS),
 	"An error count is at or above its threshold",
 	"run 'ibvet soak --duration 10m' to see whether it still rises; if so, " MEND_CABLE,
 	"A standing count may be months old, so it is a warning, unless --threshold names the "
 	"counter. A soak or a later scan tells whether it still rises. After a repair, run "
 	"'ibvet clear' on the ports." },
-[CHECK_COUNTER_IMPLAUSIBLE] = { "counter.implausible", "links", CHECK_BLAMES_CABLE,
+[CHECK_COUNTER_IMPLAUSIBLE] = { "counter.implausible", "links",
+	CHECK_BLAMES_CABLE, TOPIC_BIT(TOPIC_COUNTERS),
 	"A counter holds an impossible value",
 	"clear the port's counters; if it comes back, update the firmware",
 	"A 64-bit counter reads 2^63 or more, which no link can reach: the firmware has "
 	"subtracted past zero. The narrow copy of the counter is used instead, if there is one." },
-[CHECK_LINK_LOOPBACK] = { "link.loopback", "links", 0,
+[CHECK_LINK_LOOPBACK] = { "link.loopback", "links", 0, 0,
 	"A cable joins two ports of one device",
 	"remove the cable, or move one end to the device that it was meant for",
 	"Such a cable carries no traffic, and usually means that two intended links are missing." },
-[CHECK_SCAN_CHANGED] = { "scan.changed", "ports", CHECK_FOLDS_EAGERLY,
+[CHECK_SCAN_CHANGED] = { "scan.changed", "ports",
+	CHECK_FOLDS_EAGERLY | CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST | CHECK_DESCRIBES_RUN,
+	0,
 	"The fabric changed during the scan",
 	"if nobody is working on the fabric, look at these ports; scan again when it is quiet",
 	"A link went down or came up, a cable moved, or a LID was reassigned while the fabric "
 	"was being read. The scan starts over when it notices, twice at most, so the rest of the "
 	"report shows the state after the change." },
-[CHECK_UPLINKS] = { "shape.uplinks", "switches", CHECK_FOLDS_EAGERLY,
+[CHECK_UPLINKS] = { "shape.uplinks", "switches", CHECK_FOLDS_EAGERLY | CHECK_BLAMES_NO_HOST, 0,
 	"A switch has fewer uplinks than its peers",
 	"look for a missing or dead cable there; if it is meant so, waive this",
 	"Most switches of its tier have more links to the tier above, so its hosts get less "
 	"bandwidth. The ends are the empty ports on which its peers have uplinks, where that is "
 	"clear. A switch with at most half the uplinks for at most that share of hosts, and a count "
 	"that over a quarter of the tier has, are taken for the design." },
-[CHECK_RAIL] = { "shape.rail", "adapters", CHECK_FOLDS_EAGERLY,
+[CHECK_RAIL] = { "shape.rail", "adapters", CHECK_FOLDS_EAGERLY | CHECK_BLAMES_NO_HOST, 0,
 	"An adapter is on another rail's leaf",
 	"swap the host's cables so that each adapter is on its own rail's leaf",
 	"Most leaves take the same adapter of every host, so that collectives stay within a rail. "
 	"This one is on a leaf of another. Adapters are known by the device name in their "
 	"description, so a host that numbers them otherwise looks the same." },
-[CHECK_NO_FULL_MEMBER] = { "pkey.no_full_member", "partitions", 0,
+[CHECK_NO_FULL_MEMBER] = { "pkey.no_full_member", "partitions", 0, TOPIC_BIT(TOPIC_PARTITIONS),
 	"A partition has no full member",
 	"make at least one port a full member in the subnet manager's partition file",
 	"Limited members can talk only to full members, not to each other." },
-[CHECK_PKEY_MISMATCH] = { "pkey.mismatch", "links", CHECK_FOLDS_EAGERLY,
+[CHECK_PKEY_MISMATCH] = { "pkey.mismatch", "links",
+	CHECK_FOLDS_EAGERLY, TOPIC_BIT(TOPIC_PARTITIONS),
 	"A switch port and its adapter have different P_Keys",
 	"make the subnet manager sweep; if they still differ, read its log for this port",
 	"A switch that enforces partitions drops packets whose P_Key its port lacks. More keys at the "
 	"switch than at the adapter are only noted, since virtual functions need that." },
-[CHECK_ROUTE_IMBALANCE] = { "route.imbalance", "links", CHECK_FOLDS_EAGERLY,
+[CHECK_ROUTE_IMBALANCE] = { "route.imbalance", "links",
+	CHECK_FOLDS_EAGERLY | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_ROUTING),
 	"A link carries far more routes than its siblings",
 	"make the subnet manager route anew, with an engine that fits the topology (ftree on a fat tree)",
 	"For its rate, it has at least twice the mean of the switch's other uplinks or, off a tree, of "
 	"the other links to the same neighbour. That is a warning on a leaf. Higher up, and under "
 	"adaptive routing, it is only noted." },
-[CHECK_NO_LID] = { "id.no_lid", "ports", CHECK_FOLDS_EAGERLY,
+[CHECK_NO_LID] = { "id.no_lid", "ports", CHECK_FOLDS_EAGERLY, 0,
 	"A port has no LID",
 	"look for this port in the subnet manager's log",
 	"A port without a unicast LID (1 to 49151) can neither carry traffic nor be asked for "
 	"its counters. The subnet manager has not configured it." },
-[CHECK_NODE_UNREADABLE] = { "node.unreadable", "ports", CHECK_FOLDS_EAGERLY,
+[CHECK_NODE_UNREADABLE] = { "node.unreadable", "ports", CHECK_FOLDS_EAGERLY, 0,
 	"A device answered only some queries",
 	"scan again with a longer timeout (-t); if it persists, restart the device",
 	"The device was found, but its description or a port's state could not be read. It is "
 	"overloaded, or went away during the scan. Links on such a port may be missing." },
-[CHECK_COUNTER_UNREADABLE] = { "counter.unreadable", "ports", CHECK_FOLDS_EAGERLY,
+[CHECK_COUNTER_UNREADABLE] = { "counter.unreadable", "ports",
+	CHECK_FOLDS_EAGERLY, TOPIC_BIT(TOPIC_COUNTERS),
 	"Counters could not be read",
 	"check the route to the port's LID (ibtracert) and that the driver is loaded; try a longer "
 	"timeout (-t)",
 	"Discovery uses directed routes, but counter queries travel by LID like job traffic. When "
 	"only they are lost, the route is broken, the two ports share no partition, or the "
 	"device's performance agent has hung. These ports may have errors that nobody sees." },
-[CHECK_SM_UNRESPONSIVE] = { "sm.unresponsive", "subnet managers", 0,
+[CHECK_SM_UNRESPONSIVE] = { "sm.unresponsive", "subnet managers",
+	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_SUBNET_MANAGERS),
 	"A subnet manager does not answer",
 	"restart the subnet manager there, or stop it",
 	"The port announces a subnet manager, which does not answer. It cannot take over if the "
 	"master fails." },
-[CHECK_SM_PRIORITY] = { "sm.priority", "subnet managers", 0,
+[CHECK_SM_PRIORITY] = { "sm.priority", "subnet managers",
+	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_SUBNET_MANAGERS),
 	"A standby outranks the master",
 	"check that both have the same SM_Key, and the priorities that you meant",
 	"The master should have handed over to the standby with the higher priority. Until it "
 	"does, the fabric runs on a configuration that was meant as the fallback." },
-[CHECK_DUPLICATE_NAME] = { "id.duplicate_name", "descriptions", 0,
+[CHECK_DUPLICATE_NAME] = { "id.duplicate_name", "descriptions", 0, 0,
 	"Several nodes have one description",
 	"correct the host names, then restart rdma-ndd or rewrite node_desc",
 	"Reports and cabling plans find nodes by description. Duplicates come from cloned images "
 	"or a host name set after the driver loaded. Factory descriptions are not counted." },
-[CHECK_PLAN_RENAMED] = { "plan.renamed", "devices", 0,
+[CHECK_PLAN_RENAMED] = { "plan.renamed", "devices", 0, TOPIC_BIT(TOPIC_CABLING),
 	"A device has another name than in the plan",
 	"correct its name or the plan; if it is another device than was meant, move the cable",
 	"It has the planned GUID or sits in the planned place, but its description says otherwise, and "
 	"no other device has the planned name. Devices with a factory description are matched by "
 	"place without a word." },
-[CHECK_PLAN_UNPLANNED] = { "plan.unplanned", "cables", CHECK_FOLDS_EAGERLY,
+[CHECK_PLAN_UNPLANNED] = { "plan.unplanned", "cables",
+	CHECK_FOLDS_EAGERLY, TOPIC_BIT(TOPIC_CABLING),
 	"A cable is not in the plan",
 	"add it to the plan, or remove it",
 	"No planned cable accounts for it. That is only noted if the plan has no cable of its kind at "
 	"all, as when it covers the switches but not the hosts. Links inside a chassis and to "
 	"aggregation nodes are not cables." },
-[CHECK_FIRMWARE] = { "node.firmware", "nodes", CHECK_FOLDS_EAGERLY,
+[CHECK_FIRMWARE] = { "node.firmware", "nodes", CHECK_FOLDS_EAGERLY, TOPIC_BIT(TOPIC_FIRMWARE),
 	"Firmware is older than on others of the kind",
 	"update it to the version of the others",
 	"Another node with the same device ID and board (PSID) runs newer firmware. Mixed versions "
 	"differ in how they train links and handle congestion." },
-[CHECK_HOST_NUMA] = { "host.numa", "adapters", CHECK_FOLDS_EAGERLY,
+[CHECK_HOST_NUMA] = { "host.numa", "adapters", CHECK_FOLDS_EAGERLY | CHECK_READS_HOST, 0,
 	"An adapter has no memory known to be near it",
 	"update the BIOS, and check its NUMA settings and which memory slots are filled",
 	"The firmware does not say which of several NUMA nodes the adapter is on, or its node has no "
 	"memory. Its traffic may then cross between sockets. In a virtual machine that is only noted." },
-[CHECK_HOST_IPOIB] = { "host.ipoib", "interfaces", CHECK_FOLDS_EAGERLY,
+[CHECK_HOST_IPOIB] = { "host.ipoib", "interfaces", CHECK_FOLDS_EAGERLY | CHECK_READS_HOST, 0,
 	"An IPoIB interface is set up oddly",
 	"give all interfaces of one IP network the same mode and MTU",
 	"It is up without a carrier, has a smaller MTU than its mode allows, or differs from the others "
 	"on its subnet. RDMA traffic does not depend on IPoIB, so this is only noted." },
-[CHECK_HOST_CPU] = { "host.cpu", "hosts", CHECK_FOLDS_EAGERLY,
+[CHECK_HOST_CPU] = { "host.cpu", "hosts", CHECK_FOLDS_EAGERLY | CHECK_READS_HOST, 0,
 	"The CPUs save power",
 	"for the lowest latency, run 'cpupower frequency-set -g performance'",
 	"Under a governor other than 'performance', latency and the rate of small messages vary. Large "
 	"messages hardly suffer, so this is only noted." },
-[CHECK_PROBE_COLLISION] = { "probe.collision", "pairs", CHECK_FOLDS_EAGERLY,
+[CHECK_PROBE_COLLISION] = { "probe.collision", "pairs",
+	CHECK_FOLDS_EAGERLY | CHECK_DESCRIBES_RUN, TOPIC_BIT(TOPIC_THROUGHPUT),
 	"Pairs are slow only in company",
 	"nothing on an oversubscribed fabric; else check the routing engine (ibvet scan --routing)",
 	"These pairs were slow in their round and fast alone. Their routes share a link with other "
 	"pairs', or other traffic was in the way. No part is broken." },
-[CHECK_PROBE_UNTESTED] = { "probe.untested", "links", CHECK_FOLDS_EAGERLY,
+[CHECK_PROBE_UNTESTED] = { "probe.untested", "links",
+	CHECK_FOLDS_EAGERLY | CHECK_DESCRIBES_RUN, TOPIC_BIT(TOPIC_THROUGHPUT),
 	"Something could not be tested with traffic",
 	"name more hosts, or route with an engine that uses every link (ftree on a fat tree)",
 	"No route between the hosts at hand crosses the link, the port's counters show that the traffic "
 	"went another way, or an endpoint has no partner. It is a warning if you asked for this very "
 	"link or endpoint." },
-[CHECK_SCAN_INCOMPLETE] = { "scan.incomplete", "scans", 0,
+[CHECK_SCAN_INCOMPLETE] = { "scan.incomplete", "scans",
+	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST | CHECK_DESCRIBES_RUN, 0,
 	"The scan did not read everything",
 	"scan again",
 	"The scan or soak was stopped by --deadline or a signal, a file is cut short, or a question that went unanswered is "
 	"waived. What was not read may be faulty, so such a scan is never called healthy." },
-[CHECK_SCAN_NOT_SAVED] = { "scan.not_saved", "scans", 0,
+[CHECK_SCAN_NOT_SAVED] = { "scan.not_saved", "scans",
+	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST | CHECK_DESCRIBES_RUN, 0,
 	"The scan could not be saved",
 	"mend the output folder, or name another with -o",
 	"The verdict stands, but the history or the report files could not be read or written. "
 	"Earlier scans are untouched, and each report is either the old one or the new one, whole. "
 "Without the history, counters that rose since the last scan go unnoticed." },
-[CHECK_RULE_BROKEN] = { "scan.broken_rule", "rules", 0,
+[CHECK_RULE_BROKEN] = { "scan.broken_rule", "rules",
+	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST | CHECK_DESCRIBES_RUN, 0,
 	"An SQL rule could not run",
 	"mend the file, or remove it; ibvet-rules(5) has the form",
 	"Its header is incomplete, its query is wrong or does more than read the views, or it ran for "
 	"too long. What it looks for was not checked. The rest of the scan is unaffected." },
-[CHECK_RULE_UNUSED] = { "scan.unused_rule", "rules", 0,
+[CHECK_RULE_UNUSED] = { "scan.unused_rule", "rules",
+	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST | CHECK_DESCRIBES_RUN, 0,
 	"A [rate] section fits no link",
 	"correct its node and peer patterns, or remove it",
 	"The rate that it demands was checked nowhere, so a mistyped pattern would let slow links "
 	"pass." },
-[CHECK_LINK_UNKNOWN_RATE] = { "link.unknown_rate", "links", 0,
+[CHECK_LINK_UNKNOWN_RATE] = { "link.unknown_rate", "links", 0, 0,
 	"A link's speed or width has no known name",
 	"use a newer ibvet",
 	"The code that the device sent is shown raw, and the link's rate is not judged. It is a "
 	"warning if you gave a spec for the link. A raw speed 0xXEB holds LinkSpeedExtActive2, "
 	"LinkSpeedExtActive and LinkSpeedActive." },
-[CHECK_NO_GUID] = { "id.no_guid", "nodes", 0,
+[CHECK_NO_GUID] = { "id.no_guid", "nodes", 0, 0,
 	"A node's GUID is zero",
 	"assign a GUID",
 	"A GUID of zero is unassigned, as on a new virtual function. The subnet manager will not "
 	"bring the port up." },
-[CHECK_COUNTER_RESET] = { "counter.reset", "links", 0,
+[CHECK_COUNTER_RESET] = { "counter.reset", "links", 0, TOPIC_BIT(TOPIC_COUNTERS),
 	"Someone else reset the counters",
 	"stop the tool that clears counters, if you want exact rises",
 	"A counter fell while the link stayed up. Errors from before the reset are lost, so the "
 	"rise that is judged is a lower bound, and no bit error rate is claimed for the link." },
-[CHECK_COUNTER_REBOOT] = { "counter.reboot", "links", 0,
+[CHECK_COUNTER_REBOOT] = { "counter.reboot", "links", 0, TOPIC_BIT(TOPIC_COUNTERS),
 	"Counts that reboots leave behind",
 	"nothing, unless these devices were not restarted",
 	"When a device restarts, its neighbour counts a link drop and discards the packets that "
 	"were under way, while the device's own counters start at zero. A failing cable shows "
 	"drops at both ends instead, or more than [reboots] in the rules allows." },
-[CHECK_COUNTER_UNSUPPORTED] = { "counter.unsupported", "ports", 0,
+[CHECK_COUNTER_UNSUPPORTED] = { "counter.unsupported", "ports", 0, TOPIC_BIT(TOPIC_COUNTERS),
 	"A device refuses counter queries",
 	"read these counters on the host, in /sys/class/infiniband",
 	"The device answered that it does not support the query, so its counters are not checked." },

@@ -2,6 +2,8 @@
 
 /* Every check that can report a finding. */
 
+#include "fabric/fabric.h"
+
 /* In order of precedence: among findings of one severity, the likelier root cause comes first. */
 enum check_id {
 	CHECK_SM_NONE,
@@ -79,13 +81,23 @@ enum check_trait {
 	CHECK_FOLDS_EAGERLY = 1 << 1,
 	/* Its ends are a probe's endpoints. */
 	CHECK_NAMES_ENDPOINTS = 1 << 2,
+	/* Even a finding with one end is about the cable there. */
+	CHECK_NAMES_CABLE = 1 << 3,
+	/* It matters to every job, wherever it shows. */
+	CHECK_CONCERNS_ALL_HOSTS = 1 << 4,
+	/* Its ends are where something shows, and not what is at fault. */
+	CHECK_BLAMES_NO_HOST = 1 << 5,
+	/* It judges what a host says of itself, to `ibvet host` or to a probe. */
+	CHECK_READS_HOST = 1 << 6,
+	/* It tells how a run went, and not how the fabric is. */
+	CHECK_DESCRIBES_RUN = 1 << 7,
 };
 
 struct check {
 	const char *name;
-	const char
-		*noun; /* what its findings count, in the plural; "" if their `plural` says that */
+	const char *noun; /* what its findings count, in the plural; "" if `plural` says that */
 	unsigned traits;
+	uint32_t topics; /* the TOPIC_BIT that a run must have looked at; 0 if any scan will do */
 	const char *title;
 	const char *action; /* the usual next step */
 	const char *explanation;
@@ -103,6 +115,8 @@ const struct check *catalog_add(struct check check);
 unsigned catalog_size(void);
 const struct check *catalog_at(unsigned index);
 const struct check *catalog_find(const char *name);
+/* The same for a name in the history. If its plugin or SQL rule is gone, this adds a bare check. */
+const struct check *catalog_find_or_add(const char *name);
 /* CHECK_COUNT for an added one. */
 enum check_id check_id_of(const struct check *check);
 /* By precedence. */

@@ -16,6 +16,11 @@ const struct check *catalog_add(struct check check)
 		g_ptr_array_add(added, known);
 	}
 	*known = check;
+	/* Plugins have no field for this, so their family says it. */
+	if (g_str_has_prefix(check.name, "phy.")) {
+		known->topics = TOPIC_BIT(TOPIC_PHY);
+		known->traits |= CHECK_NAMES_CABLE;
+	}
 	return known;
 }
 
@@ -35,6 +40,18 @@ const struct check *catalog_find(const char *name)
 		if (g_str_equal(catalog_at(i)->name, name))
 			return catalog_at(i);
 	return NULL;
+}
+
+const struct check *catalog_find_or_add(const char *name)
+{
+	const char *kept = g_intern_string(name);
+
+	return catalog_find(name)
+		       ?: catalog_add((struct check){ .name = kept,
+						      .noun = "",
+						      .title = kept,
+						      .action = "",
+						      .explanation = "" });
 }
 
 enum check_id check_id_of(const struct check *check)

@@ -1,5 +1,9 @@
 #include "finding/finding.h"
 
+#include "base/json_fields.h"
+
+#include <string.h>
+
 static void evidence_clear(void *evidence)
 {
 	g_free(((struct evidence *)evidence)->text);
@@ -43,8 +47,8 @@ struct finding *finding_add(GPtrArray *findings, enum check_id check, enum sever
 	return finding;
 }
 
-struct finding *finding_add_for(GPtrArray *findings, const struct check *check,
-				enum severity severity, const char *message)
+static struct finding *finding_new(const struct check *check, enum severity severity,
+				   const char *message)
 {
 	struct finding *finding = g_new0(struct finding, 1);
 
@@ -52,12 +56,34 @@ struct finding *finding_add_for(GPtrArray *findings, const struct check *check,
 	finding->severity = severity;
 	finding->message = g_strdup(message);
 	finding->action = g_strdup(finding->check->action);
-	finding->ends = g_array_new(false, false, sizeof(uint32_t));
+	finding->ends = g_array_new(false, false, sizeof(struct end));
 	finding->evidence = g_array_new(false, false, sizeof(struct evidence));
 	g_array_set_clear_func(finding->evidence, evidence_clear);
 	finding->related = findings_new();
-	g_ptr_array_add(findings, finding);
 	return finding;
+}
+
+struct finding *finding_add_for(GPtrArray *findings, const struct check *check,
+				enum severity severity, const char *message)
+{
+	g_ptr_array_add(findings, finding_new(check, severity, message));
+	return findings->pdata[findings->len - 1];
+}
+
+struct finding *finding_copy_words(const struct finding *finding)
+{
+	struct finding *copy = finding_new(finding->check, finding->severity, finding->message);
+
+	finding_set_action(copy, "%s", finding->action);
+	copy->id = finding->id;
+	copy->weight = finding->weight;
+	copy->plural = g_strdup(finding->plural);
+	copy->waiver = g_strdup(finding->waiver);
+	copy->waived = finding->waived;
+	g_array_append_vals(copy->evidence, finding->evidence->data, finding->evidence->len);
+	for (guint i = 0; i < copy->evidence->len; i++)
+		finding_evidence(copy, i)->text = g_strdup(finding_evidence(finding, i)->text);
+	return copy;
 }
 
 void finding_set_action(struct finding *finding, const char *action, ...)
@@ -72,7 +98,27 @@ void finding_set_plural(struct finding *finding, const char *plural, ...)
 
 void finding_add_end(struct finding *finding, uint32_t port)
 {
-	g_array_append_val(finding->ends, port);
+	struct end end = end_of_port(port);
+
+	g_array_append_val(finding->ends, end);
+}
+
+void findings_describe_ends(const GPtrArray *findings, const struct fabric *fabric)
+{
+	for_each_finding(findings, finding) {
+		for (guint i = 0; i < finding->ends->len; i++)
+			end_describe(finding_end_at(finding, i), fabric);
+		findings_describe_ends(finding->related, fabric);
+	}
+}
+
+void finding_locate_ends(struct finding *finding, struct locator *locator)
+{
+	for_each_place(finding, place)
+		finding_end_at(finding, place.near - finding_end_at(finding, 0))->precedes_far_end =
+			place.far;
+	for (guint i = 0; i < finding->ends->len; i++)
+		locate_end(locator, finding_end_at(finding, i));
 }
 
 void finding_add_link(struct finding *finding, const struct fabric *fabric, uint32_t port)
@@ -102,6 +148,13 @@ const struct evidence *finding_find_evidence(const struct finding *finding, cons
 		if (g_str_equal(finding_evidence(finding, i)->key, key))
 			return finding_evidence(finding, i);
 	return NULL;
+}
+
+const char *finding_find_text(const struct finding *finding, const char *key)
+{
+	const struct evidence *evidence = finding_find_evidence(finding, key);
+
+	return evidence ? evidence->text : NULL;
 }
 
 const char *severity_name(enum severity severity)
@@ -134,26 +187,72 @@ const char *verdict_name(enum severity verdict)
 	return verdict == SEVERITY_INFO ? "healthy" : severity_name(verdict);
 }
 
-bool finding_next_place(const struct finding *finding, const struct fabric *fabric, guint *cursor,
-			struct place *place)
+bool finding_next_place(const struct finding *finding, guint *cursor, struct place *place)
 {
 	if (*cursor >= finding->ends->len)
 		return false;
-	*place = (struct place){ finding_end(finding, (*cursor)++), NONE };
+
+	const struct end *near = finding_end_at(finding, (*cursor)++);
+
+	*place = (struct place){ near, NULL };
 	if (*cursor < finding->ends->len &&
-	    finding_end(finding, *cursor) == peer_of(fabric, place->port))
-		place->peer = finding_end(finding, (*cursor)++);
+	    (near->precedes_far_end ||
+	     (near->peer != NONE && near->peer == finding_end(finding, *cursor))))
+		place->far = finding_end_at(finding, (*cursor)++);
 	return true;
+}
+
+unsigned finding_count_places(const struct finding *finding)
+{
+	unsigned count = 0;
+
+	for_each_place(finding, place)
+		count++;
+	return count;
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+char *finding_subject(const struct finding *finding)
+{
+	g_autoptr(GPtrArray) texts = g_ptr_array_new();
+
+	/* A plan's origin is a line number, which moves when the file is edited. */
+	for (guint i = 0; i < finding->evidence->len; i++)
+		if (finding_evidence(finding, i)->text &&
+		    !g_str_equal(finding_evidence(finding, i)->key, "plan"))
+			g_ptr_array_add(texts, finding_evidence(finding, i)->text);
+	g_ptr_array_sort(texts, compare_texts);
+	g_ptr_array_add(texts, NULL);
+	return g_strjoinv("\n", (char **)texts->pdata);
 }
 
 bool finding_is_about_cable(const struct finding *finding, struct place place)
 {
-	return place.peer != NONE || finding->check->traits & CHECK_BLAMES_CABLE ||
-	       finding->check == &checks[CHECK_LINK_DOWN] ||
-	       g_str_has_prefix(finding->check->name, "phy.");
+	return place.far || finding->check->traits & (CHECK_BLAMES_CABLE | CHECK_NAMES_CABLE);
+}
+
+void finding_put_evidence(const struct finding *finding, json_object *object)
+{
+	for (guint i = 0; i < finding->evidence->len; i++) {
+		const struct evidence *item = finding_evidence(finding, i);
+
+		if (item->text)
+			set_text(object, item->key, item->text);
+		else
+			set_number(object, item->key, item->number);
+	}
+}
+
+struct label id_label(uint32_t id)
+{
+	return label_printf("%08x", id);
 }
 
 struct label finding_id_label(const struct finding *finding)
 {
-	return label_printf("%08x", finding->id);
+	return id_label(finding->id);
 }

@@ -35,6 +35,7 @@ static void fold_members(GPtrArray *findings, const GArray *members)
 	struct finding *group = findings->pdata[g_array_index(members, guint, 0)];
 
 	group->folded = MAX(group->folded, 1);
+	group->id = 0;
 	for (guint i = 1; i < members->len; i++)
 		take_in(group, g_steal_pointer(&findings->pdata[g_array_index(members, guint, i)]));
 	g_free(group->message);

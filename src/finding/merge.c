@@ -1,7 +1,7 @@
 /* Moves symptoms under their cause. */
 #include "finding/triage_steps.h"
 
-enum scope {
+enum reach {
 	SAME_CABLE,
 	SAME_NODE, /* or one of its cables */
 	ANYWHERE, /* if the cause cuts routes */
@@ -10,7 +10,7 @@ enum scope {
 /* The first row that fits a symptom takes it. */
 static const struct consequence {
 	enum check_id cause, symptom;
-	enum scope scope;
+	enum reach reach;
 } consequences[] = {
 	{ CHECK_DUPLICATE_GUID, CHECK_DUPLICATE_NAME, SAME_NODE },
 	{ CHECK_DUPLICATE_GUID, CHECK_DUPLICATE_LID, SAME_NODE },
@@ -69,27 +69,56 @@ static void absorb(struct finding *cause, GPtrArray *findings, guint index)
 	symptom->related = findings_new();
 }
 
-static void claim_cable(struct finding **by_port, const struct fabric *fabric, uint32_t port,
-			struct finding *finding)
+/* A claims table says which finding is the first to name a port. */
+static GHashTable *claims_new(void)
 {
-	if (!by_port[port])
-		by_port[port] = finding;
-	if (peer_of(fabric, port) != NONE && !by_port[peer_of(fabric, port)])
-		by_port[peer_of(fabric, port)] = finding;
+	return g_hash_table_new(NULL, NULL);
 }
 
-static void claim_scope(struct finding **by_port, const struct fabric *fabric, enum scope scope,
-			struct finding *cause)
+/* Clones share a GUID, so a port of the snapshot goes by its index. */
+static void *claim_key(const struct end *end)
 {
-	for (guint i = 0; i < cause->ends->len; i++) {
-		uint32_t end = finding_end(cause, i);
+	return GSIZE_TO_POINTER(end->port != NONE
+					? end->port
+					: (gsize)(end_hash(end) + g_direct_hash(end->name)) << 32 |
+						  (NONE - 1));
+}
 
-		claim_cable(by_port, fabric, end, cause);
-		for (unsigned number = 0;
-		     scope == SAME_NODE && number <= node_of(fabric, end)->port_count; number++)
-			claim_cable(by_port, fabric, node_of(fabric, end)->first_port + number,
-				    cause);
+static void claim(GHashTable *claims, void *key, struct finding *finding)
+{
+	if (key != GSIZE_TO_POINTER(NONE) && !g_hash_table_contains(claims, key))
+		g_hash_table_insert(claims, key, finding);
+}
+
+static void claim_cables(GHashTable *claims, struct finding *finding)
+{
+	for (guint i = 0; i < finding->ends->len; i++) {
+		claim(claims, claim_key(finding_end_at(finding, i)), finding);
+		claim(claims, GSIZE_TO_POINTER(finding_end_at(finding, i)->peer), finding);
 	}
+}
+
+static void claim_nodes(GHashTable *claims, const struct fabric *fabric, struct finding *finding)
+{
+	for (guint i = 0; i < finding->ends->len; i++) {
+		const struct node *node = finding_end(finding, i) == NONE
+						  ? NULL
+						  : node_of(fabric, finding_end(finding, i));
+
+		for (unsigned number = 0; node && number <= node->port_count; number++) {
+			claim(claims, GSIZE_TO_POINTER(node->first_port + number), finding);
+			claim(claims, GSIZE_TO_POINTER(peer_of(fabric, node->first_port + number)),
+			      finding);
+		}
+	}
+}
+
+/* The finding that has claimed this one's first end, or NULL. */
+static struct finding *claimant(GHashTable *claims, const struct finding *finding)
+{
+	return finding->ends->len
+		       ? g_hash_table_lookup(claims, claim_key(finding_end_at(finding, 0)))
+		       : NULL;
 }
 
 /* A subnet manager is not missing because something else is unreachable, unless it is there. */
@@ -102,29 +131,25 @@ static bool can_explain(const struct finding *cause, const struct finding *sympt
 
 static void apply(const struct consequence *rule, GPtrArray *findings, const struct fabric *fabric)
 {
-	g_autofree struct finding **by_port = NULL;
+	g_autoptr(GHashTable) claims = claims_new();
 	struct finding *anywhere = NULL;
 
-	for (guint i = 0; i < findings->len; i++) {
-		struct finding *cause = findings->pdata[i];
-
+	for_each_finding(findings, cause) {
 		if (cause->check != &checks[rule->cause])
 			continue;
-		if (rule->scope != ANYWHERE) {
-			if (!by_port)
-				by_port = g_new0(struct finding *, fabric->ports->len);
-			claim_scope(by_port, fabric, rule->scope, cause);
-		} else if (!anywhere && cause->cuts_routes) {
+		if (rule->reach != ANYWHERE)
+			claim_cables(claims, cause);
+		if (rule->reach == SAME_NODE)
+			claim_nodes(claims, fabric, cause);
+		if (rule->reach == ANYWHERE && !anywhere && cause->cuts_routes)
 			anywhere = cause;
-		}
 	}
 	for (guint i = 0; i < findings->len; i++) {
-		struct finding *symptom = findings->pdata[i], *cause = anywhere;
+		struct finding *symptom = findings->pdata[i];
+		struct finding *cause = symptom->check == &checks[rule->symptom]
+						? anywhere ?: claimant(claims, symptom)
+						: NULL;
 
-		if (symptom->check != &checks[rule->symptom])
-			continue;
-		if (by_port && symptom->ends->len)
-			cause = by_port[finding_end(symptom, 0)];
 		if (can_explain(cause, symptom))
 			absorb(cause, findings, i);
 	}
@@ -132,47 +157,42 @@ static void apply(const struct consequence *rule, GPtrArray *findings, const str
 }
 
 /* The history knows better than one scan's counts whether drops were reboots. */
-static void drop_refuted_excuses(GPtrArray *findings, const struct fabric *fabric)
+void drop_refuted_excuses(GPtrArray *findings)
 {
-	g_autofree struct finding **flapping = g_new0(struct finding *, fabric->ports->len + 1);
+	g_autoptr(GHashTable) flapping = claims_new();
 
-	for (guint i = 0; i < findings->len; i++)
-		if (((struct finding *)findings->pdata[i])->check == &checks[CHECK_LINK_FLAPPING])
-			claim_scope(flapping, fabric, SAME_CABLE, findings->pdata[i]);
+	for_each_finding(findings, finding)
+		if (finding->check == &checks[CHECK_LINK_FLAPPING])
+			claim_cables(flapping, finding);
 	for (guint i = findings->len; i--;) {
 		const struct finding *finding = findings->pdata[i];
 
-		if (finding->check == &checks[CHECK_COUNTER_REBOOT] &&
-		    flapping[finding_end(finding, 0)])
+		if (finding->check == &checks[CHECK_COUNTER_REBOOT] && claimant(flapping, finding))
 			g_ptr_array_remove_index(findings, i);
 	}
 }
 
 void absorb_consequences(GPtrArray *findings, const struct fabric *fabric)
 {
-	drop_refuted_excuses(findings, fabric);
 	for (size_t i = 0; i < G_N_ELEMENTS(consequences); i++)
 		apply(&consequences[i], findings, fabric);
 }
 
-void merge_by_cable(GPtrArray *findings, const struct fabric *fabric)
+void merge_by_cable(GPtrArray *findings)
 {
-	g_autofree struct finding **by_port = g_new0(struct finding *, fabric->ports->len + 1);
+	g_autoptr(GHashTable) claims = claims_new();
 
 	g_ptr_array_sort(findings, compare_findings);
 	for (guint i = 0; i < findings->len; i++) {
 		struct finding *finding = findings->pdata[i];
 
 		if (!(finding->check->traits & CHECK_BLAMES_CABLE) || finding->ends->len > 2 ||
-		    !finding->ends->len || finding->waived)
+		    finding->waived)
 			continue;
-
-		uint32_t port = finding_end(finding, 0);
-
-		if (by_port[port])
-			absorb(by_port[port], findings, i);
+		if (claimant(claims, finding))
+			absorb(claimant(claims, finding), findings, i);
 		else
-			claim_cable(by_port, fabric, port, finding);
+			claim_cables(claims, finding);
 	}
 	close_gaps(findings);
 }

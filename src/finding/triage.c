@@ -1,9 +1,5 @@
 #include "finding/triage_steps.h"
 
-#include "fabric/names.h"
-#include "fabric/summary.h"
-#include "fabric/values.h"
-
 #include <string.h>
 
 int compare_findings(const void *left, const void *right)
@@ -19,7 +15,9 @@ int compare_findings(const void *left, const void *right)
 	if (!order)
 		order = COMPARE(b->weight, a->weight);
 	if (!order && a->ends->len && b->ends->len)
-		order = COMPARE(finding_end(a, 0), finding_end(b, 0));
+		order = COMPARE(finding_end_at(a, 0)->node, finding_end_at(b, 0)->node)
+				?: COMPARE(finding_end_at(a, 0)->number,
+					   finding_end_at(b, 0)->number);
 	return order;
 }
 
@@ -44,142 +42,101 @@ static uint32_t digest(const char *text)
 	return g_ascii_strtoull(hex, NULL, 16);
 }
 
-/* The id depends on the check and the place, never on a count or on the order of the ends. */
-static uint32_t identify(const struct finding *finding, const struct fabric *fabric)
+uint32_t finding_identify(const struct finding *finding)
 {
-	g_autoptr(GString) group = g_string_new(finding->check->name);
+	enum check_id check = check_id_of(finding->check);
+	g_autofree char *subject = finding_subject(finding);
+	/* What is absent has no ends, or not always the same ones, but it has a name. */
+	const char *name =
+		check == CHECK_PLAN_MISSING ? finding_find_text(finding, "expected") : NULL;
 	uint32_t places = 0;
 
-	if (finding->folded) {
-		/*
-		 * Members come and go, so a group goes by what they have in common, less figures.
-		 */
-		g_string_append(group, finding->plural);
-		g_string_truncate(group, strcspn(group->str, ";"));
-		return digest(group->str);
-	}
-	for (guint i = 0; i < finding->ends->len; i++) {
-		uint32_t port = finding_end(finding, i);
-		const struct node *node = node_of(fabric, port);
+	if (!name && !finding->ends->len && *subject)
+		name = subject;
+	for (guint i = 0; !name && !finding->folded && i < finding->ends->len; i++) {
+		const struct end *end = finding_end_at(finding, i);
 		/* A host that never answered has only its name. */
 		g_autofree char *place = g_strdup_printf(
-			"%s:%u", node->guid ? guid_label(node->guid).text : node->description,
-			port_at(fabric, port)->number);
+			"%s:%u", end->guid ? guid_label(end->guid).text : end->description,
+			end->number);
 
 		places += digest(place);
 	}
-	/* What is absent has no ends, or not always the same ones, but it has a name. */
-	const struct evidence *absent = finding->check == &checks[CHECK_PLAN_MISSING]
-						? finding_find_evidence(finding, "expected")
-					: finding->check == &checks[CHECK_HOST_ABSENT]
-						? finding_find_evidence(finding, "first")
-						: NULL;
 
-	if (absent)
-		places = digest(absent->text);
-	/* An SQL rule's row may have no place, and then goes by its words, less the figures. */
-	for (const char *at = finding->message;
-	     !finding->ends->len && check_id_of(finding->check) == CHECK_COUNT && *at; at++)
-		if (!g_ascii_isdigit(*at))
-			g_string_append_c(group, *at);
-	g_string_append_printf(group, "%08x", places);
-	return digest(group->str);
+	/* Members come and go, so a folded finding goes by its check alone. */
+	g_autofree char *all = finding->folded ? g_strconcat(finding->check->name, "*", NULL)
+					       : g_strdup_printf("%s%08x", finding->check->name,
+								 name ? digest(name) : places);
+
+	return digest(all);
 }
 
-static void rank(GPtrArray *findings, const struct fabric *fabric, GHashTable *ids)
+/* `salt` keeps folded symptoms of one check apart. A finding that has an id keeps it. */
+static void rank(GPtrArray *findings, uint32_t salt, GHashTable *ids)
 {
 	g_ptr_array_sort(findings, compare_findings);
-	for (guint i = 0; i < findings->len; i++) {
-		struct finding *finding = findings->pdata[i];
-
-		finding->id = identify(finding, fabric);
+	for_each_finding(findings, finding) {
+		if (!finding->id)
+			finding->id = finding_identify(finding) ^ (finding->folded ? salt : 0);
 		while (!g_hash_table_add(ids, GUINT_TO_POINTER(finding->id)))
 			finding->id++;
-		rank(finding->related, fabric, ids);
+		rank(finding->related, finding->id, ids);
 	}
 }
 
-void triage_rank(GPtrArray *findings, const struct fabric *fabric)
+void triage_rank(GPtrArray *findings)
 {
 	g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
 
-	rank(findings, fabric, ids);
+	rank(findings, 0, ids);
 }
 
-static void keep_incomplete_from_passing(GPtrArray *findings, const struct fabric *fabric)
+static void quote_serial(struct finding *finding)
 {
-	struct summary summary = fabric_summary(fabric);
-	bool has_traffic = fabric->topics & 1U << TOPIC_THROUGHPUT;
+	struct place place;
+	guint cursor = 0;
 
-	if (fabric->shortfall)
-		finding_set_action(finding_add(findings, CHECK_SCAN_INCOMPLETE, SEVERITY_WARNING,
-					       "%s", fabric->shortfall),
-				   "use a whole copy of the file");
-	else if (fabric->cut_short)
-		finding_set_action(
-			finding_add(findings, CHECK_SCAN_INCOMPLETE, SEVERITY_WARNING,
-				    "the %s was stopped after %s, before it had %s everything",
-				    has_traffic ? "run" : "scan",
-				    duration_label(fabric->duration_us / 1e6).text,
-				    has_traffic ? "tested" : "read"),
-			"%s again, and allow more time", has_traffic ? "run it" : "scan");
-	else if (!summary.complete && findings_verdict(findings) == SEVERITY_INFO)
-		finding_set_action(finding_add(findings, CHECK_SCAN_INCOMPLETE, SEVERITY_WARNING,
-					       "some questions went unanswered"),
-				   "see 'ibvet scan --all' for which");
-}
+	if (!finding_next_place(finding, &cursor, &place) || cursor < finding->ends->len ||
+	    !finding_is_about_cable(finding, place) || finding_find_evidence(finding, "serial"))
+		return;
 
-static void quote_serials(const GPtrArray *findings, const struct fabric *fabric)
-{
-	for (guint i = 0; i < findings->len; i++) {
-		struct finding *finding = findings->pdata[i];
-		struct place place;
-		guint cursor = 0;
+	g_autofree char *serial = place_serial(place);
 
-		if (!finding_next_place(finding, fabric, &cursor, &place) ||
-		    cursor < finding->ends->len || !finding_is_about_cable(finding, place) ||
-		    finding_find_evidence(finding, "serial"))
-			continue;
-
-		g_autofree char *serial = cable_serial(fabric, place.port);
-
-		if (serial)
-			finding_add_text(finding, "serial", serial);
-	}
+	if (serial)
+		finding_add_text(finding, "serial", serial);
 }
 
 /* So that the command in a next step can be pasted. */
-static void name_ports_in_actions(const GPtrArray *findings, const struct fabric *fabric)
+static void name_port_in_action(struct finding *finding)
 {
-	for (guint i = 0; i < findings->len; i++) {
-		struct finding *finding = findings->pdata[i];
+	if (finding->folded || !finding->ends->len || !strstr(finding->action, "NODE:PORT"))
+		return;
 
-		if (finding->folded || !finding->ends->len || !strstr(finding->action, "NODE:PORT"))
-			continue;
+	g_autoptr(GString) action = g_string_new(finding->action);
 
-		g_autoptr(GString) action = g_string_new(finding->action);
-
-		g_string_replace(action, "NODE:PORT",
-				 port_argument(fabric, finding_end(finding, 0)).text, 0);
-		finding_set_action(finding, "%s", action->str);
-	}
+	g_string_replace(action, "NODE:PORT", finding_end_at(finding, 0)->argument, 0);
+	finding_set_action(finding, "%s", action->str);
 }
 
-void triage(GPtrArray *findings, const struct fabric *fabric, const struct rules *rules,
-	    const GDate *today)
+void triage_screen(GPtrArray *findings, const struct fabric *fabric, const struct rules *rules,
+		   const GDate *today)
 {
-	waive(findings, fabric, rules, today);
+	findings_describe_ends(findings, fabric);
+	waive(findings, rules, today);
+	drop_refuted_excuses(findings);
+}
+
+void triage_group(GPtrArray *findings, const struct fabric *fabric)
+{
 	g_ptr_array_sort(findings, compare_findings);
 	absorb_consequences(findings, fabric);
-	/*
-	 * Before the merge, so that a damaged cable does not vanish among 500 that are below spec.
-	 */
+	/* Before the merge, so that a damaged cable does not vanish among 500 below spec. */
 	fold(findings, false);
-	merge_by_cable(findings, fabric);
-	for (guint i = 0; i < findings->len; i++)
-		fold(((struct finding *)findings->pdata[i])->related, true);
-	quote_serials(findings, fabric);
-	name_ports_in_actions(findings, fabric);
-	keep_incomplete_from_passing(findings, fabric);
-	triage_rank(findings, fabric);
+	merge_by_cable(findings);
+	for_each_finding(findings, finding) {
+		fold(finding->related, true);
+		quote_serial(finding);
+		name_port_in_action(finding);
+	}
+	triage_rank(findings);
 }

@@ -1,14 +1,20 @@
 #pragma once
 
+/* Turns symptoms into causes, in two steps. docs/checks.md has the precedence. */
+
 #include "finding/finding.h"
 #include "finding/rules.h"
 
 /*
- * Turns symptoms into causes, in place: waives, merges, folds and ranks the findings and gives
- * them their ids. docs/checks.md has the precedence.
+ * Settles what each finding is by itself: names its ends, applies the waivers, and drops excuses
+ * that another finding refutes. In both steps `fabric` is NULL if no end is in a snapshot.
  */
-void triage(GPtrArray *findings, const struct fabric *fabric, const struct rules *rules,
-	    const GDate *today);
+void triage_screen(GPtrArray *findings, const struct fabric *fabric, const struct rules *rules,
+		   const GDate *today);
+/* Moves symptoms under their causes, folds what is alike, ranks the rest and gives out the ids. */
+void triage_group(GPtrArray *findings, const struct fabric *fabric);
+/* Only ranks them and gives out the ids, for a list that has gained a finding. */
+void triage_rank(GPtrArray *findings);
 
-/* The last step alone, for a triaged list that has gained a finding. */
-void triage_rank(GPtrArray *findings, const struct fabric *fabric);
+/* It depends on the check and the places, never on wording, a count or the order of the ends. */
+uint32_t finding_identify(const struct finding *finding);

@@ -1,13 +1,13 @@
 #pragma once
 
-/* The steps of triage(). Private to this folder. */
+/* The steps of triage. Private to this folder. */
 
 #include "finding/triage.h"
 
-void waive(GPtrArray *findings, const struct fabric *fabric, const struct rules *rules,
-	   const GDate *today);
+void waive(GPtrArray *findings, const struct rules *rules, const GDate *today);
+void drop_refuted_excuses(GPtrArray *findings);
 void absorb_consequences(GPtrArray *findings, const struct fabric *fabric);
-void merge_by_cable(GPtrArray *findings, const struct fabric *fabric);
+void merge_by_cable(GPtrArray *findings);
 /* Folds alike findings; `eagerly` even two of any check. */
 void fold(GPtrArray *findings, bool eagerly);
 

@@ -5,16 +5,18 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static bool covers(const struct waiver *waiver, const struct finding *finding,
-		   const struct fabric *fabric)
+static bool covers(const struct waiver *waiver, const struct finding *finding)
 {
 	if (fnmatch(waiver->check, finding->check->name, FNM_CASEFOLD))
 		return false;
 	for (guint i = 0; i < finding->ends->len; i++) {
-		uint32_t port = finding_end(finding, i);
+		const struct end *end = finding_end_at(finding, i);
+		struct node node = { .guid = end->guid,
+				     .name = end->name,
+				     .description = end->description };
 
-		if (node_matches(node_of(fabric, port), waiver->node) &&
-		    (waiver->port < 0 || waiver->port == port_at(fabric, port)->number))
+		if (node_matches(&node, waiver->node) &&
+		    (waiver->port < 0 || waiver->port == (int)end->number))
 			return true;
 	}
 	return !strcmp(waiver->node, "*") && waiver->port < 0;
@@ -34,8 +36,7 @@ static void apply(const struct waiver *waiver, struct finding *finding, const GD
 		finding->severity = SEVERITY_INFO;
 }
 
-void waive(GPtrArray *findings, const struct fabric *fabric, const struct rules *rules,
-	   const GDate *today)
+void waive(GPtrArray *findings, const struct rules *rules, const GDate *today)
 {
 	for (guint i = 0; i < findings->len; i++) {
 		struct finding *finding = findings->pdata[i];
@@ -45,7 +46,7 @@ void waive(GPtrArray *findings, const struct fabric *fabric, const struct rules 
 			const struct waiver *waiver =
 				&g_array_index(rules->waivers, struct waiver, w);
 
-			if (covers(waiver, finding, fabric))
+			if (covers(waiver, finding))
 				apply(waiver, finding, today);
 		}
 	}

@@ -31,7 +31,7 @@ static bool are_alike(const struct host_port *a, const struct host_port *b)
 	       a->subnet_prefix == b->subnet_prefix;
 }
 
-static bool fits(const char *pattern, const struct host *host, const struct host_port *port)
+static bool fits(const char *pattern, const struct host_facts *host, const struct host_port *port)
 {
 	g_autofree char *name = g_strconcat(host->name, "/", port->device, NULL);
 	g_autofree char *description = g_strconcat(host->name, " ", port->device, NULL);
@@ -138,7 +138,7 @@ static void check_firmware(const struct host_input *input, const struct host_por
 		if (other->kind != HOST_PORT_PHYSICAL || !other->firmware ||
 		    g_strcmp0(other->board, port->board) != 0)
 			continue;
-		if (other < port && share_card(port, other) && end_of(input, other) != NONE)
+		if (other < port && share_card(port, other) && is_judged(input, other))
 			return; /* the card has been judged */
 		if (strverscmp(other->firmware, newest) > 0)
 			newest = other->firmware;
@@ -159,7 +159,7 @@ static void check_firmware(const struct host_input *input, const struct host_por
 void check_host_links(const struct host_input *input)
 {
 	for_each_host_port(input->host, port) {
-		if (end_of(input, port) == NONE)
+		if (!is_judged(input, port))
 			continue;
 		if (rate_gbps(port->rate) > 0)
 			check_rate(input, port);

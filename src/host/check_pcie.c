@@ -31,7 +31,7 @@ struct slot {
 	unsigned card_slots; /* a Socket Direct card has two, which share its ports' traffic */
 };
 
-static bool is_first_of_slot(const struct host *host, const struct host_port *port)
+static bool is_first_of_slot(const struct host_facts *host, const struct host_port *port)
 {
 	for_each_host_port(host, other)
 		if (other < port && is_in_use(other) && share_slot(port, other))
@@ -50,8 +50,7 @@ static struct slot slot_of(const struct host_input *input, const struct host_por
 		if (!share_slot(port, other))
 			continue;
 		slot.total_gbps += other->gbps;
-		if (end_of(input, other) != NONE &&
-		    (!slot.fastest || other->gbps > slot.fastest->gbps))
+		if (is_judged(input, other) && (!slot.fastest || other->gbps > slot.fastest->gbps))
 			slot.fastest = other;
 	}
 	slot.card_slots = MAX(slot.card_slots, 1);

@@ -12,7 +12,7 @@ static bool is_stuck(const struct host_port *port)
 }
 
 /* If so, a port that is down is probably the card's uncabled second one. */
-static bool card_is_in_use(const struct host *host, const struct host_port *port)
+static bool card_is_in_use(const struct host_facts *host, const struct host_port *port)
 {
 	for_each_host_port(host, other)
 		if (other->state > PORT_DOWN && share_card(port, other))
@@ -21,7 +21,7 @@ static bool card_is_in_use(const struct host *host, const struct host_port *port
 }
 
 /* The ports that jobs would use: InfiniBand before Ethernet, and physical before virtual. */
-static int rank_of(const struct host *host, const struct host_port *port)
+static int rank_of(const struct host_facts *host, const struct host_port *port)
 {
 	if (port->kind == HOST_PORT_MANAGEMENT)
 		return -1;
@@ -32,7 +32,7 @@ static int rank_of(const struct host *host, const struct host_port *port)
 	return 2 + 2 * port->is_infiniband + (port->kind == HOST_PORT_PHYSICAL);
 }
 
-struct census {
+struct port_census {
 	unsigned active;
 	bool has_unknown_state;
 	/* Of the link layer and kind that jobs would use: */
@@ -40,15 +40,15 @@ struct census {
 	unsigned counted, stuck;
 };
 
-static bool is_counted(const struct census *census, const struct host_port *port)
+static bool is_counted(const struct port_census *census, const struct host_port *port)
 {
 	return port->kind == census->example->kind &&
 	       port->is_infiniband == census->example->is_infiniband;
 }
 
-static struct census take_census(const struct host *host)
+static struct port_census take_census(const struct host_facts *host)
 {
-	struct census census = { 0 };
+	struct port_census census = { 0 };
 	int best = -1;
 
 	for_each_host_port(host, port) {
@@ -110,7 +110,7 @@ static void check_port(const struct host_input *input, const struct host_port *p
 		check_down(input, port);
 }
 
-static void explain_shortage(const struct host_input *input, const struct census *census,
+static void explain_shortage(const struct host_input *input, const struct port_census *census,
 			     struct finding *finding)
 {
 	g_autoptr(GString) down = g_string_new(NULL);
@@ -137,7 +137,7 @@ static void explain_shortage(const struct host_input *input, const struct census
 					   : "assign the virtual function a node and a port GUID");
 }
 
-static void check_number(const struct host_input *input, const struct census *census)
+static void check_number(const struct host_input *input, const struct port_census *census)
 {
 	const char *layer = host_port_link_layer(census->example);
 	double wanted = input->rules->host_ports;
@@ -165,8 +165,8 @@ static void check_number(const struct host_input *input, const struct census *ce
 
 void check_host_ports(const struct host_input *input)
 {
-	const struct host *host = input->host;
-	struct census census = take_census(host);
+	const struct host_facts *host = input->host;
+	struct port_census census = take_census(host);
 
 	if (host->ports_are_unknown)
 		return;
@@ -182,7 +182,7 @@ void check_host_ports(const struct host_input *input)
 		check_number(input, &census);
 	/* Virtual functions beside physical ones are idle until a guest takes them. */
 	for_each_host_port(host, port)
-		if (end_of(input, port) != NONE &&
+		if (is_judged(input, port) &&
 		    (port->kind != HOST_PORT_VIRTUAL || is_counted(&census, port)))
 			check_port(input, port);
 }

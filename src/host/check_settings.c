@@ -10,7 +10,7 @@ enum {
 
 static void check_memlock(const struct host_input *input)
 {
-	const struct host *host = input->host;
+	const struct host_facts *host = input->host;
 
 	if (!host->memlock_is_known || host->memlock_is_exempt ||
 	    host->memlock_bytes >= ENOUGH_MEMLOCK_BYTES)
@@ -53,7 +53,8 @@ static bool runs_ipoib(const struct host_port *port)
 	       port->state >= PORT_ACTIVE;
 }
 
-static const struct ipoib *larger_on_subnet(const struct host *host, const struct host_port *port)
+static const struct ipoib *larger_on_subnet(const struct host_facts *host,
+					    const struct host_port *port)
 {
 	for_each_host_port(host, other)
 		if (runs_ipoib(other) && other->sm_lid == port->sm_lid &&
@@ -109,7 +110,7 @@ void check_host_settings(const struct host_input *input)
 	check_memlock(input);
 	check_governor(input);
 	for_each_host_port(input->host, port) {
-		if (end_of(input, port) == NONE || port->state <= PORT_DOWN)
+		if (!is_judged(input, port) || port->state <= PORT_DOWN)
 			continue;
 		check_numa(input, port);
 		if (runs_ipoib(port))

@@ -1,3 +1,4 @@
+#include "base/printable.h"
 #include "host/parts.h"
 
 #include <string.h>
@@ -13,16 +14,16 @@ static void clear_port(void *element)
 	g_free(port->ipoib.mode);
 }
 
-struct host *host_new(void)
+struct host_facts *host_new(void)
 {
-	struct host *host = g_new0(struct host, 1);
+	struct host_facts *host = g_new0(struct host_facts, 1);
 
 	host->ports = g_array_new(false, true, sizeof(struct host_port));
 	g_array_set_clear_func(host->ports, clear_port);
 	return host;
 }
 
-void host_free(struct host *host)
+void host_facts_free(struct host_facts *host)
 {
 	if (!host)
 		return;
@@ -40,7 +41,7 @@ static int compare_ports(const void *left, const void *right)
 	return order ? order : COMPARE(a->port, b->port);
 }
 
-void host_sort_ports(struct host *host)
+void host_sort_ports(struct host_facts *host)
 {
 	g_array_sort(host->ports, compare_ports);
 }
@@ -86,11 +87,19 @@ struct label memlock_label(double bytes)
 	return label_printf("%s KiB", count_label((guint64)(bytes / 1024)).text);
 }
 
-uint32_t end_of(const struct host_input *input, const struct host_port *port)
+static bool is_somewhere(const struct end *end)
 {
-	if (port->kind == HOST_PORT_MANAGEMENT)
-		return NONE;
-	return input->ends[port - host_port_at(input->host, 0)];
+	return end->name || end->port != NONE;
+}
+
+static const struct end *end_of(const struct host_input *input, const struct host_port *port)
+{
+	return port ? &input->ends[port - host_port_at(input->host, 0)] : &input->host_end;
+}
+
+bool is_judged(const struct host_input *input, const struct host_port *port)
+{
+	return port->kind != HOST_PORT_MANAGEMENT && is_somewhere(end_of(input, port));
 }
 
 struct finding *host_finding(const struct host_input *input, const struct host_port *port,
@@ -104,22 +113,50 @@ struct finding *host_finding(const struct host_input *input, const struct host_p
 	va_end(args);
 
 	struct finding *finding = finding_add(input->findings, check, severity, "%s", text);
-	uint32_t end = port ? end_of(input, port) : input->host_end;
 
 	if (plural)
 		finding_set_plural(finding, "%s", plural);
-	if (end != NONE)
-		finding_add_end(finding, end);
+	if (port ? is_judged(input, port) : is_somewhere(&input->host_end))
+		g_array_append_vals(finding->ends, end_of(input, port), 1);
 	return finding;
 }
 
-void host_check(const struct host *host, const struct rules *rules, const uint32_t *ends,
-		uint32_t host_end, GPtrArray *findings)
+static void check_all(const struct host_input *input)
 {
-	struct host_input input = { host, rules, ends, host_end, findings };
+	check_host_ports(input);
+	check_host_links(input);
+	check_host_pcie(input);
+	check_host_settings(input);
+}
 
-	check_host_ports(&input);
-	check_host_links(&input);
-	check_host_pcie(&input);
-	check_host_settings(&input);
+void host_check(const struct host_facts *host, const struct rules *rules, const uint32_t *ports,
+		uint32_t host_port, GPtrArray *findings)
+{
+	g_autofree struct end *ends = g_new(struct end, host->ports->len + 1);
+
+	for (guint i = 0; i < host->ports->len; i++)
+		ends[i] = end_of_port(ports[i]);
+	check_all(&(struct host_input){ host, rules, ends, end_of_port(host_port), findings });
+}
+
+GPtrArray *host_check_alone(const struct host_facts *host, const struct rules *rules)
+{
+	g_autofree struct end *ends = g_new(struct end, host->ports->len + 1);
+	struct host_input input = { host, rules, ends, end_named(host->name, 0, 0),
+				    findings_new() };
+	uint32_t devices = 0;
+
+	/* Reports number the host 0, and its devices from 1. */
+	input.host_end.node = 0;
+	for (guint i = 0; i < host->ports->len; i++) {
+		const struct host_port *port = host_port_at(host, i);
+		g_autofree char *name = g_strconcat(host->name, "/", port->device, NULL);
+		g_autofree char *shown = printable_text(name, SIZE_MAX);
+
+		devices += !i || !g_str_equal(port[-1].device, port->device);
+		ends[i] = end_named(shown, port->node_guid, port->port);
+		ends[i].node = devices;
+	}
+	check_all(&input);
+	return input.findings;
 }

@@ -68,7 +68,7 @@ struct host_port {
 	struct counters counters;
 };
 
-struct host {
+struct host_facts {
 	char *name;
 	GArray *ports; /* by device name, then number */
 	bool ports_are_unknown;
@@ -82,12 +82,12 @@ struct host {
  * `root` is "/", or a folder that holds a copy of sys/, and perhaps of proc/. What cannot be read
  * stays unknown.
  */
-struct host *host_read(const char *root);
-void host_free(struct host *host);
-typedef struct host Host;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)
+struct host_facts *host_read(const char *root);
+void host_facts_free(struct host_facts *host);
+typedef struct host_facts HostFacts;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostFacts, host_facts_free)
 
-static inline struct host_port *host_port_at(const struct host *host, guint index)
+static inline struct host_port *host_port_at(const struct host_facts *host, guint index)
 {
 	return &g_array_index(host->ports, struct host_port, index);
 }
@@ -108,13 +108,16 @@ const struct pcie_link *pcie_narrowest_link(const struct pcie_path *path);
 /* "64 KiB", "unlimited" */
 struct label memlock_label(double bytes);
 
-json_object *host_to_json(const struct host *host);
+json_object *host_to_json(const struct host_facts *host);
 /* The object comes from another machine: what is missing or malformed becomes unknown. */
-struct host *host_from_json(json_object *object);
+struct host_facts *host_from_json(json_object *object);
 
 /*
- * `ends` has, for each of the host's ports, the port of a snapshot that stands for it, or NONE if
- * it is not to be judged. Findings about the whole host get `host_end`.
+ * `ports` has, for each of the host's ports, the port of a snapshot that stands for it, or NONE if
+ * it is not to be judged. Findings about the whole host get `host_port`.
  */
-void host_check(const struct host *host, const struct rules *rules, const uint32_t *ends,
-		uint32_t host_end, GPtrArray *findings);
+void host_check(const struct host_facts *host, const struct rules *rules, const uint32_t *ports,
+		uint32_t host_port, GPtrArray *findings);
+
+/* The findings of all its ports, with ends that are in no snapshot. */
+GPtrArray *host_check_alone(const struct host_facts *host, const struct rules *rules);

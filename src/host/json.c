@@ -115,7 +115,7 @@ static void set_limit(json_object *object, const char *key, bool known, double b
 		set_number_if(object, key, known, bytes);
 }
 
-json_object *host_to_json(const struct host *host)
+json_object *host_to_json(const struct host_facts *host)
 {
 	json_object *object = json_object_new_object();
 
@@ -272,11 +272,11 @@ static bool get_limit(json_object *object, const char *key, double *bytes)
 	return *bytes >= 0;
 }
 
-struct host *host_from_json(json_object *object)
+struct host_facts *host_from_json(json_object *object)
 {
 	json_object *ports = get_child(object, "ports", json_type_array);
 	size_t count = ports ? MIN(json_object_array_length(ports), MAX_HOST_PORTS) : 0;
-	struct host *host = host_new();
+	struct host_facts *host = host_new();
 
 	host->name = get_printable(object, "name") ?: g_strdup("unnamed");
 	host->memlock_is_known = get_limit(object, "memlock_bytes", &host->memlock_bytes) &&

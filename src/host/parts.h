@@ -11,8 +11,8 @@ enum {
 	MAX_PHYSICAL_STATE = 7,
 };
 
-struct host *host_new(void);
-void host_sort_ports(struct host *host);
+struct host_facts *host_new(void);
+void host_sort_ports(struct host_facts *host);
 /* A count as the kernel gives it, which may have stopped at the most that its field holds. */
 void host_port_add_count(struct host_port *port, enum counter counter, uint64_t count);
 /* Whether they are functions or ports of one card. */
@@ -20,18 +20,17 @@ bool share_card(const struct host_port *a, const struct host_port *b);
 /* Whether they reach the CPU by one PCIe link, which the halves of a Socket Direct card do not. */
 bool share_slot(const struct host_port *a, const struct host_port *b);
 
-void read_settings(const char *root, struct host *host);
+void read_settings(const char *root, struct host_facts *host);
 
 struct host_input {
-	const struct host *host;
+	const struct host_facts *host;
 	const struct rules *rules;
-	const uint32_t *ends;
-	uint32_t host_end;
+	const struct end *ends; /* by the host's ports */
+	struct end host_end;
 	GPtrArray *findings;
 };
 
-/* NONE for a port that is not to be judged. */
-uint32_t end_of(const struct host_input *input, const struct host_port *port);
+bool is_judged(const struct host_input *input, const struct host_port *port);
 /* About `port`, or the whole host if that is NULL. */
 struct finding *host_finding(const struct host_input *input, const struct host_port *port,
 			     enum check_id check, enum severity severity, const char *plural,

@@ -157,7 +157,7 @@ static struct host_port read_port(const char *device, const char *name, unsigned
 	return port;
 }
 
-static void read_device(const char *devices, const char *name, struct host *host)
+static void read_device(const char *devices, const char *name, struct host_facts *host)
 {
 	g_autofree char *device = g_build_filename(devices, name, NULL);
 	g_autoptr(GPtrArray) numbers = sysfs_list(device, "ports");
@@ -179,7 +179,7 @@ static void read_device(const char *devices, const char *name, struct host *host
 }
 
 /* Only some of a bridge's functions carry its mark. */
-static void mark_whole_bridges(const struct host *host)
+static void mark_whole_bridges(const struct host_facts *host)
 {
 	for_each_host_port(host, marked) {
 		if (marked->kind != HOST_PORT_MANAGEMENT)
@@ -194,7 +194,7 @@ static void mark_whole_bridges(const struct host *host)
  * An XDR port shows as two devices with one GUID. The one for jobs has its subnet management
  * interface disabled; the other has nothing else, and a port for each plane.
  */
-static void mark_smi_devices(const struct host *host)
+static void mark_smi_devices(const struct host_facts *host)
 {
 	for_each_host_port(host, data) {
 		if (!(data->capabilities & CAPABILITY_SM_DISABLED) || !data->port_guid)
@@ -237,7 +237,7 @@ static void *read_counters(void *argument)
  * Each file is a command to the firmware, so the ports are asked side by side. Management functions
  * answer with errors in the kernel's log, and virtual ones have no link of their own.
  */
-static void read_all_counters(const char *devices, const struct host *host)
+static void read_all_counters(const char *devices, const struct host_facts *host)
 {
 	g_autoptr(GPtrArray) threads = g_ptr_array_new();
 
@@ -252,11 +252,11 @@ static void read_all_counters(const char *devices, const struct host *host)
 		g_thread_join(threads->pdata[i]);
 }
 
-struct host *host_read(const char *root)
+struct host_facts *host_read(const char *root)
 {
 	g_autofree char *devices = g_build_filename(root, "sys/class/infiniband", NULL);
 	g_autoptr(GPtrArray) names = sysfs_list(devices, ".");
-	struct host *host = host_new();
+	struct host_facts *host = host_new();
 
 	for (guint i = 0; i < names->len; i++)
 		read_device(devices, names->pdata[i], host);

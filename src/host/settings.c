@@ -35,7 +35,7 @@ static bool may_lock_any_amount(const char *process)
 }
 
 /* From proc/, so that a copy of another machine is not judged by this one's limit. */
-static void read_memlock(const char *root, struct host *host)
+static void read_memlock(const char *root, struct host_facts *host)
 {
 	g_autofree char *process = g_build_filename(root, "proc/self", NULL);
 	g_autofree char *limits = sysfs_bytes(process, "limits", NULL);
@@ -69,7 +69,7 @@ static unsigned read_node_list(const char *root, const char *name, bool listed[M
 	return count;
 }
 
-static void read_numa(const char *root, struct host *host)
+static void read_numa(const char *root, struct host_facts *host)
 {
 	bool has_cpu[MAX_NUMA_NODES] = { 0 }, has_memory[MAX_NUMA_NODES] = { 0 };
 
@@ -98,7 +98,7 @@ static char *read_governor(const char *root)
 	return any_performance ? g_strdup("performance") : NULL;
 }
 
-void read_settings(const char *root, struct host *host)
+void read_settings(const char *root, struct host_facts *host)
 {
 	host->name = sysfs_text(root, "proc/sys/kernel/hostname") ?: g_strdup("unnamed");
 	host->governor = read_governor(root);

@@ -224,14 +224,14 @@ static const char *own_name(struct dump *dump, const struct check *check)
 
 static const char *subject_of(struct dump *dump, enum event_scope scope, struct place place)
 {
-	if (place.port == NONE)
+	if (!place.near)
 		return NULL;
 	if (scope != ABOUT_PORT)
-		return dump_printf(dump, "%s", dump_node_name(dump, place.port).text);
-	if (place.peer == NONE)
-		return dump_printf(dump, "%s", dump_port_name(dump, place.port).text);
-	return dump_printf(dump, "Link: %s<-->%s", dump_port_name(dump, place.port).text,
-			   dump_port_name(dump, place.peer).text);
+		return dump_printf(dump, "%s", dump_node_name(dump, place.near->port).text);
+	if (!place.far)
+		return dump_printf(dump, "%s", dump_port_name(dump, place.near->port).text);
+	return dump_printf(dump, "Link: %s<-->%s", dump_port_name(dump, place.near->port).text,
+			   dump_port_name(dump, place.far->port).text);
 }
 
 static void add_event(struct dump *dump, const struct finding *finding, struct place place)
@@ -240,8 +240,8 @@ static void add_event(struct dump *dump, const struct finding *finding, struct p
 	enum stage_step step = translation->step;
 	struct event event = {
 		.severity = finding->severity,
-		.scope = place.port == NONE ? ABOUT_CLUSTER : translation->scope,
-		.port = place.port,
+		.scope = place.near ? translation->scope : ABOUT_CLUSTER,
+		.port = place.near ? place.near->port : NONE,
 		.name = translation->name ? translation->name : own_name(dump, finding->check),
 		.text = dump_printf(dump, "%s", finding->message),
 	};
@@ -268,21 +268,23 @@ static bool concerns_scope(const struct dump *dump, const struct finding *findin
 
 void events_add_findings(struct dump *dump, const GPtrArray *findings)
 {
+	findings_describe_ends(findings, dump->fabric);
 	for (guint i = 0; i < findings->len; i++) {
 		const struct finding *finding = findings->pdata[i];
 		const struct translation *translation = &translations[check_id_of(finding->check)];
-		struct place first = { NONE, NONE };
+		struct place first = { 0 };
 		guint cursor = 0;
 
 		if (translation->treatment == LEFT_OUT ||
 		    !concerns_scope(dump, finding, translation->step))
 			continue;
 		if (translation->treatment == ONCE) {
-			finding_next_place(finding, dump->fabric, &cursor, &first);
+			finding_next_place(finding, &cursor, &first);
 			add_event(dump, finding, first);
 			continue;
 		}
 		for (guint end = 0; end < finding->ends->len; end++)
-			add_event(dump, finding, (struct place){ finding_end(finding, end), NONE });
+			add_event(dump, finding,
+				  (struct place){ finding_end_at(finding, end), NULL });
 	}
 }

@@ -13,16 +13,16 @@ enum {
 	BYTES_PER_WORD = 4
 };
 
-enum source {
+enum pm_source {
 	NARROW,
 	WIDE,
 	UNREAD, /* a vendor's or an optional attribute */
 	SOURCE_COUNT
 };
 
-static const struct column {
+static const struct pm_column {
 	const char *heading, *key; /* in the db_csv, and in the .pm file */
-	enum source source;
+	enum pm_source source;
 	enum counter counter;
 } columns[] = {
 	{ "LinkDownedCounter", "link_down_counter", NARROW, COUNTER_LINK_DOWNED },
@@ -122,8 +122,8 @@ static double extended_value(const struct dump *dump, uint32_t port, size_t colu
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared here. */
-#define for_each_column(column)                                                                 \
-	for (const struct column *column = columns; (column) < columns + G_N_ELEMENTS(columns); \
+#define for_each_column(column)                                                                    \
+	for (const struct pm_column *column = columns; (column) < columns + G_N_ELEMENTS(columns); \
 	     (column)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -148,7 +148,7 @@ static struct sample sample_of(const struct fabric *fabric, uint32_t port)
 }
 
 /* In the device's own unit. Returns false if it was not read. */
-static bool value_in(const struct sample *sample, const struct column *column, uint64_t *value)
+static bool value_in(const struct sample *sample, const struct pm_column *column, uint64_t *value)
 {
 	const struct counters *counters = &sample->from[column->source];
 

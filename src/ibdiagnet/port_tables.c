@@ -11,7 +11,7 @@ enum {
 	PARTITION_MASK = 0x7fff,
 };
 
-struct entry {
+struct pkey_entry {
 	uint32_t port, index;
 	uint64_t value;
 };
@@ -22,7 +22,7 @@ static void add_block(GArray *entries, uint32_t port, enum raw_kind kind, unsign
 	unsigned size = kind == RAW_PKEYS ? sizeof(uint16_t) : sizeof(uint64_t);
 
 	for (unsigned at = 0; at < BLOCK_SIZE; at += size) {
-		struct entry entry = { port, (block * BLOCK_SIZE + at) / size, 0 };
+		struct pkey_entry entry = { port, (block * BLOCK_SIZE + at) / size, 0 };
 
 		for (unsigned byte = 0; byte < size; byte++)
 			entry.value = entry.value << 8 | bytes[at + byte];
@@ -34,7 +34,7 @@ static void add_block(GArray *entries, uint32_t port, enum raw_kind kind, unsign
 /* The entries in use, by port and index. */
 static GArray *entries_of(const struct dump *dump, enum raw_kind kind)
 {
-	GArray *entries = g_array_new(false, false, sizeof(struct entry));
+	GArray *entries = g_array_new(false, false, sizeof(struct pkey_entry));
 
 	for_each_port(dump->fabric, port)
 		for (unsigned block = 0; block < MAX_BLOCKS && dump->in_scope[port]; block++) {
@@ -46,12 +46,12 @@ static GArray *entries_of(const struct dump *dump, enum raw_kind kind)
 	return entries;
 }
 
-static const struct entry *entry_at(const GArray *entries, guint index)
+static const struct pkey_entry *entry_at(const GArray *entries, guint index)
 {
-	return &g_array_index(entries, struct entry, index);
+	return &g_array_index(entries, struct pkey_entry, index);
 }
 
-static unsigned partition_of(const struct entry *entry)
+static unsigned partition_of(const struct pkey_entry *entry)
 {
 	return entry->value & PARTITION_MASK;
 }
@@ -62,7 +62,7 @@ unsigned write_pkey_section(FILE *out, const struct dump *dump)
 
 	fputs("NodeGUID,PortGUID,LocalPortNum,BlockNum,Index,PKey,Membership\n", out);
 	for (guint i = 0; i < entries->len; i++) {
-		const struct entry *entry = entry_at(entries, i);
+		const struct pkey_entry *entry = entry_at(entries, i);
 
 		dump_write_port_key(out, dump->fabric, entry->port);
 		fprintf(out, ",%u,%u,0x%04x,%d\n", entry->index / PKEYS_PER_BLOCK,
@@ -74,7 +74,7 @@ unsigned write_pkey_section(FILE *out, const struct dump *dump)
 
 static int compare_memberships(const void *left, const void *right)
 {
-	const struct entry *a = left, *b = right;
+	const struct pkey_entry *a = left, *b = right;
 	int order = COMPARE(partition_of(a), partition_of(b));
 
 	if (!order)
@@ -86,11 +86,11 @@ static int compare_memberships(const void *left, const void *right)
 static GArray *members_of_partitions(const struct dump *dump)
 {
 	g_autoptr(GArray) entries = entries_of(dump, RAW_PKEYS);
-	GArray *members = g_array_new(false, false, sizeof(struct entry));
+	GArray *members = g_array_new(false, false, sizeof(struct pkey_entry));
 
 	g_array_sort(entries, compare_memberships);
 	for (guint i = 0; i < entries->len; i++) {
-		const struct entry *entry = entry_at(entries, i);
+		const struct pkey_entry *entry = entry_at(entries, i);
 
 		if (is_attached_end_port(dump->fabric, entry->port) &&
 		    (!i || entry[-1].port != entry->port ||
@@ -100,7 +100,7 @@ static GArray *members_of_partitions(const struct dump *dump)
 	return members;
 }
 
-static void write_member(FILE *out, const struct dump *dump, const struct entry *member)
+static void write_member(FILE *out, const struct dump *dump, const struct pkey_entry *member)
 {
 	const struct port *port = port_at(dump->fabric, member->port);
 
@@ -134,7 +134,7 @@ unsigned write_aguid_section(FILE *out, const struct dump *dump)
 
 	fputs("NodeGUID,PortGUID,PortNum,Index,AGUID\n", out);
 	for (guint i = 0; i < entries->len; i++) {
-		const struct entry *entry = entry_at(entries, i);
+		const struct pkey_entry *entry = entry_at(entries, i);
 
 		dump_write_port_key(out, dump->fabric, entry->port);
 		fprintf(out, ",%u,%s\n", entry->index, guid_label(entry->value).text);
@@ -148,7 +148,7 @@ void write_aguid_file(FILE *out, const struct dump *dump)
 
 	dump_write_head(out, dump, true);
 	for (guint i = 0; i < entries->len; i++) {
-		const struct entry *entry = entry_at(entries, i);
+		const struct pkey_entry *entry = entry_at(entries, i);
 
 		if (!i || entry[-1].port != entry->port)
 			fprintf(out, "Port Name=%s, Primary GUID=%s\n",

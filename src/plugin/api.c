@@ -371,13 +371,13 @@ bool plugins_collect(struct transport *transport, const struct collect_options *
 	return done;
 }
 
-void plugins_check(const struct check_input *input, GPtrArray *findings)
+void plugins_check(const struct run *run, GPtrArray *findings)
 {
 	for (guint i = 0; i < plugins_loaded()->len; i++) {
-		struct session session = session_for(plugin_at(i), input->fabric, input->rules,
-						     input->fabric->topics & 1U << TOPIC_PHY);
+		struct session session = session_for(plugin_at(i), run->fabric, run->rules,
+						     run->fabric->topics & 1U << TOPIC_PHY);
 
-		session.trend = input->trend;
+		session.trend = run->trend;
 		session.findings = findings;
 		if (plugin_at(i)->check)
 			plugin_at(i)->check(&session.scan);

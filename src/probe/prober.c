@@ -96,11 +96,6 @@ void prober_finish(struct prober *prober, struct probe_result *result)
 {
 	struct probe_result made = { prober->probing, prober->findings };
 
-	prober->fabric->cut_short |= prober->probing->was_interrupted;
-
-	for_each_measurement(prober->probing, index)
-		if (has_figure(measurement_at(prober->probing, index)))
-			prober->fabric->topics |= 1U << TOPIC_THROUGHPUT;
 	for (unsigned i = 0; prober->pool && i < agent_pool_size(prober->pool); i++)
 		if (agent_pool_at(prober->pool, i)->loss_reason)
 			report_loss(prober, agent_pool_at(prober->pool, i));

@@ -5,7 +5,7 @@
 #include <libsmartcols/libsmartcols.h>
 
 /* The whole table as text: an array of rows, each a NULL-terminated list of cells. */
-struct grid {
+struct text_table {
 	struct row row;
 	GPtrArray *rows;
 };
@@ -24,15 +24,16 @@ static void keep_row(struct row *row)
 		else
 			texts[i] = g_strdup(cell->type == CELL_TEXT ? cell->text : "");
 	}
-	g_ptr_array_add(((struct grid *)row)->rows, texts);
+	g_ptr_array_add(((struct text_table *)row)->rows, texts);
 }
 
-static GPtrArray *rows_as_text(const struct table *table, const struct report *report)
+static GPtrArray *rows_as_text(const struct table *table, const void *source)
 {
-	struct grid grid = { .row.emit = keep_row,
-			     .rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev) };
+	struct text_table grid = { .row.emit = keep_row,
+				   .rows = g_ptr_array_new_with_free_func(
+					   (GDestroyNotify)g_strfreev) };
 
-	table->rows(report, &grid.row);
+	table->rows(source, &grid.row);
 	return grid.rows;
 }
 
@@ -59,10 +60,10 @@ static void print(FILE *out, struct libscols_table *layout)
 	scols_unref_table(layout);
 }
 
-bool table_write_lines(FILE *out, const struct table *table, const struct report *report,
+bool table_write_lines(FILE *out, const struct table *table, const void *source,
 		       const char *columns)
 {
-	g_autoptr(GPtrArray) rows = rows_as_text(table, report);
+	g_autoptr(GPtrArray) rows = rows_as_text(table, source);
 	g_auto(GStrv) names = g_strsplit(table->columns, ",", -1);
 	g_auto(GStrv) wanted = g_strsplit(columns, ",", -1);
 	struct libscols_table *layout = scols_new_table();
@@ -87,10 +88,10 @@ bool table_write_lines(FILE *out, const struct table *table, const struct report
 	return rows->len;
 }
 
-void table_write_sideways(FILE *out, const struct table *table, const struct report *report,
+void table_write_sideways(FILE *out, const struct table *table, const void *source,
 			  const char *hidden_columns)
 {
-	g_autoptr(GPtrArray) rows = rows_as_text(table, report);
+	g_autoptr(GPtrArray) rows = rows_as_text(table, source);
 	g_auto(GStrv) names = g_strsplit(table->columns, ",", -1);
 	g_auto(GStrv) hidden = g_strsplit(hidden_columns, ",", -1);
 	struct libscols_table *layout = scols_new_table();

@@ -44,15 +44,15 @@ static void write_row(struct row *row)
 	putc_unlocked('\n', out);
 }
 
-void table_write_csv_rows(FILE *out, const struct table *table, const struct report *report)
+void table_write_csv_rows(FILE *out, const struct table *table, const void *source)
 {
 	struct csv_output output = { .row.emit = write_row, .out = out };
 
-	table->rows(report, &output.row);
+	table->rows(source, &output.row);
 }
 
-void table_write_csv(FILE *out, const struct table *table, const struct report *report)
+void table_write_csv(FILE *out, const struct table *table, const void *source)
 {
 	fprintf(out, "%s\n", table->columns);
-	table_write_csv_rows(out, table, report);
+	table_write_csv_rows(out, table, source);
 }

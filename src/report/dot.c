@@ -14,10 +14,10 @@ static void write_node(FILE *out, const struct fabric *fabric, uint32_t node)
 		node_at(fabric, node)->type == NODE_SWITCH ? "box" : "ellipse");
 }
 
-void write_dot(FILE *out, const struct report *report)
+void write_dot(FILE *out, const struct run *run)
 {
-	const struct fabric *fabric = report->fabric;
-	const struct shape *shape = report->analysis->shape;
+	const struct fabric *fabric = run->fabric;
+	const struct shape *shape = run->analysis->shape;
 
 	fputs("graph fabric {\n\tranksep=2;\n\tsplines=line;\n", out);
 	for (unsigned tier = shape->tier_count + 1; tier--;) {

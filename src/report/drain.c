@@ -2,20 +2,11 @@
 #include "report/report.h"
 
 #include "base/host_list.h"
-#include "fabric/host_name.h"
+#include "fabric/hosts.h"
 
 static bool calls_for_draining(const struct finding *finding)
 {
-	/* These name places where something shows, and not what is at fault. */
-	static const char *const blameless[] = {
-		"sm.",	       "route.", "scan.", "shape.", "probe.slow_pair", "probe.slow_group",
-		"probe.failed"
-	};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(blameless); i++)
-		if (g_str_has_prefix(finding->check->name, blameless[i]))
-			return false;
-	if (finding->waived)
+	if (finding->waived || finding->check->traits & CHECK_BLAMES_NO_HOST)
 		return false;
 	if (finding->check == &checks[CHECK_SLOW_HOST] ||
 	    finding->check == &checks[CHECK_SLOW_LINK])
@@ -59,22 +50,22 @@ static unsigned add_hosts(const struct fabric *fabric, const bool *blamed, GPtrA
 }
 
 /* Whether the switch that this port of the scan before was on still answers, by another way. */
-static bool is_found(const struct report *report, uint32_t earlier_port)
+static bool is_found(const struct run *run, uint32_t earlier_port)
 {
-	uint64_t guid = node_of(trend_baseline(report->trend), earlier_port)->guid;
+	uint64_t guid = node_of(trend_baseline(run->trend), earlier_port)->guid;
 
-	for_each_node(report->fabric, node)
-		if (node_at(report->fabric, node)->guid == guid)
+	for_each_node(run->fabric, node)
+		if (node_at(run->fabric, node)->guid == guid)
 			return true;
 	return false;
 }
 
 /* What no longer answers is known only from the scan before. Returns the ports where it is not. */
-static unsigned add_silent_hosts(const struct report *report, const bool *blamed, GPtrArray *hosts,
+static unsigned add_silent_hosts(const struct run *run, const bool *blamed, GPtrArray *hosts,
 				 unsigned *nameless)
 {
-	const struct fabric *fabric = report->fabric;
-	const struct fabric *earlier = report->trend ? trend_baseline(report->trend) : NULL;
+	const struct fabric *fabric = run->fabric;
+	const struct fabric *earlier = run->trend ? trend_baseline(run->trend) : NULL;
 	g_autofree bool *gone = earlier ? g_new0(bool, earlier->ports->len + 1) : NULL;
 	unsigned unknown = 0;
 
@@ -83,12 +74,12 @@ static unsigned add_silent_hosts(const struct report *report, const bool *blamed
 		    !port_is_up(port_at(fabric, port)))
 			continue;
 
-		uint32_t then = trend_baseline_port(report->trend, port);
+		uint32_t then = trend_baseline_port(run->trend, port);
 
 		if (!earlier || then == NONE || peer_of(earlier, then) == NONE)
 			unknown++;
 		else if (!link_joins_switches(earlier, then) ||
-			 !is_found(report, peer_of(earlier, then)))
+			 !is_found(run, peer_of(earlier, then)))
 			blame(earlier, end_port_of(earlier, peer_of(earlier, then)), gone);
 	}
 	if (earlier)
@@ -96,21 +87,22 @@ static unsigned add_silent_hosts(const struct report *report, const bool *blamed
 	return unknown;
 }
 
-struct undrained write_hosts_to_drain(FILE *out, const struct report *report)
+struct undrained write_hosts_to_drain(FILE *out, const struct run *run)
 {
-	const struct fabric *fabric = report->fabric;
+	const struct fabric *fabric = run->fabric;
 	g_autofree bool *blamed = g_new0(bool, fabric->ports->len + 1);
 	g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func(g_free);
 
-	for (guint i = 0; i < report->findings->len; i++) {
-		const struct finding *finding = report->findings->pdata[i];
+	for (guint i = 0; i < run->findings->len; i++) {
+		const struct finding *finding = run->findings->pdata[i];
 
 		for (guint end = 0; calls_for_draining(finding) && end < finding->ends->len; end++)
-			blame(fabric, finding_end(finding, end), blamed);
+			if (finding_end(finding, end) != NONE)
+				blame(fabric, finding_end(finding, end), blamed);
 	}
 
 	unsigned nameless = add_hosts(fabric, blamed, hosts);
-	unsigned silent = add_silent_hosts(report, blamed, hosts, &nameless);
+	unsigned silent = add_silent_hosts(run, blamed, hosts, &nameless);
 	g_autofree char *list = host_list_compress(hosts);
 
 	if (hosts->len)

@@ -69,30 +69,35 @@ bool replace_files(const char *folder, const char *const *names, file_writer *wr
 			      error);
 }
 
-static void write_full_verdict(FILE *out, const struct report *report)
+static void write_full_verdict(FILE *out, const struct run *run)
 {
-	write_verdict(out, report, (struct text_style){ .width = REPORT_WIDTH });
+	write_verdict(out, run, (struct text_style){ .width = REPORT_WIDTH });
 }
 
-static bool has_fabric(const struct report *report)
+static void write_topology(FILE *out, const struct run *run)
 {
-	return !is_of_a_probe_alone(report);
+	write_topology_top(out, run->fabric);
 }
 
-static bool has_probing(const struct report *report)
+static bool has_fabric(const struct run *run)
 {
-	return report->probing && !report->probing->is_plan;
+	return run->kind != RUN_PROBE;
+}
+
+static bool has_probing(const struct run *run)
+{
+	return run->probing && !run->probing->is_plan;
 }
 
 /* A file's content comes from a function or from a table. */
 static const struct report_file {
 	const char *name;
-	void (*write)(FILE *out, const struct report *report);
+	void (*write)(FILE *out, const struct run *run);
 	const struct table *csv;
 	bool (*is_wanted)(
-		const struct report *report); /* NULL for those with findings, which always are */
+		const struct run *run); /* NULL for those with findings, which always are */
 } report_files[] = {
-	{ "topology.top", write_topology_top, NULL, has_fabric },
+	{ "topology.top", write_topology, NULL, has_fabric },
 	{ "nodes.csv", NULL, &nodes_table, has_fabric },
 	{ "links.csv", NULL, &links_table, has_fabric },
 	{ "counters.csv", NULL, &counters_table, has_fabric },
@@ -107,21 +112,21 @@ static const struct report_file {
 	{ "report.json", write_report_json, NULL, NULL },
 };
 
-static void write_report_file(FILE *out, const char *name, const void *report)
+static void write_report_file(FILE *out, const char *name, const void *run)
 {
 	const struct report_file *file = report_files;
 
 	while (!g_str_equal(file->name, name))
 		file++;
 	if (file->csv)
-		table_write_csv(out, file->csv, report);
+		table_write_csv(out, file->csv, run);
 	else
-		file->write(out, report);
+		file->write(out, run);
 }
 
 struct report_writing {
 	const char *folder;
-	struct report early;
+	struct run early;
 	const char *early_names[G_N_ELEMENTS(report_files) + 1],
 		*late_names[G_N_ELEMENTS(report_files) + 1];
 	GThread *thread;
@@ -137,32 +142,32 @@ static void *write_early_drafts(void *argument)
 	return NULL;
 }
 
-struct report_writing *report_files_begin(const char *folder, const struct report *report)
+struct report_writing *report_files_begin(const char *folder, const struct run *run)
 {
 	struct report_writing *writing = g_new0(struct report_writing, 1);
 	size_t early = 0, late = 0;
 
 	writing->folder = folder;
-	writing->early = *report;
+	writing->early = *run;
 	for (const struct report_file *file = report_files;
 	     file < report_files + G_N_ELEMENTS(report_files); file++)
 		if (!file->is_wanted)
 			writing->late_names[late++] = file->name;
-		else if (file->is_wanted(report))
+		else if (file->is_wanted(run))
 			writing->early_names[early++] = file->name;
 	g_mkdir_with_parents(folder, 0777);
 	writing->thread = g_thread_new("reports", write_early_drafts, writing);
 	return writing;
 }
 
-bool report_files_end(struct report_writing *writing, const struct report *report, GError **error)
+bool report_files_end(struct report_writing *writing, const struct run *run, GError **error)
 {
 	g_thread_join(writing->thread);
 	if (writing->error)
 		g_propagate_error(error, writing->error);
 
 	bool done = !writing->error && write_drafts(writing->folder, writing->late_names,
-						    write_report_file, report, error);
+						    write_report_file, run, error);
 
 	done = publish_drafts(writing->folder, writing->early_names, done, error);
 	done = publish_drafts(writing->folder, writing->late_names, done, error);

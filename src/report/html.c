@@ -30,24 +30,24 @@ static void write_digest(FILE *out, const char *text)
 	fprintf(out, "sha256-%s", encoded);
 }
 
-static void write_data(FILE *out, const struct report *report)
+static void write_data(FILE *out, const struct run *run)
 {
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
 	g_autoptr(GHashTable) texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct pack pack = { bytes, texts };
 
-	pack_fabric(&pack, report);
-	pack_probed_links(&pack, report);
-	pack_timelines(&pack, report);
-	pack_findings(&pack, report);
-	pack_pairs(&pack, report);
+	pack_fabric(&pack, run);
+	pack_probed_links(&pack, run);
+	pack_timelines(&pack, run);
+	pack_findings(&pack, run);
+	pack_pairs(&pack, run);
 
 	g_autofree char *encoded = g_base64_encode(bytes->data, bytes->len);
 
 	fputs(encoded, out);
 }
 
-void write_report_html(FILE *out, const struct report *report)
+void write_report_html(FILE *out, const struct run *run)
 {
 	/* Every second piece is the name of a slot. */
 	g_auto(GStrv) pieces = g_strsplit(embedded_file("page/report.html"), "@@", -1);
@@ -58,11 +58,11 @@ void write_report_html(FILE *out, const struct report *report)
 		if (i % 2 == 0)
 			fputs(pieces[i], out);
 		else if (g_str_equal(pieces[i], "time"))
-			fputs(time_label(report->fabric->time_us).text, out);
+			fputs(time_label(run->fabric->time_us).text, out);
 		else if (g_str_equal(pieces[i], "verdict"))
-			write_html_verdict(out, report);
+			write_html_verdict(out, run);
 		else if (g_str_equal(pieces[i], "data"))
-			write_data(out, report);
+			write_data(out, run);
 		else if (g_str_has_suffix(pieces[i], "digest"))
 			write_digest(out, g_str_has_prefix(pieces[i], "script") ? script : style);
 		else

@@ -21,11 +21,11 @@ void pack_real(struct pack *pack, float real);
 bool pack_has_room(const struct pack *pack, size_t bytes);
 
 /* The parts of the stream, in its order. */
-void pack_fabric(struct pack *pack, const struct report *report);
-void pack_probed_links(struct pack *pack, const struct report *report);
-void pack_timelines(struct pack *pack, const struct report *report);
-void pack_findings(struct pack *pack, const struct report *report);
-void pack_pairs(struct pack *pack, const struct report *report);
+void pack_fabric(struct pack *pack, const struct run *run);
+void pack_probed_links(struct pack *pack, const struct run *run);
+void pack_timelines(struct pack *pack, const struct run *run);
+void pack_findings(struct pack *pack, const struct run *run);
+void pack_pairs(struct pack *pack, const struct run *run);
 
 /* The verdict is plain HTML, so that a mail program's preview shows it too. */
-void write_html_verdict(FILE *out, const struct report *report);
+void write_html_verdict(FILE *out, const struct run *run);

@@ -22,16 +22,17 @@ static void pack_errors(struct pack *pack, const uint64_t *counts)
 }
 
 /* By port: the worst severity that names it. */
-static uint8_t *blame_ports(const struct report *report)
+static uint8_t *blame_ports(const struct run *run)
 {
-	uint8_t *blame = g_new0(uint8_t, report->fabric->ports->len + 1);
+	uint8_t *blame = g_new0(uint8_t, run->fabric->ports->len + 1);
 
-	for (guint i = 0; i < report->findings->len; i++) {
-		const struct finding *finding = report->findings->pdata[i];
+	for (guint i = 0; i < run->findings->len; i++) {
+		const struct finding *finding = run->findings->pdata[i];
 
 		for (guint end = 0; end < finding->ends->len; end++)
-			blame[finding_end(finding, end)] =
-				MAX(blame[finding_end(finding, end)], finding->severity);
+			if (finding_end(finding, end) != NONE)
+				blame[finding_end(finding, end)] =
+					MAX(blame[finding_end(finding, end)], finding->severity);
 	}
 	return blame;
 }
@@ -65,10 +66,10 @@ static const char *describe_link(const struct fabric *fabric, uint32_t port, str
 	return last->label.text;
 }
 
-void pack_fabric(struct pack *pack, const struct report *report)
+void pack_fabric(struct pack *pack, const struct run *run)
 {
-	const struct fabric *fabric = report->fabric;
-	g_autofree uint8_t *blame = blame_ports(report);
+	const struct fabric *fabric = run->fabric;
+	g_autofree uint8_t *blame = blame_ports(run);
 	struct last_link last = { 0 };
 
 	pack_number(pack, ERROR_COUNTER_COUNT);
@@ -82,7 +83,7 @@ void pack_fabric(struct pack *pack, const struct report *report)
 		pack_text(pack, node_type_name(node->type));
 		pack_number(pack, node->guid >> 32);
 		pack_number(pack, node->guid & UINT32_MAX);
-		pack_number(pack, report->analysis ? report->analysis->shape->tier_of[index] : 0);
+		pack_number(pack, run->analysis ? run->analysis->shape->tier_of[index] : 0);
 		pack_number(pack, node->first_port);
 		pack_number(pack, node->port_count + 1);
 		for (uint32_t port = node->first_port; port <= node->first_port + node->port_count;
@@ -117,36 +118,59 @@ static void pack_timeline(struct pack *pack, const struct timeline *timeline)
 }
 
 /* Where a list may be cut short, 1 comes before each entry and 0 at the end. */
-void pack_timelines(struct pack *pack, const struct report *report)
+void pack_timelines(struct pack *pack, const struct run *run)
 {
-	for (guint i = 0; report->timelines && i < report->timelines->len &&
-			  pack_has_room(pack, ROOM_FOR_FINDINGS);
+	for (guint i = 0;
+	     run->timelines && i < run->timelines->len && pack_has_room(pack, ROOM_FOR_FINDINGS);
 	     i++) {
 		pack_number(pack, 1);
-		pack_timeline(pack, &g_array_index(report->timelines, struct timeline, i));
+		pack_timeline(pack, &g_array_index(run->timelines, struct timeline, i));
 	}
 	pack_number(pack, 0);
 }
 
-static void pack_places(struct pack *pack, const struct fabric *fabric,
-			const struct finding *finding)
+/* An end that the snapshot lacks brings its own names. */
+static void pack_end(struct pack *pack, const struct end *end)
 {
+	pack_number(pack, end->port == NONE ? 0 : end->port + 1);
+	if (end->port != NONE)
+		return;
+	pack_text(pack, end->name);
+	pack_text(pack, guid_label(end->guid).text);
+	pack_number(pack, end->number);
+	pack_text(pack, end->cage);
+}
+
+static void pack_places(struct pack *pack, const struct finding *finding)
+{
+	enum {
+		NO_FAR_END,
+		FAR_END_IS_PEER,
+		FAR_END_FOLLOWS
+	};
 	struct place place;
 
 	for (guint cursor = 0;
-	     pack_has_room(pack, 0) && finding_next_place(finding, fabric, &cursor, &place);) {
+	     pack_has_room(pack, 0) && finding_next_place(finding, &cursor, &place);) {
 		bool is_cable = finding_is_about_cable(finding, place);
-		g_autofree char *serial = is_cable ? cable_serial(fabric, place.port) : NULL;
+		bool names_far_end = place.far && (place.near->peer == NONE ||
+						   place.near->peer != place.far->port);
+		g_autofree char *serial = is_cable ? place_serial(place) : NULL;
 
 		pack_number(pack, 1);
-		pack_number(pack, (uint64_t)place.port << 1 | is_cable);
+		pack_end(pack, place.near);
+		pack_number(pack, names_far_end ? FAR_END_FOLLOWS
+				  : is_cable	? FAR_END_IS_PEER
+						: NO_FAR_END);
+		if (names_far_end)
+			pack_end(pack, place.far);
 		pack_text(pack, serial);
 	}
 	pack_number(pack, 0);
 	pack_number(pack, !pack_has_room(pack, 0));
 }
 
-static void pack_symptoms(struct pack *pack, const struct fabric *fabric, const GPtrArray *related)
+static void pack_symptoms(struct pack *pack, const GPtrArray *related)
 {
 	guint count = MIN(related->len, MOST_SYMPTOMS);
 
@@ -156,15 +180,12 @@ static void pack_symptoms(struct pack *pack, const struct fabric *fabric, const 
 		const struct finding *symptom = related->pdata[i];
 
 		pack_text(pack, symptom->check->name);
-		pack_text(pack, symptom->ends->len == 1
-					? port_label(fabric, finding_end(symptom, 0)).text
-					: NULL);
+		pack_text(pack, symptom->ends->len == 1 ? finding_end_at(symptom, 0)->label : NULL);
 		pack_text(pack, symptom->message);
 	}
 }
 
-static void pack_finding(struct pack *pack, const struct fabric *fabric,
-			 const struct finding *finding)
+static void pack_finding(struct pack *pack, const struct finding *finding)
 {
 	pack_number(pack, finding->id);
 	pack_number(pack, finding->severity);
@@ -181,19 +202,19 @@ static void pack_finding(struct pack *pack, const struct fabric *fabric,
 		pack_text(pack, evidence->key);
 		pack_text(pack, evidence->text ?: real_label(evidence->number).text);
 	}
-	pack_symptoms(pack, fabric, finding->related);
-	pack_places(pack, fabric, finding);
+	pack_symptoms(pack, finding->related);
+	pack_places(pack, finding);
 }
 
 /* They are ranked, so what does not fit matters least. */
-void pack_findings(struct pack *pack, const struct report *report)
+void pack_findings(struct pack *pack, const struct run *run)
 {
 	guint packed = 0;
 
-	for (; packed < report->findings->len && pack_has_room(pack, 0); packed++) {
+	for (; packed < run->findings->len && pack_has_room(pack, 0); packed++) {
 		pack_number(pack, 1);
-		pack_finding(pack, report->fabric, report->findings->pdata[packed]);
+		pack_finding(pack, run->findings->pdata[packed]);
 	}
 	pack_number(pack, 0);
-	pack_number(pack, report->findings->len - packed);
+	pack_number(pack, run->findings->len - packed);
 }

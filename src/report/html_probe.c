@@ -10,13 +10,13 @@ enum {
 	HIGHEST_LEVEL = 4095,
 };
 
-void pack_probed_links(struct pack *pack, const struct report *report)
+void pack_probed_links(struct pack *pack, const struct run *run)
 {
-	guint count = report->probing ? report->probing->links->len : 0;
+	guint count = run->probing ? run->probing->links->len : 0;
 
 	pack_number(pack, count);
 	for (guint i = 0; i < count; i++) {
-		const struct probed_link *link = probed_link_at(report->probing, i);
+		const struct probed_link *link = probed_link_at(run->probing, i);
 
 		pack_number(pack, link->port);
 		pack_text(pack, link_status_name(link->status));
@@ -54,7 +54,7 @@ static uint32_t *group_endpoints(const struct probing *probing, unsigned hops)
 }
 
 /* One test at one size on one rail. */
-struct series {
+struct page_series {
 	unsigned rail, test, bytes;
 	unsigned rank; /* among those that want room for their matrix */
 	GArray *members; /* indices of measurements */
@@ -63,15 +63,16 @@ struct series {
 
 static void series_clear(void *series)
 {
-	g_array_unref(((struct series *)series)->members);
+	g_array_unref(((struct page_series *)series)->members);
 }
 
-static struct series *series_at(const GArray *all, guint index)
+static struct page_series *series_at(const GArray *all, guint index)
 {
-	return &g_array_index(all, struct series, index);
+	return &g_array_index(all, struct page_series, index);
 }
 
-static struct series *series_for(GArray *all, unsigned rail, const struct measurement *measurement)
+static struct page_series *series_for(GArray *all, unsigned rail,
+				      const struct measurement *measurement)
 {
 	for (guint i = all->len; i--;)
 		if (series_at(all, i)->rail == rail &&
@@ -79,15 +80,15 @@ static struct series *series_for(GArray *all, unsigned rail, const struct measur
 		    series_at(all, i)->bytes == measurement->bytes)
 			return series_at(all, i);
 
-	struct series series = { rail, measurement->test, measurement->bytes,
-				 .members = g_array_new(false, false, sizeof(uint32_t)) };
+	struct page_series series = { rail, measurement->test, measurement->bytes,
+				      .members = g_array_new(false, false, sizeof(uint32_t)) };
 
 	g_array_append_val(all, series);
 	return series_at(all, all->len - 1);
 }
 
 /* Large messages tell most about bandwidth, and small ones about latency. */
-static bool tells_more(const struct series *a, const struct series *b)
+static bool tells_more(const struct page_series *a, const struct page_series *b)
 {
 	if (a->bytes == b->bytes)
 		return a->test < b->test;
@@ -96,14 +97,14 @@ static bool tells_more(const struct series *a, const struct series *b)
 
 static int compare_series(const void *left, const void *right)
 {
-	const struct series *a = left, *b = right;
+	const struct page_series *a = left, *b = right;
 
 	return COMPARE(a->rank, b->rank) ?: COMPARE(a->rail, b->rail) ?: COMPARE(a->test, b->test);
 }
 
 static GArray *list_series(const struct probing *probing)
 {
-	GArray *all = g_array_new(false, false, sizeof(struct series));
+	GArray *all = g_array_new(false, false, sizeof(struct page_series));
 
 	g_array_set_clear_func(all, series_clear);
 	for_each_measurement(probing, index) {
@@ -116,7 +117,7 @@ static GArray *list_series(const struct probing *probing)
 	}
 	for (guint i = 0; i < all->len; i++)
 		for (guint j = 0; j < all->len; j++) {
-			struct series *own = series_at(all, i), *other = series_at(all, j);
+			struct page_series *own = series_at(all, i), *other = series_at(all, j);
 
 			own->rank += own->rail == other->rail &&
 				     is_latency_test(own->test) == is_latency_test(other->test) &&
@@ -149,7 +150,7 @@ static void keep_last_of_each_pair(const struct probing *probing, GArray *member
 }
 
 static const struct measurement *member_of(const struct probing *probing,
-					   const struct series *series, guint index)
+					   const struct page_series *series, guint index)
 {
 	return measurement_at(probing, g_array_index(series->members, uint32_t, index));
 }
@@ -159,7 +160,7 @@ static int compare_figures(const void *a, const void *b)
 	return COMPARE(*(const float *)a, *(const float *)b);
 }
 
-static void find_range(const struct probing *probing, struct series *series)
+static void find_range(const struct probing *probing, struct page_series *series)
 {
 	g_autoptr(GArray) figures = g_array_new(false, false, sizeof(float));
 
@@ -176,7 +177,7 @@ static void find_range(const struct probing *probing, struct series *series)
 }
 
 /* On a logarithmic scale from the lowest figure, at 1, to the highest. 0 is nothing at all. */
-static unsigned level_of(const struct series *series, const struct measurement *measurement)
+static unsigned level_of(const struct page_series *series, const struct measurement *measurement)
 {
 	if (!has_figure(measurement) || !(measurement->figure > 0))
 		return 0;
@@ -188,7 +189,7 @@ static unsigned level_of(const struct series *series, const struct measurement *
 
 /* A cell is its level and status. Status 0 says instead how many cells to skip. */
 static void pack_cells(struct pack *pack, const struct probing *probing,
-		       const struct series *series)
+		       const struct page_series *series)
 {
 	g_autofree uint32_t *seats = g_new0(uint32_t, probing->endpoints->len + 1);
 	uint64_t size = 0, next = 0;
@@ -209,7 +210,8 @@ static void pack_cells(struct pack *pack, const struct probing *probing,
 	}
 }
 
-static void pack_series(struct pack *pack, const struct probing *probing, struct series *series)
+static void pack_series(struct pack *pack, const struct probing *probing,
+			struct page_series *series)
 {
 	keep_last_of_each_pair(probing, series->members);
 	find_range(probing, series);
@@ -231,9 +233,9 @@ static void pack_series(struct pack *pack, const struct probing *probing, struct
 	}
 }
 
-void pack_pairs(struct pack *pack, const struct report *report)
+void pack_pairs(struct pack *pack, const struct run *run)
 {
-	const struct probing *probing = report->probing;
+	const struct probing *probing = run->probing;
 	/* The flows of a probe of links share those links, so they say nothing about pairs. */
 	bool has_pairs = probing && !probing->is_of_links;
 

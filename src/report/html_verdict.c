@@ -28,19 +28,19 @@ static void write_count(FILE *out, unsigned count, const char *one, const char *
 			     count == 1 ? one : many);
 }
 
-static void write_counts(FILE *out, const struct report *report, const struct summary *summary)
+static void write_counts(FILE *out, const struct run *run, const struct summary *summary)
 {
 	fputs("<ul class=\"counts\">", out);
-	write_count(out, findings_count(report->findings, SEVERITY_ERROR), "error", "errors");
-	write_count(out, findings_count(report->findings, SEVERITY_WARNING), "warning", "warnings");
-	if (summary->links || !report->probing) {
+	write_count(out, findings_count(run->findings, SEVERITY_ERROR), "error", "errors");
+	write_count(out, findings_count(run->findings, SEVERITY_WARNING), "warning", "warnings");
+	if (summary->links || !run->probing) {
 		write_count(out, summary->nodes[NODE_SWITCH], "switch", "switches");
 		write_count(out, summary->nodes[NODE_ADAPTER], "adapter", "adapters");
 		write_count(out, summary->nodes[NODE_ROUTER], "router", "routers");
 		write_count(out, summary->links, "link", "links");
 	}
-	if (report->probing)
-		write_count(out, report->probing->endpoints->len, "endpoint", "endpoints");
+	if (run->probing)
+		write_count(out, run->probing->endpoints->len, "endpoint", "endpoints");
 	fputs("</ul>\n", out);
 }
 
@@ -62,38 +62,38 @@ static void write_paragraph(FILE *out, char *text)
 	g_free(text);
 }
 
-static void write_probe(FILE *out, const struct report *report)
+static void write_probe(FILE *out, const struct run *run)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	append_probe_summary(text, report, (struct text_style){ .width = 120, .height = 1 });
+	append_probe_summary(text, run, (struct text_style){ .width = 120, .height = 1 });
 	write_markup(out, "<pre>%s</pre>\n", text->str);
 }
 
-void write_html_verdict(FILE *out, const struct report *report)
+void write_html_verdict(FILE *out, const struct run *run)
 {
-	const struct fabric *fabric = report->fabric;
-	struct summary summary = fabric_summary(fabric);
-	const char *verdict = verdict_name(findings_verdict(report->findings));
-	g_autoptr(GPtrArray) structure = describe_structure(report);
+	const struct fabric *fabric = run->fabric;
+	struct summary summary = run->summary;
+	const char *verdict = verdict_name(findings_verdict(run->findings));
+	g_autoptr(GPtrArray) structure = describe_structure(run);
 	g_autofree char *source = printable_text(fabric->source, strlen(fabric->source));
 
 	write_markup(out, "<header id=\"verdict\" class=\"%s\">\n<h1>%s</h1>\n", verdict, verdict);
-	write_counts(out, report, &summary);
+	write_counts(out, run, &summary);
 	write_markup(out, "<p>From %s at %s", source, time_label(fabric->time_us).text);
-	if (report->baseline_us && !report->soak)
+	if (run->baseline_us && !run->soak)
 		write_markup(out, ", compared with the scan of %s",
-			     time_label(report->baseline_us).text);
+			     time_label(run->baseline_us).text);
 	fputs(".</p>\n", out);
 	write_masters(out, fabric);
 	for (guint i = 0; i < structure->len; i++)
 		write_markup(out, "<p>%s</p>\n", (char *)structure->pdata[i]);
-	if (report->soak)
-		write_paragraph(out, describe_soak(report->soak));
+	if (run->soak)
+		write_paragraph(out, describe_soak(run->soak));
 	if (!summary.complete)
 		fputs("<p><b>Incomplete:</b> some questions went unanswered.</p>\n", out);
-	write_paragraph(out, describe_gaps(report));
-	if (report->probing)
-		write_probe(out, report);
+	write_paragraph(out, describe_gaps(run));
+	if (run->probing)
+		write_probe(out, run);
 	fputs("</header>", out);
 }

@@ -1,48 +1,8 @@
-/*
- * JSON, by json-c. A table or a list of ends can have 100,000 entries, so each entry becomes an
- * object only for as long as it takes to print it.
- */
-#include "report/table.h"
+#include "report/cells.h"
 
-#include "base/json_fields.h"
-#include "fabric/names.h"
-#include "fabric/summary.h"
 #include "fabric/values.h"
 
-#include <json-c/printbuf.h>
 #include <math.h>
-#include <string.h>
-
-enum {
-	ONE_LINE = JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE
-};
-
-/* An array that is filled while it is printed, one entry to a line. */
-struct lazy_array {
-	struct row row; /* first, so that a table's rows lead here */
-	const struct report *report;
-	char **columns;
-	struct printbuf *buffer;
-	FILE *out;
-	int level;
-	bool has_entries;
-};
-
-static void print_entry(struct lazy_array *array, json_object *entry)
-{
-	const char *text = json_object_to_json_string_ext(entry, ONE_LINE);
-
-	sprintbuf(array->buffer, "%s\n%*s", array->has_entries ? "," : "", 2 * (array->level + 1),
-		  "");
-	printbuf_memappend(array->buffer, text, (int)strlen(text));
-	array->has_entries = true;
-	/* json-c prints the whole document into this one buffer, so what is in it can go. */
-	if (array->out) {
-		fwrite(array->buffer->buf, 1, printbuf_length(array->buffer), array->out);
-		array->buffer->bpos = 0;
-	}
-	json_object_put(entry);
-}
 
 static json_object *new_list(const char *text)
 {
@@ -54,65 +14,56 @@ static json_object *new_list(const char *text)
 	return array;
 }
 
-static void print_row(struct row *row)
+struct json_rows {
+	struct row row;
+	struct json_writer *writer;
+	char **columns;
+};
+
+static void write_row(struct row *row)
 {
-	struct lazy_array *array = (struct lazy_array *)row;
+	const struct json_rows *rows = (struct json_rows *)row;
 	json_object *entry = json_object_new_object();
 
 	for (unsigned i = 0; i < row->count; i++) {
 		const struct cell *cell = &row->cells[i];
 
 		if (cell->type == CELL_INTEGER)
-			json_object_object_add(entry, array->columns[i],
-					       json_object_new_int64(cell->integer));
+			set_child(entry, rows->columns[i], json_object_new_int64(cell->integer));
 		else if (cell->type == CELL_TEXT && cell->is_list)
-			set_child(entry, array->columns[i], new_list(cell->text));
+			set_child(entry, rows->columns[i], new_list(cell->text));
 		else if (cell->type == CELL_REAL)
-			set_number(entry, array->columns[i], cell->real);
+			set_number(entry, rows->columns[i], cell->real);
 		else
-			set_text(entry, array->columns[i],
+			set_text(entry, rows->columns[i],
 				 cell->type == CELL_TEXT ? cell->text : NULL);
 	}
-	print_entry(array, entry);
+	json_put_entry(rows->writer, entry);
 }
 
-/* An endpoint goes by the name that its measurements have. */
-static const char *description_of(const struct report *report, const struct finding *finding,
-				  uint32_t port)
+void json_put_tables(struct json_writer *writer, const struct table *const *tables,
+		     const void *source)
 {
-	const struct probing *probing = report->probing;
+	for (; *tables; tables++) {
+		/* In JSON, a port's values share one entry. */
+		if (*tables == &values_table) {
+			json_put_values(writer, ((const struct run *)source)->fabric, NULL);
+			continue;
+		}
 
-	for (guint i = 0;
-	     probing && probing->is_of_links && finding->check->traits & CHECK_NAMES_ENDPOINTS &&
-	     i < probing->endpoints->len;
-	     i++)
-		if (endpoint_at(probing, i)->port == port)
-			return endpoint_at(probing, i)->name;
-	return node_of(report->fabric, port)->description;
+		g_auto(GStrv) columns = g_strsplit((*tables)->columns, ",", -1);
+		struct json_rows rows = { .row.emit = write_row,
+					  .writer = writer,
+					  .columns = columns };
+
+		json_begin_array(writer, (*tables)->name);
+		(*tables)->rows(source, &rows.row);
+		json_end_array(writer);
+	}
 }
 
-static void print_end(struct lazy_array *array, const struct finding *finding, uint32_t port)
+static json_object *new_values(const struct fabric *fabric, uint32_t port)
 {
-	const struct fabric *fabric = array->report->fabric;
-	const struct node *node = node_of(fabric, port);
-	struct label cage = port_panel_label(fabric, port);
-	json_object *entry = json_object_new_object();
-
-	set_number(entry, "node", port_at(fabric, port)->node);
-	set_text(entry, "guid", guid_label(node->guid).text);
-	set_text(entry, "description", description_of(array->report, finding, port));
-	set_text(entry, "name", node->name);
-	set_number(entry, "port", port_at(fabric, port)->number);
-	if (*cage.text)
-		set_text(entry, "cage", cage.text);
-	if (find_text_value(fabric, port, VALUE_CABLE_SERIAL))
-		set_text(entry, "serial", find_text_value(fabric, port, VALUE_CABLE_SERIAL));
-	print_entry(array, entry);
-}
-
-static void print_values(struct lazy_array *array, uint32_t port)
-{
-	const struct fabric *fabric = array->report->fabric;
 	json_object *entry = json_object_new_object();
 
 	set_number(entry, "node", port_at(fabric, port)->node);
@@ -127,96 +78,72 @@ static void print_values(struct lazy_array *array, uint32_t port)
 			  value->type == CELL_TEXT   ? json_object_new_string(value->text)
 			  : value->type == CELL_REAL ? new_number(value->real)
 						     : json_object_new_int64(value->integer));
-	print_entry(array, entry);
+	return entry;
 }
 
-struct lazy_source {
-	const struct report *report;
-	const struct table *table; /* either this one's rows */
-	const struct finding *finding; /* or this one's ends */
-	FILE *out; /* for a table's rows, as they come */
-};
-
-static int print_lazy_array(json_object *object, struct printbuf *buffer, int level, int flags)
+void json_put_values(struct json_writer *writer, const struct fabric *fabric, const bool *wanted)
 {
-	const struct lazy_source *source = json_object_get_userdata(object);
-	g_auto(GStrv) columns = source->table ? g_strsplit(source->table->columns, ",", -1) : NULL;
-	struct lazy_array array = { .row.emit = print_row,
-				    .report = source->report,
-				    .columns = columns,
-				    .buffer = buffer,
-				    .out = source->out,
-				    .level = level };
-
-	printbuf_strappend(buffer, "[");
-	for (uint32_t port = 0;
-	     source->table == &values_table && port < source->report->fabric->ports->len; port++)
-		if (shows_values_of(source->report, port))
-			print_values(&array, port);
-	if (source->table && source->table != &values_table)
-		source->table->rows(source->report, &array.row);
-	for (guint i = 0; source->finding && i < source->finding->ends->len; i++)
-		print_end(&array, source->finding, finding_end(source->finding, i));
-	if (array.has_entries)
-		sprintbuf(buffer, "\n%*s", 2 * level, "");
-	return printbuf_strappend(buffer, "]");
+	json_begin_array(writer, "values");
+	for_each_port(fabric, port)
+		if (first_value(fabric, port) && (!wanted || wanted[port]))
+			json_put_entry(writer, new_values(fabric, port));
+	json_end_array(writer);
 }
 
-static void free_source(json_object *object, void *source)
+static json_object *new_end(const struct end *end)
 {
-	g_free(source);
+	json_object *entry = json_object_new_object();
+
+	set_child(entry, "node", end->node == NONE ? NULL : new_number(end->node));
+	set_text(entry, "guid", guid_label(end->guid).text);
+	set_text(entry, "description", end->description);
+	set_text(entry, "name", end->name);
+	set_number(entry, "port", end->number);
+	if (end->cage)
+		set_text(entry, "cage", end->cage);
+	if (end->serial)
+		set_text(entry, "serial", end->serial);
+	return entry;
 }
 
-static void set_lazy_array(json_object *object, const char *key, struct lazy_source source)
+void json_put_finding(struct json_writer *writer, const char *key, const struct finding *finding)
 {
-	json_object_set_serializer(set_child(object, key, json_object_new_array()),
-				   print_lazy_array, g_memdup2(&source, sizeof(source)),
-				   free_source);
+	json_object *head = json_object_new_object();
+
+	set_text(head, "id", finding_id_label(finding).text);
+	set_text(head, "check", finding->check->name);
+	set_text(head, "severity", severity_name(finding->severity));
+	set_text(head, "message", finding->message);
+	set_text(head, "action", finding->action);
+	set_child(head, "new", finding->since_us ? json_object_new_boolean(finding->is_new) : NULL);
+	set_text(head, "since", finding->since_us ? time_label(finding->since_us).text : NULL);
+	if (finding->waiver)
+		set_text(head, "waiver", finding->waiver);
+	finding_put_evidence(finding, set_child(head, "evidence", json_object_new_object()));
+	json_begin_object(writer, key);
+	json_put_members(writer, head);
+	json_begin_array(writer, "ends");
+	for (guint i = 0; i < finding->ends->len; i++)
+		json_put_entry(writer, new_end(finding_end_at(finding, i)));
+	json_end_array(writer);
+	json_put_findings(writer, "related", finding->related);
+	json_end_object(writer);
 }
 
-static json_object *new_findings(const struct report *report, const GPtrArray *findings)
+void json_put_findings(struct json_writer *writer, const char *key, const GPtrArray *findings)
 {
-	json_object *array = json_object_new_array();
-
-	for (guint i = 0; i < findings->len; i++) {
-		const struct finding *finding = findings->pdata[i];
-		json_object *object = json_object_new_object();
-
-		set_text(object, "id", finding_id_label(finding).text);
-		set_text(object, "check", finding->check->name);
-		set_text(object, "severity", severity_name(finding->severity));
-		set_text(object, "message", finding->message);
-		set_text(object, "action", finding->action);
-		set_child(object, "new",
-			  finding->since_us ? json_object_new_boolean(finding->is_new) : NULL);
-		set_text(object, "since",
-			 finding->since_us ? time_label(finding->since_us).text : NULL);
-		if (finding->waiver)
-			set_text(object, "waiver", finding->waiver);
-
-		json_object *evidence = set_child(object, "evidence", json_object_new_object());
-
-		for (guint e = 0; e < finding->evidence->len; e++) {
-			const struct evidence *item = finding_evidence(finding, e);
-
-			if (item->text)
-				set_text(evidence, item->key, item->text);
-			else
-				set_number(evidence, item->key, item->number);
-		}
-		set_lazy_array(object, "ends", (struct lazy_source){ report, NULL, finding, NULL });
-		set_child(object, "related", new_findings(report, finding->related));
-		json_object_array_add(array, object);
-	}
-	return array;
+	json_begin_array(writer, key);
+	for_each_finding(findings, finding)
+		json_put_finding(writer, NULL, finding);
+	json_end_array(writer);
 }
 
-static void set_summary(json_object *root, const struct report *report)
+static void set_summary(json_object *root, const struct run *run)
 {
-	const struct fabric *fabric = report->fabric;
-	struct summary summary = fabric_summary(fabric);
+	const struct fabric *fabric = run->fabric;
+	struct summary summary = run->summary;
 
-	set_text(root, "verdict", verdict_name(findings_verdict(report->findings)));
+	set_text(root, "verdict", verdict_name(findings_verdict(run->findings)));
 
 	json_object *scan = set_child(root, "scan", json_object_new_object());
 
@@ -224,7 +151,7 @@ static void set_summary(json_object *root, const struct report *report)
 	set_text(scan, "time", time_label(fabric->time_us).text);
 	set_number(scan, "seconds", round((double)fabric->duration_us / 1000) / 1000);
 	set_text(scan, "compared_with",
-		 report->baseline_us ? time_label(report->baseline_us).text : NULL);
+		 run->baseline_us ? time_label(run->baseline_us).text : NULL);
 
 	json_object *counts = set_child(root, "fabric", json_object_new_object());
 
@@ -281,10 +208,10 @@ static void set_shape(json_object *root, const struct shape *shape)
 	}
 }
 
-static void set_routing(json_object *root, const struct report *report)
+static void set_routing(json_object *root, const struct run *run)
 {
-	const struct route_survey *survey = report->analysis->routes;
-	g_autoptr(GArray) loads = route_load_histogram(survey, report->fabric);
+	const struct route_survey *survey = run->analysis->routes;
+	g_autoptr(GArray) loads = route_load_histogram(survey, run->fabric);
 	json_object *routing = set_child(root, "routing", json_object_new_object());
 
 	set_number(routing, "pairs", (double)survey->pairs);
@@ -292,7 +219,7 @@ static void set_routing(json_object *root, const struct report *report)
 	set_number(routing, "broken_paths", (double)survey->broken_paths);
 	set_number(routing, "unknown_paths", (double)survey->unknown_paths);
 	set_number(routing, "adaptive_switches", survey->adaptive_switches);
-	set_number(routing, "sl", report->analysis->service_level);
+	set_number(routing, "sl", run->analysis->service_level);
 
 	json_object *bins = set_child(routing, "hops", json_object_new_array());
 
@@ -323,15 +250,15 @@ static void set_plan(json_object *root, const struct plan_tally *tally)
 	set_number(plan, "with_speed", tally->with_speed);
 }
 
-static void set_analysis(json_object *root, const struct report *report)
+static void set_analysis(json_object *root, const struct run *run)
 {
-	set_shape(root, report->analysis->shape);
-	if (report->analysis->scope)
-		set_number(root, "narrowed_to_hosts", report->analysis->scope->host_count);
-	if (report->plan.cables)
-		set_plan(root, &report->plan);
-	if (report->analysis->routes)
-		set_routing(root, report);
+	set_shape(root, run->analysis->shape);
+	if (run->analysis->scope)
+		set_number(root, "narrowed_to_hosts", run->analysis->scope->host_count);
+	if (run->plan_tally.cables)
+		set_plan(root, &run->plan_tally);
+	if (run->analysis->routes)
+		set_routing(root, run);
 }
 
 static void set_probe(json_object *root, const struct probing *probing)
@@ -344,52 +271,91 @@ static void set_probe(json_object *root, const struct probing *probing)
 	set_boolean(probe, "dry_run", probing->is_plan);
 }
 
-void tables_write_json(FILE *out, const struct table *const *tables, const struct report *report)
+json_object *json_new_head(void)
 {
-	json_object *root = json_object_new_object();
+	json_object *head = json_object_new_object();
 
-	set_number(root, "format", JSON_FORMAT_VERSION);
-	if (report->findings)
-		set_summary(root, report);
-	if (report->soak)
-		set_soak(root, report->soak);
-	if (report->analysis)
-		set_analysis(root, report);
-	if (report->probing)
-		set_probe(root, report->probing);
-	for (; *tables; tables++)
-		set_lazy_array(root, *tables == &values_table ? "values" : (*tables)->name,
-			       (struct lazy_source){ report, *tables, NULL, out });
-	if (report->findings)
-		set_child(root, "findings", new_findings(report, report->findings));
-	fputs(json_object_to_json_string_ext(root, ONE_LINE | JSON_C_TO_STRING_PRETTY), out);
-	fputc('\n', out);
-	json_object_put(root);
+	set_number(head, "format", JSON_FORMAT_VERSION);
+	return head;
 }
 
-void write_report_json(FILE *out, const struct report *report)
+void tables_write_json(FILE *out, const struct table *const *tables, const void *source)
+{
+	struct json_writer writer = { .out = out };
+
+	json_begin_object(&writer, NULL);
+	json_put_members(&writer, json_new_head());
+	json_put_tables(&writer, tables, source);
+	json_end_object(&writer);
+}
+
+static void put_run(struct json_writer *writer, const struct table *const *tables,
+		    const struct run *run)
+{
+	json_object *head = json_new_head();
+
+	set_summary(head, run);
+	if (run->soak)
+		set_soak(head, run->soak);
+	if (run->analysis)
+		set_analysis(head, run);
+	if (run->probing)
+		set_probe(head, run->probing);
+	json_begin_object(writer, NULL);
+	json_put_members(writer, head);
+	json_put_tables(writer, tables, run);
+	json_put_findings(writer, "findings", run->findings);
+	json_end_object(writer);
+}
+
+void run_write_json(FILE *out, const struct table *const *tables, const struct run *run)
+{
+	put_run(&(struct json_writer){ .out = out }, tables, run);
+}
+
+static void put_report(struct json_writer *writer, const struct run *run)
 {
 	const struct table *tables[7] = { &managers_table, &values_table }, **next = &tables[2];
 
-	if (report->fabric->topics & 1U << TOPIC_PARTITIONS)
+	if (run_looked_at(run, TOPIC_PARTITIONS))
 		*next++ = &partitions_table;
-	if (report->probing) {
+	if (run->probing) {
 		*next++ = &endpoints_table;
 		*next++ = &measurements_table;
 		*next = &probed_links_table;
 	}
-	tables_write_json(out, tables, report);
+	put_run(writer, tables, run);
 }
 
-void write_subject_json(FILE *out, const struct report *report, const char *key,
-			json_object *subject)
+void write_report_json(FILE *out, const struct run *run)
 {
-	g_autoptr(json_object) root = json_object_new_object();
+	put_report(&(struct json_writer){ .out = out }, run);
+}
 
-	set_number(root, "format", JSON_FORMAT_VERSION);
-	set_text(root, "verdict", verdict_name(findings_verdict(report->findings)));
-	set_child(root, key, subject);
-	set_child(root, "findings", new_findings(report, report->findings));
-	fputs(json_object_to_json_string_ext(root, ONE_LINE | JSON_C_TO_STRING_PRETTY), out);
-	fputc('\n', out);
+void write_subnets_json(FILE *out, const GPtrArray *runs, enum severity verdict)
+{
+	struct json_writer writer = { .out = out };
+	json_object *head = json_new_head();
+
+	set_text(head, "verdict", verdict_name(verdict));
+	json_begin_object(&writer, NULL);
+	json_put_members(&writer, head);
+	json_begin_array(&writer, "subnets");
+	for (guint i = 0; i < runs->len; i++)
+		put_report(&writer, runs->pdata[i]);
+	json_end_array(&writer);
+	json_end_object(&writer);
+}
+
+void write_subject_json(FILE *out, const GPtrArray *findings, const char *key, json_object *subject)
+{
+	struct json_writer writer = { .out = out };
+	json_object *head = json_new_head();
+
+	set_text(head, "verdict", verdict_name(findings_verdict(findings)));
+	set_child(head, key, subject);
+	json_begin_object(&writer, NULL);
+	json_put_members(&writer, head);
+	json_put_findings(&writer, "findings", findings);
+	json_end_object(&writer);
 }

@@ -2,8 +2,8 @@
 #include "report/probe_text.h"
 
 #include "base/host_list.h"
+#include "base/wrap.h"
 #include "fabric/names.h"
-#include "report/wrap.h"
 
 enum {
 	MOST_LISTED = 16 /* on a screen */
@@ -25,14 +25,15 @@ static void put_gbps(struct row *row, double gbps)
 	put_label(row, gbps > 0 ? figure_with_unit(TEST_WRITE_BW, gbps) : (struct label){ "" });
 }
 
-static void chosen_link_rows(const struct report *report, struct row *row)
+static void chosen_link_rows(const void *source, struct row *row)
 {
-	for (guint i = 0; i < report->probing->links->len; i++) {
-		const struct probed_link *link = probed_link_at(report->probing, i);
-		uint32_t peer = peer_of(report->fabric, link->port);
-		struct long_label from = port_label(report->fabric, link->port);
+	const struct run *run = source;
+	for (guint i = 0; i < run->probing->links->len; i++) {
+		const struct probed_link *link = probed_link_at(run->probing, i);
+		uint32_t peer = peer_of(run->fabric, link->port);
+		struct long_label from = port_label(run->fabric, link->port);
 		struct long_label to =
-			peer == NONE ? (struct long_label){ "" } : port_label(report->fabric, peer);
+			peer == NONE ? (struct long_label){ "" } : port_label(run->fabric, peer);
 
 		put_text(row, from.text);
 		put_text(row, to.text);
@@ -111,15 +112,15 @@ static void append_hosts(GString *text, const struct probing *probing)
 		g_string_append_printf(text, "Hosts that may get traffic: %s\n", list);
 }
 
-void append_probed_links(GString *text, const struct report *report, struct text_style style)
+void append_probed_links(GString *text, const struct run *run, struct text_style style)
 {
-	const struct probing *probing = report->probing;
+	const struct probing *probing = run->probing;
 
 	if (probing->is_plan)
 		append_hosts(text, probing);
 	append_tally(text, probing, style.width);
-	if (report->soak)
+	if (run->soak)
 		append_load(text, probing, style.width);
 	else if (probing->links->len && probing->links->len <= MOST_LISTED)
-		append_table(text, &chosen_links_table, report, chosen_links_table.columns);
+		append_table(text, &chosen_links_table, run, chosen_links_table.columns);
 }

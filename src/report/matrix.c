@@ -1,7 +1,7 @@
 /* A probe's pairs as a grid: figures where they fit, else a character for each cell. */
 #include "report/probe_text.h"
 
-#include "report/wrap.h"
+#include "base/wrap.h"
 
 #include <string.h>
 
@@ -147,16 +147,16 @@ static unsigned worst_rail(const struct probing *probing, const struct measureme
 	return worst;
 }
 
-void append_probe_matrices(GString *text, const struct report *report, struct text_style style)
+void append_probe_matrices(GString *text, const struct run *run, struct text_style style)
 {
-	const struct measurement *shown = shown_test(report->probing);
+	const struct measurement *shown = shown_test(run->probing);
 
-	for (unsigned rail = 0; shown && rail < report->probing->rails; rail++) {
-		if (style.height && rail != worst_rail(report->probing, shown))
+	for (unsigned rail = 0; shown && rail < run->probing->rails; rail++) {
+		if (style.height && rail != worst_rail(run->probing, shown))
 			continue;
 
 		g_autoptr(GPtrArray) names = g_ptr_array_new();
-		struct grid grid = { .probing = report->probing, .names = names };
+		struct grid grid = { .probing = run->probing, .names = names };
 
 		fill(&grid, shown, rail);
 		if (grid.size > 1)

@@ -134,10 +134,8 @@ static void add_health(struct exposition *out, const struct watch_health *health
 			   "Whether the last scan and its reports were stored.");
 }
 
-static void add_coverage(struct exposition *out)
+static void add_coverage(struct exposition *out, struct summary summary)
 {
-	struct summary summary = fabric_summary(out->fabric);
-
 	add_single(out, "scan_duration_seconds", (double)out->fabric->duration_us / 1e6,
 		   "How long it took to read the fabric.");
 	add_single(out, "scan_complete", summary.complete, "Whether every question was answered.");
@@ -286,21 +284,21 @@ static void add_plugin_values(struct exposition *out)
 		}
 }
 
-GBytes *metrics_render(const struct watch_health *health, const struct report *report)
+GBytes *metrics_render(const struct watch_health *health, const struct run *run)
 {
 	struct exposition out = { .text = g_string_new(NULL) };
 
-	add_health(&out, health, report);
-	if (report) {
-		out.fabric = report->fabric;
-		out.node_labels = label_nodes(report->fabric);
-		add_coverage(&out);
-		add_findings(&out, report->findings);
+	add_health(&out, health, run);
+	if (run) {
+		out.fabric = run->fabric;
+		out.node_labels = label_nodes(run->fabric);
+		add_coverage(&out, run->summary);
+		add_findings(&out, run->findings);
 		add_nodes(&out);
 		add_states(&out);
 		add_links(&out);
 		add_counters(&out);
-		if (report->fabric->topics & 1U << TOPIC_PHY)
+		if (run_looked_at(run, TOPIC_PHY))
 			add_plugin_values(&out);
 		g_free(out.node_labels);
 	}

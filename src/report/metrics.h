@@ -12,7 +12,7 @@ struct watch_health {
 	bool is_saved;
 };
 
-/* `report` is that of the last scan, or NULL if it failed. */
-GBytes *metrics_render(const struct watch_health *health, const struct report *report);
+/* `run` is the last scan, or NULL if it failed. */
+GBytes *metrics_render(const struct watch_health *health, const struct run *run);
 /* What only a server can add, since a file cannot age. */
 void metrics_append_age(GString *text, int64_t last_success_us);

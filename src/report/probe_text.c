@@ -1,6 +1,6 @@
 #include "report/probe_text.h"
 
-#include "report/wrap.h"
+#include "base/wrap.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -81,9 +81,9 @@ static void put_figure(struct row *row, const struct digest *digest, double figu
 				  : (struct label){ "" });
 }
 
-static void digest_rows(const struct report *report, struct row *row)
+static void digest_rows(const void *source, struct row *row)
 {
-	const GArray *digests = report->records;
+	const GArray *digests = source;
 
 	for (guint i = 0; i < digests->len; i++) {
 		const struct digest *digest = &g_array_index(digests, struct digest, i);
@@ -116,14 +116,13 @@ static const struct table digest_tables[] = {
 	{ "latency", "test,size,median,slowest pair,highest p99,worst", digest_rows },
 };
 
-void append_table(GString *text, const struct table *table, const struct report *report,
-		  const char *columns)
+void append_table(GString *text, const struct table *table, const void *source, const char *columns)
 {
 	char *lines = NULL;
 	size_t length = 0;
 	FILE *out = open_memstream(&lines, &length);
 
-	table_write_lines(out, table, report, columns);
+	table_write_lines(out, table, source, columns);
 	fclose(out);
 	g_string_append_printf(text, "\n%s", lines);
 	free(lines);
@@ -174,26 +173,25 @@ static char *describe_run(const struct probing *probing)
 	return g_string_free(line, false);
 }
 
-void append_probe_summary(GString *text, const struct report *report, struct text_style style)
+void append_probe_summary(GString *text, const struct run *run, struct text_style style)
 {
-	g_autofree char *run = describe_run(report->probing);
+	g_autofree char *summary = describe_run(run->probing);
 
-	append_wrapped(text, run, 0, 2, style.width);
-	if (report->probing->is_of_links)
-		append_probed_links(text, report, style);
-	if (report->probing->is_plan && style.height &&
-	    report->probing->measurements->len > MOST_PLANNED_ON_SCREEN)
+	append_wrapped(text, summary, 0, 2, style.width);
+	if (run->probing->is_of_links)
+		append_probed_links(text, run, style);
+	if (run->probing->is_plan && style.height &&
+	    run->probing->measurements->len > MOST_PLANNED_ON_SCREEN)
 		g_string_append(text, "--all or --format csv lists the tests.\n");
-	else if (report->probing->is_plan && report->probing->measurements->len)
-		append_table(text, &measurements_table, report, "round,from,to,test,bytes,hops");
+	else if (run->probing->is_plan && run->probing->measurements->len)
+		append_table(text, &measurements_table, run, "round,from,to,test,bytes,hops");
 	for (int of_latency = 0;
-	     of_latency < 2 && (!report->probing->is_of_links || is_of_a_probe_alone(report));
+	     of_latency < 2 && (!run->probing->is_of_links || run->kind == RUN_PROBE);
 	     of_latency++) {
-		g_autoptr(GArray) digests = digest_all(report->probing, of_latency);
+		g_autoptr(GArray) digests = digest_all(run->probing, of_latency);
 		const struct table *table = &digest_tables[of_latency];
 
 		if (digests->len)
-			append_table(text, table, &(struct report){ .records = digests },
-				     table->columns);
+			append_table(text, table, digests, table->columns);
 	}
 }

@@ -1,12 +1,12 @@
 /* Slurm's topology.conf, for its topology/tree plugin. */
 #include "report/report.h"
 
-#include "fabric/host_name.h"
+#include "fabric/hosts.h"
 #include "fabric/names.h"
 
 #include <string.h>
 
-struct writer {
+struct slurm_writer {
 	FILE *out;
 	const struct fabric *fabric;
 	const struct shape *shape;
@@ -16,7 +16,7 @@ struct writer {
 };
 
 /* Slurm reads brackets, commas and blanks as syntax, and names must differ. */
-static const char *claim_name(const struct writer *writer, uint32_t node, const char *suffix)
+static const char *claim_name(const struct slurm_writer *writer, uint32_t node, const char *suffix)
 {
 	const struct node *at = node_at(writer->fabric, node);
 	g_autofree char *base = at->name_is_shared
@@ -39,7 +39,7 @@ static int compare_names(const void *a, const void *b)
 	return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-static void write_line(const struct writer *writer, const char *name, const char *key,
+static void write_line(const struct slurm_writer *writer, const char *name, const char *key,
 		       GPtrArray *members)
 {
 	g_ptr_array_sort(members, compare_names);
@@ -67,7 +67,7 @@ static GHashTable *place_hosts(const struct fabric *fabric)
 	return homes;
 }
 
-static GPtrArray *hosts_on(const struct writer *writer, uint32_t node)
+static GPtrArray *hosts_on(const struct slurm_writer *writer, uint32_t node)
 {
 	const struct fabric *fabric = writer->fabric;
 	GPtrArray *hosts = g_ptr_array_new_with_free_func(g_free);
@@ -85,7 +85,7 @@ static GPtrArray *hosts_on(const struct writer *writer, uint32_t node)
 }
 
 /* A line has either nodes or switches, so hosts on a spine get a leaf of their own. */
-static void write_switch(const struct writer *writer, uint32_t node)
+static void write_switch(const struct slurm_writer *writer, uint32_t node)
 {
 	const struct fabric *fabric = writer->fabric;
 	g_autoptr(GPtrArray) hosts = hosts_on(writer, node);
@@ -110,14 +110,14 @@ static void write_switch(const struct writer *writer, uint32_t node)
 	write_line(writer, writer->names[node], "Switches", children);
 }
 
-void write_slurm_topology(FILE *out, const struct report *report)
+void write_slurm_topology(FILE *out, const struct run *run)
 {
-	const struct fabric *fabric = report->fabric;
+	const struct fabric *fabric = run->fabric;
 	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autofree const char **names = g_new0(const char *, fabric->nodes->len);
 	g_autoptr(GPtrArray) leaves = g_ptr_array_new();
 	g_autoptr(GHashTable) homes = place_hosts(fabric);
-	struct writer writer = { out, fabric, report->analysis->shape, taken, homes, names };
+	struct slurm_writer writer = { out, fabric, run->analysis->shape, taken, homes, names };
 
 	fprintf(out, "# topology.conf written by ibvet %s\n", IBVET_VERSION);
 	g_hash_table_add(taken, g_strdup("fabric"));

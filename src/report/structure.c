@@ -83,9 +83,9 @@ static char *describe_plan(const struct plan_tally *tally)
 				       : count_label(tally->with_speed).text);
 }
 
-GPtrArray *describe_structure(const struct report *report)
+GPtrArray *describe_structure(const struct run *run)
 {
-	const struct analysis *analysis = report->analysis;
+	const struct analysis *analysis = run->analysis;
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 
 	if (!analysis)
@@ -97,12 +97,12 @@ GPtrArray *describe_structure(const struct report *report)
 				g_strdup_printf("Narrowed to %s host%s and the links between them",
 						count_label(analysis->scope->host_count).text,
 						plural_s(analysis->scope->host_count)));
-	if (report->plan.cables)
-		g_ptr_array_add(lines, describe_plan(&report->plan));
+	if (run->plan_tally.cables)
+		g_ptr_array_add(lines, describe_plan(&run->plan_tally));
 	if (analysis->routes)
 		g_ptr_array_add(lines, describe_routes(analysis->routes));
-	if (report->fabric->topics & 1U << TOPIC_PARTITIONS)
-		g_ptr_array_add(lines, describe_partitions(report->fabric));
+	if (run_looked_at(run, TOPIC_PARTITIONS))
+		g_ptr_array_add(lines, describe_partitions(run->fabric));
 	return lines;
 }
 
@@ -114,14 +114,14 @@ static void append_bar(GString *text, const char *label, uint64_t count, uint64_
 	g_string_append_c(text, '\n');
 }
 
-void append_route_histograms(GString *text, const struct report *report)
+void append_route_histograms(GString *text, const struct run *run)
 {
-	const struct route_survey *survey = report->analysis ? report->analysis->routes : NULL;
+	const struct route_survey *survey = run->analysis ? run->analysis->routes : NULL;
 
 	if (!survey || !survey->paths)
 		return;
 
-	g_autoptr(GArray) loads = route_load_histogram(survey, report->fabric);
+	g_autoptr(GArray) loads = route_load_histogram(survey, run->fabric);
 	const struct load_bin *bins = (const struct load_bin *)loads->data;
 	guint per_row = (loads->len + LOAD_ROWS - 1) / LOAD_ROWS;
 	uint64_t links = 0;
@@ -180,16 +180,16 @@ char *describe_soak(const struct soak_result *soak)
 	return g_strdup_printf("Watched for %s.", line->str);
 }
 
-char *describe_gaps(const struct report *report)
+char *describe_gaps(const struct run *run)
 {
-	struct summary summary = fabric_summary(report->fabric);
+	struct summary summary = run->summary;
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
 		if (!(summary.not_checked & 1U << topic))
 			continue;
 		g_string_append_printf(line, "%s%s", line->len ? ", " : "", topic_name(topic));
-		if (summary.unread[topic] < summary.subjects[topic] && !is_of_a_probe_alone(report))
+		if (summary.unread[topic] < summary.subjects[topic] && run->kind != RUN_PROBE)
 			g_string_append_printf(line, " of %s of %s %s",
 					       count_label(summary.unread[topic]).text,
 					       count_label(summary.subjects[topic]).text,

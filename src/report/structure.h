@@ -5,11 +5,11 @@
 #include "report/report.h"
 
 /* A line for each that the report has. Free the array. */
-GPtrArray *describe_structure(const struct report *report);
+GPtrArray *describe_structure(const struct run *run);
 /* One of those lines. Free it. */
 char *describe_routes(const struct route_survey *survey);
 char *describe_soak(const struct soak_result *soak);
 /* NULL if everything was checked. */
-char *describe_gaps(const struct report *report);
+char *describe_gaps(const struct run *run);
 /* The histograms of path lengths and of link loads. */
-void append_route_histograms(GString *text, const struct report *report);
+void append_route_histograms(GString *text, const struct run *run);

@@ -8,34 +8,31 @@
 struct table {
 	const char *name;
 	const char *columns; /* separated by commas */
-	void (*rows)(const struct report *report, struct row *row);
+	/* Where a table is declared, it says what its source is. */
+	void (*rows)(const void *source, struct row *row);
 };
 
-/* These have the columns of the SQL views of their names. */
+/* Of a struct run. These have the columns of the SQL views of their names. */
 extern const struct table nodes_table, links_table, counters_table, violations_table,
-	partitions_table, endpoints_table, measurements_table, probed_links_table;
-/* Also that. In JSON it is "values", with an entry for each port. */
-extern const struct table values_table;
-/* Whether the port has values, and is among those that the report is narrowed to, if any. */
-bool shows_values_of(const struct report *report, uint32_t port);
-extern const struct table managers_table;
-/* The report's shown nodes and ports; a port's row has its settings, peer and counters. */
-extern const struct table shown_nodes_table, shown_ports_table;
-/* The same ports for the screen, with their errors in one column. */
-extern const struct table port_overview_table;
+	partitions_table, endpoints_table, measurements_table, probed_links_table, values_table,
+	managers_table;
 
 /* The error counters that are not zero, as a list of NAME=N; or why they are not known. `text`
  * holds it. */
 void put_error_list(struct row *row, const struct counters *counters, GString *text);
 
-void table_write_csv(FILE *out, const struct table *table, const struct report *report);
+void table_write_csv(FILE *out, const struct table *table, const void *source);
 /* Without the header. */
-void table_write_csv_rows(FILE *out, const struct table *table, const struct report *report);
+void table_write_csv_rows(FILE *out, const struct table *table, const void *source);
+
 /* One line for each row, with only these columns. Returns whether there was a row. */
-bool table_write_lines(FILE *out, const struct table *table, const struct report *report,
+bool table_write_lines(FILE *out, const struct table *table, const void *source,
 		       const char *columns);
 /* One line for each column but these, with the rows side by side. Empty lines are left out. */
-void table_write_sideways(FILE *out, const struct table *table, const struct report *report,
+void table_write_sideways(FILE *out, const struct table *table, const void *source,
 			  const char *hidden_columns);
+
 /* An object with the format's version and these tables; the list ends with NULL. */
-void tables_write_json(FILE *out, const struct table *const *tables, const struct report *report);
+void tables_write_json(FILE *out, const struct table *const *tables, const void *source);
+/* The same with the run's verdict, coverage and findings. */
+void run_write_json(FILE *out, const struct table *const *tables, const struct run *run);

@@ -1,12 +1,11 @@
 /* The verdict as people read it. */
 #include "report/report.h"
 
+#include "base/wrap.h"
 #include "fabric/names.h"
 #include "fabric/summary.h"
-#include "fabric/values.h"
 #include "report/probe_text.h"
 #include "report/structure.h"
-#include "report/wrap.h"
 
 #include <string.h>
 
@@ -18,7 +17,8 @@ enum {
 };
 
 struct page {
-	const struct report *report;
+	const struct run *run; /* NULL for findings alone */
+	const GPtrArray *findings;
 	struct text_style style;
 	GString *text;
 };
@@ -58,16 +58,15 @@ static void append_count(GString *text, unsigned count, const char *one, const c
 static void add_verdict(struct page *page, const char *rest)
 {
 	static const char *const colours[] = { "32", "33", "31" };
-	const struct report *report = page->report;
-	enum severity verdict = findings_verdict(report->findings);
-	bool is_plan = is_of_a_probe_alone(report) && report->probing->is_plan;
+	const struct run *run = page->run;
+	enum severity verdict = findings_verdict(page->findings);
+	bool is_plan = run && run->kind == RUN_PROBE && run->probing->is_plan;
 	g_autofree char *word =
 		g_ascii_strup(is_plan && !verdict ? "plan" : verdict_name(verdict), -1);
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	append_count(line, findings_count(report->findings, SEVERITY_ERROR), "error", "errors");
-	append_count(line, findings_count(report->findings, SEVERITY_WARNING), "warning",
-		     "warnings");
+	append_count(line, findings_count(page->findings, SEVERITY_ERROR), "error", "errors");
+	append_count(line, findings_count(page->findings, SEVERITY_WARNING), "warning", "warnings");
 	if (!line->len)
 		g_string_append(line, is_plan ? "nothing was measured" : "no faults");
 	g_string_append_printf(g_string_prepend(line, ": "), " %s", rest);
@@ -76,11 +75,11 @@ static void add_verdict(struct page *page, const char *rest)
 
 static void add_summary(struct page *page)
 {
-	const struct report *report = page->report;
-	struct summary summary = fabric_summary(report->fabric);
+	const struct run *run = page->run;
+	struct summary summary = run->summary;
 	g_autoptr(GString) parts = g_string_new(NULL);
 
-	if (is_of_a_probe_alone(report) && !summary.links)
+	if (run->kind == RUN_PROBE && !summary.links)
 		summary = (struct summary){ .complete = summary.complete };
 	append_count(parts, summary.nodes[NODE_SWITCH], "switch", "switches");
 	append_count(parts, summary.nodes[NODE_ADAPTER], "adapter", "adapters");
@@ -88,10 +87,10 @@ static void add_summary(struct page *page)
 		     "aggregation nodes");
 	append_count(parts, summary.nodes[NODE_ROUTER], "router", "routers");
 	append_count(parts, summary.links, "link", "links");
-	if (!parts->len && report->probing)
+	if (!parts->len && run->probing)
 		g_string_printf(parts, "a probe of %s endpoint%s",
-				count_label(report->probing->endpoints->len).text,
-				plural_s(report->probing->endpoints->len));
+				count_label(run->probing->endpoints->len).text,
+				plural_s(run->probing->endpoints->len));
 
 	g_autofree char *rest =
 		g_strdup_printf("in %s%s", parts->str, summary.complete ? "" : " (incomplete)");
@@ -101,11 +100,11 @@ static void add_summary(struct page *page)
 
 static void add_master(struct page *page)
 {
-	const struct fabric *fabric = page->report->fabric;
+	const struct fabric *fabric = page->run->fabric;
 	g_autoptr(GString) line = g_string_new(NULL);
 	unsigned standbys = 0;
 
-	if (!(fabric->topics & 1U << TOPIC_SUBNET_MANAGERS))
+	if (!run_looked_at(page->run, TOPIC_SUBNET_MANAGERS))
 		return;
 	for (uint32_t i = 0; i < fabric->managers->len; i++) {
 		const struct manager *manager = manager_at(fabric, i);
@@ -128,43 +127,29 @@ static void add_master(struct page *page)
 	add_line(page, 0, "Master SM: %s", line->str);
 }
 
-static void append_place(GString *text, const struct fabric *fabric, const struct finding *finding,
-			 struct place place)
+static void append_place_and_serial(GString *text, const struct finding *finding,
+				    struct place place)
 {
 	g_autofree char *serial =
-		finding_is_about_cable(finding, place) ? cable_serial(fabric, place.port) : NULL;
+		finding_is_about_cable(finding, place) ? place_serial(place) : NULL;
 
-	g_string_append(text, port_label(fabric, place.port).text);
-	if (place.peer != NONE)
-		g_string_append_printf(text, " <-> %s", port_label(fabric, place.peer).text);
+	append_place(text, place);
 	if (serial)
 		g_string_append_printf(text, ", serial %s", serial);
 }
 
-static unsigned count_places(const struct finding *finding, const struct fabric *fabric)
-{
-	struct place place;
-	unsigned count = 0;
-
-	for (guint cursor = 0; finding_next_place(finding, fabric, &cursor, &place);)
-		count++;
-	return count;
-}
-
 static void add_places(struct page *page, const struct finding *finding, unsigned indent)
 {
-	const struct fabric *fabric = page->report->fabric;
-	unsigned count = count_places(finding, fabric);
+	unsigned count = finding_count_places(finding);
 	unsigned shown =
 		page->style.height && count > PLACES_ON_SCREEN + 1 ? PLACES_ON_SCREEN : count;
 	g_autoptr(GString) line = g_string_new(NULL);
 	struct place place;
 	guint cursor = 0;
 
-	for (unsigned i = 0; i < shown && finding_next_place(finding, fabric, &cursor, &place);
-	     i++) {
+	for (unsigned i = 0; i < shown && finding_next_place(finding, &cursor, &place); i++) {
 		g_string_truncate(line, 0);
-		append_place(line, fabric, finding, place);
+		append_place_and_serial(line, finding, place);
 		add_line(page, indent, "- %s", line->str);
 	}
 	if (shown < count)
@@ -183,9 +168,7 @@ static void add_symptoms(struct page *page, const struct finding *finding)
 			symptom->check != &checks[CHECK_UPLINKS]; /* which names its switch */
 
 		add_line(page, INDENT, "Also: %s%s%s (%s)",
-			 is_of_a_port
-				 ? port_label(page->report->fabric, finding_end(symptom, 0)).text
-				 : "",
+			 is_of_a_port ? finding_end_at(symptom, 0)->label : "",
 			 is_of_a_port ? " " : "", symptom->message, symptom->check->name);
 		if (!page->style.height && symptom->folded)
 			add_places(page, symptom, INDENT + 2);
@@ -197,23 +180,23 @@ static void add_symptoms(struct page *page, const struct finding *finding)
 static void add_finding(struct page *page, const struct finding *finding)
 {
 	static const char *const colours[] = { "36", "33", "31" };
-	const struct fabric *fabric = page->report->fabric;
-	bool has_one_place = count_places(finding, fabric) == 1;
+	bool has_one_place = finding_count_places(finding) == 1;
 	bool is_brief = page->style.height && finding->severity == SEVERITY_INFO;
-	bool began_with_soak = page->report->soak && finding->since_us >= page->report->baseline_us;
+	int64_t baseline_us = page->run ? page->run->baseline_us : 0;
+	bool began_with_soak = page->run && page->run->soak && finding->since_us >= baseline_us;
 	g_autoptr(GString) head = g_string_new(NULL);
 	struct place place;
 
 	g_string_printf(head, " %s: ", finding->check->name);
-	if (has_one_place && finding_next_place(finding, fabric, &(guint){ 0 }, &place))
-		append_place(head, fabric, finding, place);
+	if (has_one_place && finding_next_place(finding, &(guint){ 0 }, &place))
+		append_place_and_serial(head, finding, place);
 	if (!has_one_place || is_brief)
 		g_string_append_printf(head, "%s%s", has_one_place ? ": " : "", finding->message);
 	if (is_brief && finding->waiver)
 		g_string_append_printf(head, " (%s)", finding->waiver);
 	if (finding->since_us && !finding->is_new && !is_brief && !began_with_soak)
 		g_string_append_printf(head, " [since %s]", time_label(finding->since_us).text);
-	else if (finding->is_new && page->report->baseline_us && !is_brief)
+	else if (finding->is_new && baseline_us && !is_brief)
 		g_string_append(head, " [new]");
 	add_headline(page, colours[finding->severity], severity_name(finding->severity), head->str);
 	if (is_brief)
@@ -239,7 +222,7 @@ static unsigned count_lines(const GString *text)
 
 static void add_the_rest(struct page *page, guint first)
 {
-	const GPtrArray *findings = page->report->findings;
+	const GPtrArray *findings = page->findings;
 	g_autoptr(GString) list = g_string_new(NULL);
 
 	for (unsigned check = 0; check < catalog_size(); check++) {
@@ -256,7 +239,7 @@ static void add_the_rest(struct page *page, guint first)
 /* As many findings as leave `reserved` lines of the screen free, and at least the first. */
 static void add_findings(struct page *page, unsigned reserved)
 {
-	const GPtrArray *findings = page->report->findings;
+	const GPtrArray *findings = page->findings;
 
 	for (guint i = 0; i < findings->len; i++) {
 		gsize before = page->text->len;
@@ -276,24 +259,24 @@ static void add_findings(struct page *page, unsigned reserved)
 
 static void add_footer(struct page *page)
 {
-	const struct report *report = page->report;
-	const struct fabric *fabric = report->fabric;
-	g_autofree char *gaps = describe_gaps(report);
+	const struct run *run = page->run;
+	const struct fabric *fabric = run->fabric;
+	g_autofree char *gaps = describe_gaps(run);
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	if (gaps)
 		add_line(page, 0, "%s", gaps);
-	g_string_printf(line, "%s from %s at %s", is_of_a_probe_alone(report) ? "Run" : "Read",
+	g_string_printf(line, "%s from %s at %s", run->kind == RUN_PROBE ? "Run" : "Read",
 			fabric->source, time_label(fabric->time_us).text);
 	if (fabric->duration_us)
 		g_string_append_printf(line, " in %s",
 				       duration_label(fabric->duration_us / 1e6).text);
-	if (report->baseline_us && !report->soak)
+	if (run->baseline_us && !run->soak)
 		g_string_append_printf(
 			line, ", and compared with the scan of %s earlier",
-			duration_label((fabric->time_us - report->baseline_us) / 1e6).text);
-	if (page->style.folder)
-		g_string_append_printf(line, ". Reports: %s", page->style.folder);
+			duration_label((fabric->time_us - run->baseline_us) / 1e6).text);
+	if (run->folder)
+		g_string_append_printf(line, ". Reports: %s", run->folder);
 	add_line(page, 0, "%s", line->str);
 }
 
@@ -302,52 +285,52 @@ static void add_probe(struct page *page)
 {
 	unsigned before = count_lines(page->text);
 
-	append_probe_summary(page->text, page->report, page->style);
-	if (!page->report->probing->is_of_links)
-		append_probe_matrices(page->text, page->report, page->style);
+	append_probe_summary(page->text, page->run, page->style);
+	if (!page->run->probing->is_of_links)
+		append_probe_matrices(page->text, page->run, page->style);
 	if (page->style.height)
 		page->style.height += count_lines(page->text) - before;
 }
 
-void write_verdict(FILE *out, const struct report *report, struct text_style style)
+void write_verdict(FILE *out, const struct run *run, struct text_style style)
 {
 	g_autoptr(GString) body = g_string_new(NULL);
 	g_autoptr(GString) footer = g_string_new("\n");
-	g_autoptr(GPtrArray) structure = describe_structure(report);
-	g_autofree char *soak = report->soak ? describe_soak(report->soak) : NULL;
-	struct page page = { report, style, body };
+	g_autoptr(GPtrArray) structure = describe_structure(run);
+	g_autofree char *soak = run->soak ? describe_soak(run->soak) : NULL;
+	struct page page = { run, run->findings, style, body };
 
-	add_footer(&(struct page){ report, style, footer });
+	add_footer(&(struct page){ run, run->findings, style, footer });
 	add_summary(&page);
 	add_master(&page);
 	for (guint i = 0; i < structure->len; i++)
 		add_line(&page, 0, "%s", (char *)structure->pdata[i]);
 	if (soak)
 		add_line(&page, 0, "%s", soak);
-	if (report->probing)
+	if (run->probing)
 		add_probe(&page);
-	if (report->findings->len)
+	if (run->findings->len)
 		g_string_append_c(body, '\n');
 	add_findings(&page, count_lines(footer));
 	if (!style.height)
-		append_route_histograms(body, report);
+		append_route_histograms(body, run);
 	fputs(body->str, out);
 	fputs(footer->str, out);
 }
 
-void write_headline(FILE *out, const struct report *report, const char *subject,
+void write_headline(FILE *out, const GPtrArray *findings, const char *subject,
 		    struct text_style style)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	add_verdict(&(struct page){ report, style, line }, subject);
+	add_verdict(&(struct page){ NULL, findings, style, line }, subject);
 	fputs(line->str, out);
 }
 
-void write_findings(FILE *out, const struct report *report, struct text_style style)
+void write_findings(FILE *out, const GPtrArray *findings, struct text_style style)
 {
 	g_autoptr(GString) body = g_string_new(NULL);
 
-	add_findings(&(struct page){ report, style, body }, 0);
+	add_findings(&(struct page){ NULL, findings, style, body }, 0);
 	fputs(body->str, out);
 }

@@ -20,9 +20,8 @@ static void write_cable(FILE *out, const struct fabric *fabric, const struct sys
 	fprintf(out, "> %s %s %s/P%u\n", peer->type, peer->system, peer->part, far->number);
 }
 
-void write_topology_top(FILE *out, const struct report *report)
+void write_topology_top(FILE *out, const struct fabric *fabric)
 {
-	const struct fabric *fabric = report->fabric;
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 16);
 	g_autofree struct system_name *names = fabric_system_names(fabric, strings);
 	/* Each system's nodes as a chain, from the first that belongs to it. */

@@ -1,6 +1,6 @@
 #include "route/impact.h"
 
-#include "fabric/host_name.h"
+#include "fabric/hosts.h"
 #include "fabric/names.h"
 #include "route/shape.h"
 

@@ -11,7 +11,7 @@ struct job_scope *scope_new(const struct fabric *fabric, const GPtrArray *names)
 {
 	struct job_scope scope = { .hosts = g_new0(bool, fabric->nodes->len),
 				   .ports = g_new0(bool, fabric->ports->len),
-				   .absent = g_ptr_array_new() };
+				   .absent = g_ptr_array_new_with_free_func(g_free) };
 	g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
@@ -33,7 +33,7 @@ struct job_scope *scope_new(const struct fabric *fabric, const GPtrArray *names)
 	scope.host_count = g_hash_table_size(found);
 	for (guint i = 0; i < names->len; i++)
 		if (g_hash_table_add(found, host_key(names->pdata[i])))
-			g_ptr_array_add(scope.absent, names->pdata[i]);
+			g_ptr_array_add(scope.absent, g_strdup(names->pdata[i]));
 	return g_memdup2(&scope, sizeof(scope));
 }
 

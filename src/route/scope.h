@@ -11,9 +11,7 @@ struct job_scope {
 	GPtrArray *absent; /* the names that were not */
 };
 
-/*
- * Finds the nodes of the named hosts. The names must outlive the result; free it with scope_free().
- */
+/* Finds the nodes of the named hosts. */
 struct job_scope *scope_new(const struct fabric *fabric, const GPtrArray *names);
 /*
  * Sets `ports` from a survey of just the scope's hosts. If tables are missing (`survey` may be

@@ -6,6 +6,8 @@
 
 #include "store/database.h"
 
+#include <string.h>
+
 struct cursor {
 	struct store *store;
 	struct fabric *fabric;
@@ -25,6 +27,16 @@ const char *next_text(struct cursor *cursor);
 const char *next_text_or_null(struct cursor *cursor);
 /* From a node's and a port's number. With at least one node, it is valid even after a failure. */
 uint32_t next_port(struct cursor *cursor);
+
+/* The index of the name that comes next, among `count` that `name_of` gives. */
+#define NEXT_NAMED(cursor, name_of, count)                                   \
+	({                                                                   \
+		const char *text = next_text(cursor);                        \
+		int index = 0;                                               \
+		while (index < (count) && strcmp(text, name_of(index)) != 0) \
+			index++;                                             \
+		checked(cursor, index, 0, (count)-1);                        \
+	})
 
 /* Makes `each` a cursor on every row of a query, which takes the arguments of store_prepare(). */
 #define for_each_row(store, fabric, each, ...)                                          \

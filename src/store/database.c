@@ -121,6 +121,15 @@ static void bind_cell(sqlite3_stmt *statement, int parameter, const struct cell 
 	}
 }
 
+void store_execute_with(struct store *store, sqlite3_stmt *statement, struct row *row)
+{
+	for (unsigned i = 0; !store->failure && i < row->count; i++)
+		bind_cell(statement, (int)i + 1, &row->cells[i]);
+	store_step(store, statement);
+	sqlite3_reset(statement);
+	row->count = 0;
+}
+
 /* The limit cuts off the unused rows of the last batch. */
 static sqlite3_stmt *prepare_batch(const struct inserter *inserter, unsigned columns)
 {
@@ -242,14 +251,38 @@ struct store *store_open_scratch(void)
 	return store_open("", NULL);
 }
 
+/* SQLite keeps a database without a name in a temporary file, which it removes itself. */
+static void switch_to_copy(struct store *store)
+{
+	sqlite3 *original = store->handle;
+
+	if (succeeded(store, sqlite3_open("", &store->handle))) {
+		sqlite3_backup *backup =
+			sqlite3_backup_init(store->handle, "main", original, "main");
+
+		if (backup)
+			succeeded(store, sqlite3_backup_step(backup, -1));
+		succeeded(store, backup ? sqlite3_backup_finish(backup) : SQLITE_ERROR);
+	}
+	sqlite3_close(original);
+}
+
 struct store *store_open_to_read(const char *path, GError **error)
 {
 	/* Where it may, SQLite must be able to roll back what a killed writer left. */
 	g_autoptr(Store) store = open_file(path, SQLITE_OPEN_READWRITE);
 
 	store_execute(store, "PRAGMA query_only = ON; PRAGMA trusted_schema = OFF");
-	if (!read_version(store))
+
+	int64_t version = read_version(store);
+
+	if (!version)
 		store_fail(store, "it holds no scan");
+	if (!store->failure && migration(version + 1)) {
+		switch_to_copy(store);
+		store_execute(store, "PRAGMA trusted_schema = OFF");
+		migrate(store);
+	}
 	return store_check(store, error) ? g_steal_pointer(&store) : NULL;
 }
 

@@ -26,6 +26,8 @@ void store_execute(struct store *store, const char *format, ...);
 sqlite3_stmt *store_prepare(struct store *store, const char *format, ...);
 /* Whether there is another row. */
 bool store_step(struct store *store, sqlite3_stmt *statement);
+/* Runs a statement with the cells of `row` as its parameters, and empties the row. */
+void store_execute_with(struct store *store, sqlite3_stmt *statement, struct row *row);
 /* The first value that a query gives, or 0. */
 int64_t store_integer(struct store *store, const char *format, ...);
 
@@ -44,6 +46,9 @@ void inserter_end(struct inserter *inserter);
 
 /* The stored fabric that shares most of its switches with this one, or 0. */
 int64_t store_find_fabric(struct store *store, const struct fabric *fabric);
+
+/* The number of its newest probe, or else of its newest other run; 0 if there is none. */
+int64_t store_newest_run(struct store *store, int64_t fabric, bool of_probes);
 
 void store_save_tables(struct store *store, int64_t scan, const struct fabric *fabric);
 void store_load_tables(struct store *store, int64_t scan, struct fabric *fabric);

@@ -1,4 +1,5 @@
 /* Tells one subnet from another. LIDs and the subnet prefix repeat between them; GUIDs do not. */
+#include "embedded.h"
 #include "store/database.h"
 
 /* Hosts with two ports sit on two subnets, so only switches count, if there are any. */
@@ -14,17 +15,20 @@ static GHashTable *landmarks_of(const struct fabric *fabric, enum node_type *typ
 	return guids;
 }
 
+int64_t store_newest_run(struct store *store, int64_t fabric, bool of_probes)
+{
+	return store_integer(
+		store,
+		"SELECT id FROM stored_scans WHERE fabric = %lld AND kind %s %Q ORDER BY id DESC",
+		fabric, of_probes ? "=" : "<>", run_kind_name(RUN_PROBE));
+}
+
 int64_t store_find_fabric(struct store *store, const struct fabric *fabric)
 {
 	enum node_type type;
 	g_autoptr(GHashTable) landmarks = landmarks_of(fabric, &type);
-	g_autoptr(sqlite3_stmt) fabrics = store_prepare(
-		store,
-		"SELECT t.fabric, s.topology, max(s.id) FROM stored_scans s "
-		"JOIN stored_topologies t ON t.id = s.topology GROUP BY t.fabric, s.kind = %Q, "
-		/* A probe of pairs knows no switches, so it cannot stand for one of links. */
-		"EXISTS (SELECT 1 FROM stored_nodes WHERE topology = s.topology AND type = %d)",
-		SCAN_KIND_PROBE, NODE_SWITCH);
+	g_autoptr(sqlite3_stmt) fabrics =
+		store_prepare(store, "%s", embedded_file("db/queries/fabrics.sql"));
 	int64_t best = 0;
 	unsigned most_shared = 0;
 

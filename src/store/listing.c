@@ -1,5 +1,5 @@
 /* The history as a whole; db/queries has the SQL. */
-#include "store/past.h"
+#include "store/history.h"
 
 #include "embedded.h"
 #include "fabric/names.h"
@@ -60,7 +60,7 @@ GArray *store_list_last_sightings(struct store *store)
 		"SELECT DISTINCT max(scan) FROM stored_nodes JOIN "
 		"(SELECT topology, max(id) AS scan FROM stored_scans WHERE kind <> %Q "
 		"GROUP BY topology) USING (topology) GROUP BY guid ORDER BY 1 DESC",
-		SCAN_KIND_PROBE);
+		run_kind_name(RUN_PROBE));
 
 	while (store_step(store, query))
 		g_array_append_vals(scans, &(int64_t){ sqlite3_column_int64(query, 0) }, 1);
@@ -123,6 +123,8 @@ static unsigned choose_suspects(struct store *store, const struct fabric *fabric
 				    finding->check->traits & CHECK_BLAMES_CABLE &&
 				    end < finding->ends->len && count < MOST_TIMELINES;
 		     end++) {
+			if (finding_end(finding, end) == NONE)
+				continue;
 			if (!count++)
 				begin_choice(store);
 			choose(store, fabric, finding_end(finding, end));
@@ -174,10 +176,9 @@ GArray *store_load_timelines(struct store *store, const struct fabric *fabric,
 {
 	GArray *timelines = g_array_new(false, false, sizeof(struct timeline));
 	g_autofree char *recent = g_strdup_printf(
-		"SELECT s.* FROM stored_scans s JOIN stored_topologies t ON t.id = s.topology "
-		"WHERE fabric = %" G_GINT64_FORMAT " AND s.id <= %" G_GINT64_FORMAT
-		" AND kind <> '" SCAN_KIND_PROBE "' ORDER BY s.id DESC LIMIT %d",
-		store->fabric, store->scan, MOST_MOMENTS);
+		"SELECT * FROM stored_scans WHERE fabric = %" G_GINT64_FORMAT
+		" AND id <= %" G_GINT64_FORMAT " AND kind <> '%s' ORDER BY id DESC LIMIT %d",
+		store->fabric, store->scan, run_kind_name(RUN_PROBE), MOST_MOMENTS);
 	g_autofree char *topologies = g_strdup_printf("SELECT topology FROM (%s)", recent);
 
 	g_array_set_clear_func(timelines, timeline_clear);

@@ -1,7 +1,6 @@
 /* Reads a snapshot back. The file may be damaged, so whatever becomes an index is checked. */
 #include "store/cursor.h"
 
-#include "fabric/lookup.h"
 #include "fabric/names.h"
 
 static void read_node(struct cursor *cursor)
@@ -138,7 +137,9 @@ static void read_scan(struct cursor *cursor)
 		cursor->column += 2;
 	else
 		fabric->origin = next_port(cursor);
-	fabric->topics = next_integer(cursor);
+	/* Those two were the run's work, and are not in the snapshot. */
+	fabric->topics =
+		next_integer(cursor) & ~(TOPIC_BIT(TOPIC_CABLING) | TOPIC_BIT(TOPIC_THROUGHPUT));
 	fabric->cut_short = next_integer(cursor);
 	fabric->shortfall = next_text_or_null(cursor);
 }
@@ -186,7 +187,7 @@ struct fabric *store_load(struct store *store, int64_t *scan, GError **error)
 	store_execute(store, "BEGIN");
 	if (*scan == NEWEST_SCAN)
 		*scan = store_integer(store, "SELECT max(id) FROM stored_scans WHERE kind <> %Q",
-				      SCAN_KIND_PROBE);
+				      run_kind_name(RUN_PROBE));
 
 	g_autoptr(Fabric) fabric = load(store, *scan, true);
 
@@ -196,25 +197,26 @@ struct fabric *store_load(struct store *store, int64_t *scan, GError **error)
 bool store_scan_is_soak(struct store *store, int64_t scan)
 {
 	return store_integer(store, "SELECT kind = %Q FROM stored_scans WHERE id = %lld",
-			     SCAN_KIND_SOAK, scan);
+			     run_kind_name(RUN_SOAK), scan);
 }
 
 static int64_t find_earlier(struct store *store, const struct fabric *fabric, int64_t before,
 			    unsigned topics)
 {
-	/*
-	 * A scan that was cut short knows too little, and one that overlapped ours is not earlier.
+	struct label of_fabric = fabric ? label_printf("fabric = %" G_GINT64_FORMAT,
+						       store_find_fabric(store, fabric))
+					: (struct label){ "true" };
+
+	/* A scan that was cut short knows too little, and one that overlapped ours is not earlier.
 	 */
 	return store_integer(
 		store,
-		"SELECT max(s.id) FROM stored_scans s JOIN stored_topologies t ON t.id = "
-		"s.topology "
-		"WHERE %lld IN (t.fabric, -1) AND s.kind NOT IN (%Q, %Q) AND NOT s.cut_short AND "
-		"s.id < %lld "
-		"AND s.time_us + s.duration_us <= %lld AND topics & %u = %u",
-		fabric ? store_find_fabric(store, fabric) : INT64_C(-1), SCAN_KIND_IMPORT,
-		SCAN_KIND_PROBE, before == NEWEST_SCAN ? INT64_MAX : before,
-		fabric ? fabric->time_us : INT64_MAX, topics, topics);
+		"SELECT id FROM stored_scans WHERE %s AND kind NOT IN (%Q, %Q) AND NOT cut_short "
+		"AND id < %lld AND time_us + duration_us <= %lld AND topics & %u = %u ORDER BY id "
+		"DESC",
+		of_fabric.text, run_kind_name(RUN_IMPORT), run_kind_name(RUN_PROBE),
+		before == NEWEST_SCAN ? INT64_MAX : before, fabric ? fabric->time_us : INT64_MAX,
+		topics, topics);
 }
 
 int64_t store_find_baseline(struct store *store, const struct fabric *fabric, int64_t before)
@@ -242,7 +244,7 @@ void store_load_each_fabric(struct store *store, GPtrArray *fabrics)
 	     (scan = store_integer(store,
 				   "SELECT max(scan) AS newest FROM scans WHERE kind <> %Q "
 				   "GROUP BY fabric HAVING newest < %lld ORDER BY newest DESC",
-				   SCAN_KIND_PROBE, scan));) {
+				   run_kind_name(RUN_PROBE), scan));) {
 		struct fabric *fabric = store_load_baseline(store, scan, NULL);
 
 		if (fabric)
@@ -250,66 +252,7 @@ void store_load_each_fabric(struct store *store, GPtrArray *fabrics)
 	}
 }
 
-/* Those that traffic found slow, and has not found well since. Returns whether there are any. */
-static bool mark_slow_links(struct store *store, const struct fabric *fabric, bool *links)
+bool store_has_scan_of(struct store *store, const struct fabric *fabric)
 {
-	g_autoptr(sqlite3_stmt) query =
-		store_prepare(store,
-			      "SELECT guid, port, max(scan), status FROM stored_probed_links JOIN "
-			      "scans USING (scan) "
-			      "WHERE fabric = %lld AND status IN ('ok', 'slow', 'suspect') "
-			      "GROUP BY guid, port HAVING status <> 'ok'",
-			      store_find_fabric(store, fabric));
-	bool any = false;
-
-	while (store_step(store, query)) {
-		uint64_t guid =
-			g_ascii_strtoull((const char *)sqlite3_column_text(query, 0), NULL, 16);
-		unsigned number = sqlite3_column_int(query, 1);
-
-		for_each_node(fabric, node)
-			if (node_at(fabric, node)->guid == guid &&
-			    number <= node_at(fabric, node)->port_count)
-				any |= mark_link(fabric, port_index(fabric, node, number), links);
-	}
-	return any;
-}
-
-bool store_mark_blamed_links(struct store *store, const struct fabric *fabric, bool *links,
-			     GError **error)
-{
-	store_execute(store, "BEGIN");
-
-	int64_t scan = store_integer(
-		store, "SELECT max(scan) FROM scans WHERE fabric = %lld AND kind <> %Q",
-		store_find_fabric(store, fabric), SCAN_KIND_PROBE);
-	bool has_slow_links = mark_slow_links(store, fabric, links);
-
-	if (!scan && has_slow_links)
-		return store_check(store, error);
-	if (!scan)
-		store_fail(store, "it has no scan of this fabric; run 'ibvet scan' first");
-
-	g_autoptr(Fabric) then = load(store, scan, false);
-	g_autofree uint32_t *now = fabric_match_ports(then, fabric);
-
-	for (unsigned i = 0; i < catalog_size(); i++) {
-		const struct check *check = catalog_at(i);
-		g_autoptr(sqlite3_stmt) places = store_prepare(
-			store,
-			"SELECT iif(far, peer_node, node), iif(far, peer_port, port) FROM "
-			"stored_places p "
-			"JOIN (SELECT 0 AS far UNION SELECT 1) ON NOT far OR peer_node IS NOT NULL "
-			"JOIN stored_findings f ON f.scan = p.scan AND f.position = p.finding "
-			"WHERE p.scan = %lld AND check_name = %Q AND severity <> 'info'",
-			scan, check->name);
-
-		while (check->traits & CHECK_BLAMES_CABLE && store_step(store, places)) {
-			uint32_t port = now[next_port(&(struct cursor){ store, then, places, 0 })];
-
-			if (port != NONE && !mark_link(fabric, port, links))
-				links[port] = true;
-		}
-	}
-	return store_check(store, error);
+	return store_newest_run(store, store_find_fabric(store, fabric), false);
 }

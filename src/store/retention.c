@@ -1,7 +1,7 @@
 /*
  * Thins old scans. Soaks, clears, probes and imports are the user's records, and are never removed.
  */
-#include "store/past.h"
+#include "store/history.h"
 
 #include "store/database.h"
 
@@ -9,72 +9,169 @@ enum {
 	MOST_AT_ONCE = 16 /* so that no one scan pays for a long backlog */
 };
 
-static int64_t age_limit(int64_t now_us, double seconds)
+struct stored_scan {
+	int64_t id, time_us;
+	double age_s;
+	bool is_plain, cut_short, has_new_alarm;
+};
+
+static struct stored_scan *scan_at(const GArray *scans, guint index)
 {
-	return seconds == LIMIT_OFF ? INT64_MIN : now_us - (int64_t)(seconds * 1e6);
+	return &g_array_index(scans, struct stored_scan, index);
 }
 
+/* The fabric's live runs, in the order in which they were stored. */
+static GArray *list_scans(struct store *store)
+{
+	GArray *scans = g_array_new(false, false, sizeof(struct stored_scan));
+	g_autoptr(sqlite3_stmt) query =
+		store_prepare(store,
+			      "SELECT id, time_us, kind = %Q AND id NOT IN (SELECT scan FROM "
+			      "stored_probes), cut_short, "
+			      "EXISTS (SELECT 1 FROM stored_problems WHERE alarm_scan = s.id) "
+			      "FROM stored_scans s WHERE fabric = %lld AND kind <> %Q ORDER BY id",
+			      run_kind_name(RUN_SCAN), store->fabric, run_kind_name(RUN_IMPORT));
+
+	while (store_step(store, query)) {
+		struct stored_scan scan = { .id = sqlite3_column_int64(query, 0),
+					    .time_us = CLAMP(sqlite3_column_int64(query, 1), 0,
+							     INT64_MAX / 2),
+					    .is_plain = sqlite3_column_int(query, 2),
+					    .cut_short = sqlite3_column_int(query, 3),
+					    .has_new_alarm = sqlite3_column_int(query, 4) };
+
+		g_array_append_val(scans, scan);
+	}
+	return scans;
+}
+
+static double gap_before(const GArray *scans, guint index)
+{
+	return index ? fmax((double)(scan_at(scans, index)->time_us -
+				     scan_at(scans, index - 1)->time_us) /
+				    G_USEC_PER_SEC,
+			    0)
+		     : 0;
+}
+
+/*
+ * A jump of the clock looks like a long pause between two runs, and must age nothing. So a pause
+ * counts for no more than the one before it, or an hour. A steady rhythm counts in full.
+ */
+static void work_out_ages(GArray *scans, int64_t now_us)
+{
+	const double hour_s = 3600;
+	double age_s = 0;
+
+	for (guint i = scans->len; i--;) {
+		struct stored_scan *scan = scan_at(scans, i);
+
+		scan->age_s = fmin(age_s, (double)(now_us - scan->time_us) / G_USEC_PER_SEC);
+		if (i)
+			age_s += fmin(gap_before(scans, i), fmax(gap_before(scans, i - 1), hour_s));
+	}
+}
+
+/* The hour or day of which one scan stays. Days are negative, to keep the two apart. */
+static int64_t period_of(const struct stored_scan *scan, const struct history_rules *rules)
+{
+	return scan->age_s > rules->keep_hourly_s ? -1 - scan->time_us / G_TIME_SPAN_DAY
+						  : scan->time_us / G_TIME_SPAN_HOUR;
+}
+
+/* The first whole scan of each period stays, and for as long as hours count, each with a new alarm.
+ */
+static GArray *choose_for_removal(const GArray *scans, const struct history_rules *rules)
+{
+	GArray *chosen = g_array_new(false, false, sizeof(int64_t));
+	g_autoptr(GHashTable) periods = g_hash_table_new(NULL, NULL);
+
+	for (int cut_short = 0; cut_short < 2; cut_short++)
+		for (guint i = 0; i < scans->len && chosen->len < MOST_AT_ONCE; i++) {
+			const struct stored_scan *scan = scan_at(scans, i);
+
+			if (!scan->is_plain || scan->cut_short != cut_short ||
+			    scan->age_s <= rules->keep_all_s)
+				continue;
+
+			bool is_first =
+				g_hash_table_add(periods, GSIZE_TO_POINTER(period_of(scan, rules)));
+
+			if (scan->age_s > rules->keep_daily_s ||
+			    (!is_first &&
+			     (!scan->has_new_alarm || scan->age_s > rules->keep_hourly_s)))
+				g_array_append_val(chosen, scan->id);
+		}
+	return chosen;
+}
+
+/* What scans share goes with the last that uses it. */
 static void remove_scan(struct store *store, int64_t scan)
 {
-	static const char *const tables[] = { "counters",  "packet_counters", "managers",
-					      "incidents", "findings",	      "evidence",
-					      "places",	   "tables",	      "pkeys",
-					      "value_uses" };
+	static const char *const of_scan[] = { "counters",  "packet_counters", "managers",
+					       "incidents", "findings",	       "evidence",
+					       "places",    "absent_ends",     "tables",
+					       "pkeys",	    "value_uses" };
+	static const char *const of_topology[] = { "nodes", "ports", "links" };
+	static const char unshared_values[] =
+		"(SELECT value_set FROM stored_value_uses u WHERE scan = %lld AND NOT EXISTS "
+		"(SELECT 1 FROM stored_value_uses WHERE value_set = u.value_set AND scan <> "
+		"u.scan))";
+	g_autofree char *values = g_strdup_printf(unshared_values, (long long)scan);
+	int64_t topology =
+		store_integer(store, "SELECT topology FROM stored_scans WHERE id = %lld", scan);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-		store_execute(store, "DELETE FROM stored_%s WHERE scan = %lld", tables[i], scan);
-	store_execute(store, "DELETE FROM stored_scans WHERE id = %lld", scan);
-}
-
-static void remove_orphans(struct store *store)
-{
-	static const char *const tables[] = { "nodes", "ports", "links" };
-	static const char unused_values[] = "SELECT id FROM stored_value_sets WHERE id NOT IN "
-					    "(SELECT value_set FROM stored_value_uses)";
-	static const char unused[] = "SELECT id FROM stored_topologies WHERE id NOT IN (SELECT "
-				     "topology FROM stored_scans)";
-
-	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-		store_execute(store, "DELETE FROM stored_%s WHERE topology IN (%s)", tables[i],
-			      unused);
 	store_execute(store,
-		      "DELETE FROM stored_values WHERE value_set IN (%s); DELETE FROM "
-		      "stored_value_sets WHERE id IN (%s)",
-		      unused_values, unused_values);
-	store_execute(store, "DELETE FROM stored_topologies WHERE id IN (%s)", unused);
-	store_execute(store, "DELETE FROM stored_table_contents WHERE id NOT IN (SELECT content "
-			     "FROM stored_tables)");
+		      "DELETE FROM stored_values WHERE value_set IN %s; DELETE FROM "
+		      "stored_value_sets WHERE id IN %s",
+		      values, values);
+	store_execute(store,
+		      "DELETE FROM stored_table_contents WHERE id IN (SELECT content FROM "
+		      "stored_tables t "
+		      "WHERE scan = %lld AND NOT EXISTS (SELECT 1 FROM stored_tables WHERE content "
+		      "= t.content AND scan <> t.scan))",
+		      scan);
+	for (size_t i = 0; i < G_N_ELEMENTS(of_scan); i++)
+		store_execute(store, "DELETE FROM stored_%s WHERE scan = %lld", of_scan[i], scan);
+	store_execute(store, "DELETE FROM stored_scans WHERE id = %lld", scan);
+	if (store_integer(store, "SELECT 1 FROM stored_scans WHERE topology = %lld", topology))
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(of_topology); i++)
+		store_execute(store, "DELETE FROM stored_%s WHERE topology = %lld", of_topology[i],
+			      topology);
+	store_execute(store, "DELETE FROM stored_topologies WHERE id = %lld", topology);
 }
 
-void store_thin(struct store *store, const struct history_rules *rules, int64_t now_us)
+/* Rises and closed problems go once the scans of their time have. */
+static void remove_expired_records(struct store *store, const GArray *scans, double keep_s)
 {
-	int64_t all_us = age_limit(now_us, rules->keep_all_s);
-	int64_t hourly_us = MIN(all_us, age_limit(now_us, rules->keep_hourly_s));
-	int64_t daily_us = MIN(hourly_us, age_limit(now_us, rules->keep_daily_s));
-	g_autoptr(GArray) doomed = g_array_new(false, false, sizeof(int64_t));
-	/* The first of each hour or day stays, and for as long as hours count, each with a new
-	 * alarm. */
-	g_autoptr(sqlite3_stmt) query = store_prepare(
-		store,
-		"SELECT id FROM (SELECT s.id, time_us, row_number() OVER (PARTITION BY time_us < "
-		"%lld, "
-		"time_us / iif(time_us < %lld, %lld, %lld) ORDER BY cut_short, s.id) AS place "
-		"FROM stored_scans s JOIN stored_topologies t ON t.id = s.topology "
-		"WHERE fabric = %lld AND kind = %Q AND time_us < %lld AND s.id < %lld "
-		"AND s.id NOT IN (SELECT scan FROM stored_probes)) old "
-		"WHERE time_us < %lld OR place > 1 AND (time_us < %lld OR NOT EXISTS "
-		"(SELECT 1 FROM stored_findings WHERE scan = old.id AND severity <> 'info' AND "
-		"since_us = old.time_us)) "
-		"ORDER BY id LIMIT %d",
-		hourly_us, hourly_us, G_TIME_SPAN_DAY, G_TIME_SPAN_HOUR, store->fabric,
-		SCAN_KIND_SCAN, all_us, store->scan, daily_us, hourly_us, MOST_AT_ONCE);
+	int64_t until_us = INT64_MAX, expired_us = 0;
 
-	while (store_step(store, query))
-		g_array_append_vals(doomed, &(int64_t){ sqlite3_column_int64(query, 0) }, 1);
-	for (guint i = 0; i < doomed->len; i++)
-		remove_scan(store, g_array_index(doomed, int64_t, i));
-	if (doomed->len)
-		remove_orphans(store);
-	store_execute(store, "DELETE FROM stored_rises WHERE fabric = %lld AND time_us < %lld",
-		      store->fabric, daily_us);
+	for (guint i = 0; i < scans->len; i++)
+		if (scan_at(scans, i)->age_s > keep_s)
+			expired_us = MAX(expired_us, scan_at(scans, i)->time_us);
+		else
+			until_us = MIN(until_us, scan_at(scans, i)->time_us - 1);
+	store_execute(store,
+		      "DELETE FROM stored_rises WHERE fabric = %lld AND time_us <= %lld; "
+		      "DELETE FROM stored_problems WHERE fabric = %lld AND NOT imported AND "
+		      "closed_us <= %lld",
+		      store->fabric, MIN(expired_us, until_us), store->fabric,
+		      MIN(expired_us, until_us));
+}
+
+void store_thin(struct store *store, const struct history_rules *given, int64_t now_us)
+{
+	struct history_rules rules = *given;
+	g_autoptr(GArray) scans = list_scans(store);
+
+	rules.keep_hourly_s = fmax(rules.keep_hourly_s, rules.keep_all_s);
+	rules.keep_daily_s = fmax(rules.keep_daily_s, rules.keep_hourly_s);
+	work_out_ages(scans, now_us);
+
+	g_autoptr(GArray) chosen = choose_for_removal(scans, &rules);
+
+	for (guint i = 0; i < chosen->len; i++)
+		remove_scan(store, g_array_index(chosen, int64_t, i));
+	remove_expired_records(store, scans, rules.keep_daily_s);
 }

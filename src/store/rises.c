@@ -1,4 +1,4 @@
-#include "store/past.h"
+#include "store/history.h"
 
 #include "fabric/lookup.h"
 #include "store/database.h"
@@ -152,9 +152,9 @@ bool store_extend_trend(struct store *store, struct trend *trend, const struct f
 	int64_t start_us = store_integer(
 		store,
 		"SELECT coalesce(max(iif(time_us <= %lld, time_us, NULL)), min(time_us)) "
-		"FROM stored_scans s JOIN stored_topologies t ON t.id = s.topology "
+		"FROM stored_scans "
 		"WHERE fabric = %lld AND kind NOT IN (%Q, %Q) AND NOT cut_short",
-		since_us, id, SCAN_KIND_IMPORT, SCAN_KIND_PROBE);
+		since_us, id, run_kind_name(RUN_IMPORT), run_kind_name(RUN_PROBE));
 	/* While anything restarts, packets for it find no route all over the fabric. */
 	g_autoptr(sqlite3_stmt) query = store_prepare(
 		store,

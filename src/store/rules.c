@@ -16,7 +16,7 @@ enum {
 	LONGEST_QUOTE = 300,
 };
 
-struct run {
+struct rule_query {
 	const struct sql_rule *rule;
 	const struct fabric *fabric;
 	sqlite3_stmt *query;
@@ -39,36 +39,36 @@ static int authorize(void *unused, int action, const char *table, const char *co
 		       : SQLITE_DENY;
 }
 
-static int is_out_of_time(void *run)
+static int is_out_of_time(void *asked)
 {
-	return g_get_monotonic_time() >= ((struct run *)run)->deadline_us;
+	return g_get_monotonic_time() >= ((struct rule_query *)asked)->deadline_us;
 }
 
-static int column_named(const struct run *run, const char *name)
+static int column_named(const struct rule_query *asked, const char *name)
 {
-	for (int column = 0; column < sqlite3_column_count(run->query); column++)
-		if (!g_ascii_strcasecmp(name, sqlite3_column_name(run->query, column)))
+	for (int column = 0; column < sqlite3_column_count(asked->query); column++)
+		if (!g_ascii_strcasecmp(name, sqlite3_column_name(asked->query, column)))
 			return column;
 	return -1;
 }
 
-static char *cell_text(const struct run *run, int column)
+static char *cell_text(const struct rule_query *asked, int column)
 {
-	if (sqlite3_column_type(run->query, column) == SQLITE_FLOAT)
-		return g_strdup(real_label(sqlite3_column_double(run->query, column)).text);
-	return printable_text((const char *)sqlite3_column_text(run->query, column) ?: "unknown",
+	if (sqlite3_column_type(asked->query, column) == SQLITE_FLOAT)
+		return g_strdup(real_label(sqlite3_column_double(asked->query, column)).text);
+	return printable_text((const char *)sqlite3_column_text(asked->query, column) ?: "unknown",
 			      LONGEST_QUOTE);
 }
 
 /* Without a row it only checks the names. Free it. */
-static char *fill_in(const struct run *run, const char *pattern, GError **error)
+static char *fill_in(const struct rule_query *asked, const char *pattern, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	for (const char *open, *close; (open = strchr(pattern, '{')) && (close = strchr(open, '}'));
 	     pattern = close + 1) {
 		g_autofree char *name = g_strndup(open + 1, close - open - 1);
-		int column = column_named(run, g_strstrip(name));
+		int column = column_named(asked, g_strstrip(name));
 
 		if (column < 0) {
 			fail(error, "its header has {%s}, but its query has no such column", name);
@@ -76,7 +76,7 @@ static char *fill_in(const struct run *run, const char *pattern, GError **error)
 		}
 
 		g_autofree char *value =
-			sqlite3_data_count(run->query) ? cell_text(run, column) : NULL;
+			sqlite3_data_count(asked->query) ? cell_text(asked, column) : NULL;
 
 		g_string_append_printf(text, "%.*s%s", (int)(open - pattern), pattern, value ?: "");
 	}
@@ -84,50 +84,51 @@ static char *fill_in(const struct run *run, const char *pattern, GError **error)
 	return g_strdup(text->str);
 }
 
-static bool has_value(const struct run *run, int column)
+static bool has_value(const struct rule_query *asked, int column)
 {
-	return column >= 0 && sqlite3_column_type(run->query, column) != SQLITE_NULL;
+	return column >= 0 && sqlite3_column_type(asked->query, column) != SQLITE_NULL;
 }
 
-static bool add_end(const struct run *run, const char *node_name, const char *port_name,
+static bool add_end(const struct rule_query *asked, const char *node_name, const char *port_name,
 		    struct finding *finding, GError **error)
 {
-	int node_column = column_named(run, node_name), port_column = column_named(run, port_name);
+	int node_column = column_named(asked, node_name),
+	    port_column = column_named(asked, port_name);
 
-	if (!has_value(run, node_column))
+	if (!has_value(asked, node_column))
 		return true;
 
-	bool is_number = sqlite3_column_type(run->query, node_column) == SQLITE_INTEGER;
-	uint64_t node = sqlite3_column_int64(run->query, node_column);
+	bool is_number = sqlite3_column_type(asked->query, node_column) == SQLITE_INTEGER;
+	uint64_t node = sqlite3_column_int64(asked->query, node_column);
 	uint64_t number =
-		has_value(run, port_column) ? sqlite3_column_int64(run->query, port_column) : 0;
+		has_value(asked, port_column) ? sqlite3_column_int64(asked->query, port_column) : 0;
 
-	if (!is_number || node >= run->fabric->nodes->len ||
-	    number > node_at(run->fabric, node)->port_count)
+	if (!is_number || node >= asked->fabric->nodes->len ||
+	    number > node_at(asked->fabric, node)->port_count)
 		return fail(error, "a row's %s and %s are not the numbers of a port in this scan",
 			    node_name, port_name);
-	finding_add_end(finding, number ? port_index(run->fabric, node, number)
-					: node_main_port(run->fabric, node));
+	finding_add_end(finding, number ? port_index(asked->fabric, node, number)
+					: node_main_port(asked->fabric, node));
 	return true;
 }
 
-static void add_evidence(const struct run *run, struct finding *finding)
+static void add_evidence(const struct rule_query *asked, struct finding *finding)
 {
 	static const char *const places[] = { "node", "port", "peer_node", "peer_port", NULL };
 
-	for (int column = 0; column < sqlite3_column_count(run->query); column++) {
+	for (int column = 0; column < sqlite3_column_count(asked->query); column++) {
 		g_autofree char *name =
-			printable_text(sqlite3_column_name(run->query, column), LONGEST_QUOTE);
-		int type = sqlite3_column_type(run->query, column);
+			printable_text(sqlite3_column_name(asked->query, column), LONGEST_QUOTE);
+		int type = sqlite3_column_type(asked->query, column);
 		double number = type == SQLITE_INTEGER || type == SQLITE_FLOAT
-					? sqlite3_column_double(run->query, column)
+					? sqlite3_column_double(asked->query, column)
 					: NAN;
 
 		if (type == SQLITE_NULL || g_strv_contains(places, name) ||
 		    finding_find_evidence(finding, name))
 			continue;
 
-		g_autofree char *text = isfinite(number) ? NULL : cell_text(run, column);
+		g_autofree char *text = isfinite(number) ? NULL : cell_text(asked, column);
 
 		if (text)
 			finding_add_text(finding, g_intern_string(name), text);
@@ -136,48 +137,49 @@ static void add_evidence(const struct run *run, struct finding *finding)
 	}
 }
 
-static bool add_row(const struct run *run, GPtrArray *findings, GError **error)
+static bool add_row(const struct rule_query *asked, GPtrArray *findings, GError **error)
 {
-	const struct sql_rule *rule = run->rule;
+	const struct sql_rule *rule = asked->rule;
 	struct finding *finding = finding_add_for(findings, rule->check, rule->severity, NULL);
 
 	/* Reading a cell as text changes its type, so the ends and the evidence come first. */
-	if (!add_end(run, "node", "port", finding, error) ||
-	    !add_end(run, "peer_node", "peer_port", finding, error))
+	if (!add_end(asked, "node", "port", finding, error) ||
+	    !add_end(asked, "peer_node", "peer_port", finding, error))
 		return false;
-	add_evidence(run, finding);
+	add_evidence(asked, finding);
 
-	g_autofree char *action = fill_in(run, rule->action, NULL);
+	g_autofree char *action = fill_in(asked, rule->action, NULL);
 
-	finding->message = fill_in(run, rule->message, NULL);
+	finding->message = fill_in(asked, rule->message, NULL);
 	finding->plural =
-		rule->plural && finding->ends->len ? fill_in(run, rule->plural, NULL) : NULL;
+		rule->plural && finding->ends->len ? fill_in(asked, rule->plural, NULL) : NULL;
 	finding->weight = -(double)findings->len; /* the query's order */
 	finding_set_action(finding, "%s", action);
 	return findings->len <= MOST_ROWS ||
 	       fail(error, "it gives more rows than the limit of %u", MOST_ROWS);
 }
 
-static bool prepare(struct run *run, sqlite3 *handle, GError **error)
+static bool prepare(struct rule_query *asked, sqlite3 *handle, GError **error)
 {
 	g_autoptr(sqlite3_stmt) second = NULL;
 	const char *rest = "";
-	int result = sqlite3_prepare_v2(handle, run->rule->query, -1, &run->query, &rest);
+	int result = sqlite3_prepare_v2(handle, asked->rule->query, -1, &asked->query, &rest);
 
 	if (result == SQLITE_AUTH)
 		return fail(error, "%s: a rule may only SELECT from the documented views",
 			    sqlite3_errmsg(handle));
 	if (result)
 		return fail(error, "%s", sqlite3_errmsg(handle));
-	if (!run->query || !sqlite3_stmt_readonly(run->query) ||
-	    sqlite3_stmt_isexplain(run->query) ||
+	if (!asked->query || !sqlite3_stmt_readonly(asked->query) ||
+	    sqlite3_stmt_isexplain(asked->query) ||
 	    sqlite3_prepare_v2(handle, rest, -1, &second, NULL) || second)
 		return fail(error, "it must have one SELECT, and nothing else");
 
-	const char *patterns[] = { run->rule->message, run->rule->action, run->rule->plural ?: "" };
+	const char *patterns[] = { asked->rule->message, asked->rule->action,
+				   asked->rule->plural ?: "" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
-		g_autofree char *text = fill_in(run, patterns[i], error);
+		g_autofree char *text = fill_in(asked, patterns[i], error);
 
 		if (!text)
 			return false;
@@ -185,14 +187,15 @@ static bool prepare(struct run *run, sqlite3 *handle, GError **error)
 	return true;
 }
 
-static bool run_query(struct run *run, sqlite3 *handle, GPtrArray *findings, GError **error)
+static bool run_query(struct rule_query *asked, sqlite3 *handle, GPtrArray *findings,
+		      GError **error)
 {
 	int result;
 
-	if (!prepare(run, handle, error))
+	if (!prepare(asked, handle, error))
 		return false;
-	while ((result = sqlite3_step(run->query)) == SQLITE_ROW)
-		if (!add_row(run, findings, error))
+	while ((result = sqlite3_step(asked->query)) == SQLITE_ROW)
+		if (!add_row(asked, findings, error))
 			return false;
 	if (result == SQLITE_INTERRUPT)
 		return fail(error, "it ran for more than the limit of %u s", TIME_LIMIT_S);
@@ -202,17 +205,18 @@ static bool run_query(struct run *run, sqlite3 *handle, GPtrArray *findings, GEr
 static bool run_rule(sqlite3 *handle, const struct sql_rule *rule, const struct fabric *fabric,
 		     GPtrArray *findings, GError **error)
 {
-	struct run run = { rule, fabric, NULL,
-			   g_get_monotonic_time() + TIME_LIMIT_S * (int64_t)G_USEC_PER_SEC };
+	struct rule_query asked = {
+		rule, fabric, NULL, g_get_monotonic_time() + TIME_LIMIT_S * (int64_t)G_USEC_PER_SEC
+	};
 	g_autoptr(GPtrArray) found = findings_new();
 	int longest = sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, LONGEST_VALUE);
 
 	sqlite3_set_authorizer(handle, authorize, NULL);
-	sqlite3_progress_handler(handle, STEPS_BETWEEN_CLOCKS, is_out_of_time, &run);
+	sqlite3_progress_handler(handle, STEPS_BETWEEN_CLOCKS, is_out_of_time, &asked);
 
-	bool done = run_query(&run, handle, found, error);
+	bool done = run_query(&asked, handle, found, error);
 
-	sqlite3_finalize(run.query);
+	sqlite3_finalize(asked.query);
 	sqlite3_progress_handler(handle, 0, NULL, NULL);
 	sqlite3_set_authorizer(handle, NULL, NULL);
 	sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, longest);

@@ -1,7 +1,7 @@
 #include "store/database.h"
 
-#include "fabric/summary.h"
 #include "store/digest.h"
+#include "store/findings.h"
 
 typedef void row_source(const struct fabric *fabric, struct row *row);
 
@@ -198,63 +198,9 @@ static int64_t save_topology(struct store *store, int64_t fabric_id, const struc
 	return id;
 }
 
-struct finding_writer {
-	const struct fabric *fabric;
-	struct inserter findings, evidence, places;
-	int64_t count;
-};
-
-static void save_details(struct finding_writer *writer, const struct finding *finding,
-			 int64_t position)
+static int64_t save_scan(struct store *store, int64_t topology, const struct run *run)
 {
-	struct row *row = &writer->evidence.row;
-	struct place place;
-
-	for (guint i = 0; i < finding->evidence->len; i++) {
-		const struct evidence *evidence = finding_evidence(finding, i);
-
-		put_integer(row, position);
-		put_text(row, evidence->key);
-		put_cell(row, evidence->text ? CELL_NULL : CELL_REAL)->real = evidence->number;
-		put_text(row, evidence->text);
-		row_end(row);
-	}
-	row = &writer->places.row;
-	for (guint cursor = 0; finding_next_place(finding, writer->fabric, &cursor, &place);) {
-		put_integer(row, position);
-		put_integer(row, cursor);
-		put_port(row, writer->fabric, place.port);
-		put_port(row, writer->fabric, place.peer);
-		row_end(row);
-	}
-}
-
-static void save_findings(struct finding_writer *writer, const GPtrArray *findings, int64_t cause)
-{
-	struct row *row = &writer->findings.row;
-
-	for (guint i = 0; i < findings->len; i++) {
-		const struct finding *finding = findings->pdata[i];
-		int64_t position = ++writer->count;
-
-		put_integer(row, position);
-		put_integer_if(row, cause, cause);
-		put_label(row, finding_id_label(finding));
-		put_text(row, finding->check->name);
-		put_text(row, severity_name(finding->severity));
-		put_text(row, finding->message);
-		put_text(row, finding->action);
-		put_text(row, finding->waiver);
-		put_integer(row, finding->since_us ?: writer->fabric->time_us);
-		row_end(row);
-		save_details(writer, finding, position);
-		save_findings(writer, finding->related, position);
-	}
-}
-
-static int64_t save_scan(struct store *store, int64_t topology, const char *kind,
-			 const struct fabric *fabric)
-{
+	const struct fabric *fabric = run->fabric;
 	struct inserter inserter;
 	struct row *row = &inserter.row;
 	int64_t scan = 1 + store_integer(store, "SELECT seq FROM sqlite_sequence WHERE name = %Q",
@@ -262,19 +208,24 @@ static int64_t save_scan(struct store *store, int64_t topology, const char *kind
 
 	inserter_begin(&inserter, store, "stored_scans", scan);
 	put_integer(row, topology);
-	put_text(row, kind);
+	put_text(row, run_kind_name(run->kind));
 	put_text(row, fabric->source);
 	put_integer(row, fabric->time_us);
 	put_integer(row, fabric->duration_us);
 	put_port(row, fabric, fabric->origin);
-	put_integer(row, fabric->topics);
+	put_integer(row, run->topics);
 	put_integer(row, fabric->cut_short);
 	put_text(row, fabric->shortfall);
-	put_integer(row, fabric_summary(fabric).complete);
-	put_text(row, "");
+	put_integer(row, run->summary.complete);
+	put_text(row, ""); /* the verdict, which comes later */
 	put_text(row, IBVET_VERSION);
-	put_null(row); /* baseline_us */
-	put_null(row); /* scope */
+	put_integer_if(row, run->baseline_us, run->baseline_us);
+	put_text(row, run->scope);
+	put_integer(row, store->fabric);
+	put_integer(row, run->service_level);
+	put_integer(row, run->plan_tally.cables);
+	put_integer(row, run->plan_tally.in_place);
+	put_integer(row, run->plan_tally.with_speed);
 	row_end(row);
 	inserter_end(&inserter);
 	return scan;
@@ -285,7 +236,8 @@ static void save_probing(struct store *store, int64_t scan, const struct fabric 
 {
 	struct inserter inserter;
 
-	store_execute(store, "INSERT INTO stored_probes VALUES (%lld, %Q)", scan, probing->pattern);
+	store_execute(store, "INSERT INTO stored_probes VALUES (%lld, %Q, %d)", scan,
+		      probing->pattern, probing->was_interrupted);
 	inserter_begin(&inserter, store, "stored_probed_links", scan);
 	probed_link_rows(probing, fabric, &inserter.row);
 	inserter_end(&inserter);
@@ -297,32 +249,25 @@ static void save_probing(struct store *store, int64_t scan, const struct fabric 
 	inserter_end(&inserter);
 }
 
-bool store_begin_scan(struct store *store, const char *kind, const struct fabric *fabric,
-		      const struct probing *probing, GError **error)
+bool store_begin_run(struct store *store, const struct run *run, GError **error)
 {
+	const struct fabric *fabric = run->fabric;
+
 	store_execute(store, "BEGIN IMMEDIATE");
-
-	int64_t fabric_id = store_find_fabric(store, fabric);
-
-	if (!fabric_id) {
+	store->fabric = store_find_fabric(store, fabric);
+	if (!store->fabric) {
 		store_execute(store, "INSERT INTO stored_fabrics VALUES (NULL)");
-		fabric_id = sqlite3_last_insert_rowid(store->handle);
+		store->fabric = sqlite3_last_insert_rowid(store->handle);
 	}
-	store_execute(store,
-		      "DELETE FROM stored_packet_counters WHERE scan = "
-		      "(SELECT max(scan) FROM scans WHERE fabric = %lld AND (kind = %Q) = %d)",
-		      fabric_id, SCAN_KIND_PROBE, g_str_equal(kind, SCAN_KIND_PROBE));
-
-	int64_t scan = store->scan =
-		save_scan(store, save_topology(store, fabric_id, fabric), kind, fabric);
-
-	store->fabric = fabric_id;
-	insert_tables(store, scan_tables, scan, fabric);
+	store_execute(store, "DELETE FROM stored_packet_counters WHERE scan = %lld",
+		      store_newest_run(store, store->fabric, run->kind == RUN_PROBE));
+	store->scan = save_scan(store, save_topology(store, store->fabric, fabric), run);
+	insert_tables(store, scan_tables, store->scan, fabric);
 	if (*store->path)
-		store_save_tables(store, scan, fabric);
-	store_save_values(store, scan, fabric);
-	if (probing && !probing->is_plan)
-		save_probing(store, scan, fabric, probing);
+		store_save_tables(store, store->scan, fabric);
+	store_save_values(store, store->scan, fabric);
+	if (run->probing && !run->probing->is_plan)
+		save_probing(store, store->scan, fabric, run->probing);
 	return !store->failure || store_check(store, error);
 }
 
@@ -338,27 +283,15 @@ static void save_soak(struct store *store, const struct soak_result *soak)
 		      totals->links_with_errors, totals->clean_links, totals->ber_bound);
 }
 
-bool store_end_scan(struct store *store, const struct fabric *fabric, const GPtrArray *findings,
-		    int64_t baseline_us, const struct soak_result *soak, GError **error)
+bool store_end_run(struct store *store, const struct run *run, GError **error)
 {
-	struct finding_writer writer = { .fabric = fabric };
-	int64_t scan = store->scan;
-
 	/* SQLite rolls back by itself when a rule's query meets a full disk. */
 	if (sqlite3_get_autocommit(store->handle))
 		store_fail(store, "the scan was rolled back; the disk may be full");
-	store_execute(store,
-		      "UPDATE stored_scans SET verdict = %Q, baseline_us = nullif(%lld, 0) WHERE "
-		      "id = %lld",
-		      verdict_name(findings_verdict(findings)), baseline_us, scan);
-	if (soak)
-		save_soak(store, soak);
-	inserter_begin(&writer.findings, store, "stored_findings", scan);
-	inserter_begin(&writer.evidence, store, "stored_evidence", scan);
-	inserter_begin(&writer.places, store, "stored_places", scan);
-	save_findings(&writer, findings, 0);
-	inserter_end(&writer.findings);
-	inserter_end(&writer.evidence);
-	inserter_end(&writer.places);
+	store_execute(store, "UPDATE stored_scans SET verdict = %Q WHERE id = %lld",
+		      verdict_name(findings_verdict(run->findings)), store->scan);
+	if (run->soak)
+		save_soak(store, run->soak);
+	store_save_findings(store, run);
 	return store_check(store, error);
 }

@@ -2,16 +2,7 @@
 
 /* The history of scans, in SQLite. db/ has the schema. */
 
-#include "finding/finding.h"
-#include "traffic/probing.h"
-
-/* What a stored scan was. */
-#define SCAN_KIND_SCAN "scan"
-#define SCAN_KIND_BASELINE "baseline"
-#define SCAN_KIND_SOAK "soak"
-#define SCAN_KIND_CLEAR "clear"
-#define SCAN_KIND_IMPORT "import"
-#define SCAN_KIND_PROBE "probe"
+#include "run/run.h"
 
 struct store;
 
@@ -19,7 +10,7 @@ struct store;
 struct store *store_open(const char *path, GError **error);
 /* An empty one, in memory. It does not keep forwarding tables. */
 struct store *store_open_scratch(void);
-/* Never changes the file. */
+/* Never changes the file. If an older ibvet wrote it, this reads a temporary, migrated copy. */
 struct store *store_open_to_read(const char *path, GError **error);
 /* Ends any transaction: commits it if nothing has failed. Forgets the failure. */
 bool store_check(struct store *store, GError **error);
@@ -28,13 +19,11 @@ typedef struct store Store;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
 /*
- * Saving is all or nothing, in one transaction. After its first half the scan is the newest in the
- * views, though without findings, and only for this store. `probing` and `soak` may be NULL.
+ * Saving is all or nothing, in one transaction. After its first half the run is the newest in the
+ * views, though without findings, and only for this store. The second half adds its verdict.
  */
-bool store_begin_scan(struct store *store, const char *kind, const struct fabric *fabric,
-		      const struct probing *probing, GError **error);
-bool store_end_scan(struct store *store, const struct fabric *fabric, const GPtrArray *findings,
-		    int64_t baseline_us, const struct soak_result *soak, GError **error);
+bool store_begin_run(struct store *store, const struct run *run, GError **error);
+bool store_end_run(struct store *store, const struct run *run, GError **error);
 /*
  * Between the two: adds a finding for each row, or for a rule that is broken. `store` may be NULL.
  */
@@ -48,6 +37,11 @@ enum {
 /* Sets `*scan` to the number of the one that it loaded. */
 struct fabric *store_load(struct store *store, int64_t *scan, GError **error);
 
+/*
+ * Fills an empty run with what was asked, collected and found. NEWEST_SCAN here is the newest of
+ * any kind.
+ */
+bool store_load_run(struct store *store, int64_t scan, struct run *run, GError **error);
 bool store_scan_is_soak(struct store *store, int64_t scan);
 
 /*
@@ -62,9 +56,5 @@ struct fabric *store_load_baseline(struct store *store, int64_t scan, GError **e
 /* Appends the newest such snapshot of each fabric, the latest first. */
 void store_load_each_fabric(struct store *store, GPtrArray *fabrics);
 
-/*
- * Marks both ends of the cables that the newest scan of this fabric blamed, or the ports that are
- * left of them, and those that are still slow by their last test. Fails if it knows of neither.
- */
-bool store_mark_blamed_links(struct store *store, const struct fabric *fabric, bool *links,
-			     GError **error);
+/* Whether a live scan or a dump of this fabric is stored. */
+bool store_has_scan_of(struct store *store, const struct fabric *fabric);

@@ -4,13 +4,13 @@
 #include "store/cursor.h"
 #include "store/digest.h"
 
-struct writer {
+struct value_writer {
 	struct store *store;
 	const struct fabric *fabric;
 	GHashTable *keys; /* a name's id */
 };
 
-static int64_t key_of(const struct writer *writer, const char *name)
+static int64_t key_of(const struct value_writer *writer, const char *name)
 {
 	if (!g_hash_table_contains(writer->keys, name)) {
 		store_execute(writer->store,
@@ -24,7 +24,7 @@ static int64_t key_of(const struct writer *writer, const char *name)
 	return (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(writer->keys, name));
 }
 
-static unsigned value_rows(const struct writer *writer, bool of_reals, struct row *row)
+static unsigned value_rows(const struct value_writer *writer, bool of_reals, struct row *row)
 {
 	unsigned count = 0;
 
@@ -47,7 +47,7 @@ static unsigned value_rows(const struct writer *writer, bool of_reals, struct ro
 	return count;
 }
 
-static void save_set(const struct writer *writer, int64_t scan, bool of_reals)
+static void save_set(const struct value_writer *writer, int64_t scan, bool of_reals)
 {
 	struct store *store = writer->store;
 	struct digester digester;
@@ -75,7 +75,7 @@ static void save_set(const struct writer *writer, int64_t scan, bool of_reals)
 void store_save_values(struct store *store, int64_t scan, const struct fabric *fabric)
 {
 	g_autoptr(GHashTable) keys = g_hash_table_new(NULL, NULL);
-	struct writer writer = { store, fabric, keys };
+	struct value_writer writer = { store, fabric, keys };
 
 	save_set(&writer, scan, false);
 	save_set(&writer, scan, true);
@@ -101,10 +101,6 @@ static void read_value(struct cursor *cursor)
 
 void store_load_values(struct store *store, int64_t scan, struct fabric *fabric)
 {
-	/* A database that is only read may be from before there were values. */
-	if (!store_integer(store,
-			   "SELECT count(*) FROM sqlite_master WHERE name = 'stored_values'"))
-		return;
 	for_each_row(
 		store, fabric, row,
 		"SELECT node, port, k.key, value FROM stored_value_uses "

@@ -1,9 +1,10 @@
 """The code depends on what docs/architecture.md says, and only one way."""
 
 import re
+from collections import Counter
 from graphlib import TopologicalSorter
 
-from manual import TOP
+from manual import TOP, commands
 
 SRC = TOP / "src"
 SOURCES = {
@@ -12,7 +13,9 @@ SOURCES = {
     if path.parent.name != "ibvet"  # the plugins' own header
 }
 ROWS = dict(
-    re.findall(r"(?m)^\| `src/([\w/.]+)` \|.*\| (.*)\|$", (TOP / "docs/architecture.md").read_text())
+    re.findall(
+        r"(?m)^\| `src/([\w/.]+)` \|.*\| (.*)\|$", (TOP / "docs/architecture.md").read_text()
+    )
 )
 # Every layer above these may use them, so the table leaves them out.
 COMMON = ("base", "fabric")
@@ -54,4 +57,26 @@ def test_plugins_and_the_simulator_know_nothing_of_the_inside():
 
 
 def test_only_the_commands_print_errors():
-    assert {layer_of(path) for path, text in SOURCES.items() if "stderr" in text} == {"cli"}
+    printing = {path for path, text in SOURCES.items() if "stderr" in text}
+    assert {path for path in printing if layer_of(path) != "cli"} == {"base/terminal.c"}  # progress
+
+
+def test_the_command_line_holds_options_and_commands_only():
+    files = {path[4:-2] for path in SOURCES if layer_of(path) == "cli"}
+    rest = {name for name in files if not re.match("cmd_|.*option", name)}
+    assert rest == {"main", "commands", "output"}
+    assert {name[4:] for name in files if name.startswith("cmd_")} == set(commands())
+    assert not [
+        path
+        for path, text in SOURCES.items()
+        if "struct options" in text and layer_of(path) != "cli"
+    ]
+
+
+def test_no_type_is_defined_twice():
+    names = Counter(
+        re.findall(
+            r"(?m)^(?:static const )?(?:struct|enum|union) (\w+) \{", "".join(SOURCES.values())
+        )
+    )
+    assert [name for name, count in names.items() if count > 1] == []

@@ -8,7 +8,7 @@
 
 static void judge_host(json_object *object)
 {
-	g_autoptr(Host) host = host_from_json(object);
+	g_autoptr(HostFacts) host = host_from_json(object);
 	g_autoptr(Rules) rules = rules_new();
 	g_autoptr(GPtrArray) findings = findings_new();
 	g_autofree uint32_t *ends = g_new0(uint32_t, host->ports->len + 1);

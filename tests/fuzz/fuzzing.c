@@ -56,18 +56,18 @@ static const struct rules *default_rules(void)
 	return rules;
 }
 
-static void write_reports(const struct report *report)
+static void write_reports(const struct run *run)
 {
 	g_autofree char *text = NULL;
 	size_t length;
 	FILE *out = open_memstream(&text, &length);
 
-	write_verdict(out, report, (struct text_style){ .width = 80 });
-	write_report_json(out, report);
-	write_topology_top(out, report);
-	write_ibnetdiscover(out, report);
-	write_slurm_topology(out, report);
-	write_dot(out, report);
+	write_verdict(out, run, (struct text_style){ .width = 80 });
+	write_report_json(out, run);
+	write_topology_top(out, run->fabric);
+	write_ibnetdiscover(out, run);
+	write_slurm_topology(out, run);
+	write_dot(out, run);
 	fclose(out);
 }
 
@@ -77,18 +77,23 @@ void fuzz_judge(const struct fabric *fabric, const struct rules *rules, const st
 	g_autoptr(GPtrArray) findings = findings_new();
 	g_autoptr(GPtrArray) hosts = g_ptr_array_new();
 	g_autoptr(Analysis) analysis = analysis_new(fabric, hosts, 0);
-	struct check_input input = { .fabric = fabric,
-				     .rules = rules ? rules : default_rules(),
-				     .plan = match,
-				     .analysis = analysis };
+	struct run run = { .kind = RUN_IMPORT,
+			   .rules = rules ? rules : default_rules(),
+			   .fabric = (struct fabric *)fabric,
+			   .analysis = analysis,
+			   .plan_match = match,
+			   .topics = fabric->topics,
+			   .summary = fabric_summary(fabric),
+			   .findings = findings };
 	GDate today;
 
 	g_date_clear(&today, 1);
 	g_date_set_dmy(&today, 1, G_DATE_JUNE, 2030);
-	check_everything(&input, findings);
-	triage(findings, fabric, input.rules, &today);
-	write_reports(
-		&(struct report){ .fabric = fabric, .findings = findings, .analysis = analysis });
+	check_everything(&run, findings);
+	triage_screen(findings, fabric, run.rules, &today);
+	check_completeness(&run, findings);
+	triage_group(findings, fabric);
+	write_reports(&run);
 }
 
 static const struct fabric *sample(void)

@@ -7,13 +7,13 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from days import DAY, HOUR, MINUTE
 from harness import IBVET, ends_of, ibvet, json_of, refusal, run_ibvet, sql, unwrapped
 from ibvet_sim import Kind, Topology, fat_tree
 from offline import cables, csv_plan
 from probing import hosts, launcher
 from routing import host
 
-HOUR = 3600
 CABLE = {("leaf0-1", 6), ("spine0-1", 2)}
 OUT = "-o", "out"
 
@@ -25,6 +25,7 @@ def let_pass(fabric, seconds):
         ("scans", "baseline_us"),
         ("findings", "since_us"),
         ("rises", "time_us"),
+        *(("problems", f"{moment}_us") for moment in ("first", "last", "alarm", "closed")),
     ]
     with closing(sqlite3.connect(fabric.dir / "out/ibvet.db")) as history, history:
         for table, column in times:
@@ -327,36 +328,53 @@ def test_a_further_scan_costs_at_most_64_bytes_a_port(start_fabric):
     assert 30 < (sizes[-1] - sizes[2]) / 10 / len(ports) <= 64
 
 
-def test_old_scans_are_thinned_and_records_are_kept(fabric):
-    rules = "--rules", "keep"
+def test_old_scans_are_thinned_and_records_are_kept(start_site):
+    site = start_site(fat_tree("tiny"))
+    fabric, rules = site.fabric, ("--rules", "keep")
     (fabric.dir / "keep").write_text(
         "[history]\nkeep_all = 1h\nkeep_hourly = 2d\nkeep_daily = 10d\n"
     )
-    ibvet(fabric, "soak", "--duration", "100ms")
-    for count in range(4):
+    site.set_clock((site.now // DAY + 1) * DAY + 11 * HOUR)
+    site.report("soak", "--duration", "100ms", after=40 * MINUTE)
+    for count in range(4):  # two scans in each of two hours of one day
         fabric.set_counter("leaf0-1", 6, "rcv_errors", count)
-        ibvet(fabric, "scan")
-    with closing(sqlite3.connect(fabric.dir / "out/ibvet.db")) as history, history:
-        # Two scans in each of two hours of one day.
-        (noon,) = history.execute(
-            "SELECT (max(time_us) / 86400000000 - 1) * 86400000000 + 43200000000 FROM stored_scans"
-        ).fetchone()
-        history.execute("UPDATE stored_scans SET time_us = ? + (id - 3) * 1800000000 + 1", [noon])
+        site.scan(after=30 * MINUTE)
 
-    def kept():
+    def kept_after(*pauses):
+        for pause in pauses:
+            assert site.scan(*rules, after=pause).status == 0
         return [scan for scan, in sql(fabric, "SELECT scan FROM scans WHERE scan <= 6")]
 
-    assert ibvet(fabric, "scan").status == 0 and kept() == [1, 2, 3, 4, 5, 6]
-    assert ibvet(fabric, "scan", *rules).status == 0 and kept() == [1, 2, 3, 5]
-    assert scan_after(fabric, 48 * HOUR, *rules).status == 0 and kept() == [1, 2, 3]
+    assert site.scan(after=HOUR).status == 0 and kept_after() == [1, 2, 3, 4, 5, 6]
+    assert kept_after(HOUR) == [1, 2, 3, 5]
+    assert kept_after(DAY, DAY, DAY) == [1, 2, 3]
     assert sql(fabric, "SELECT sum(rcv_errors) FROM rises") == [(3,)]
-    assert scan_after(fabric, 480 * HOUR, *rules).status == 0 and kept() == [1, 2]
+    assert kept_after(9 * DAY, 9 * DAY) == [1, 2]
     assert sql(fabric, "SELECT DISTINCT scan FROM scan_counters") == sql(
         fabric, "SELECT scan FROM scans"
     )
     assert sql(fabric, "PRAGMA foreign_key_check") == [] == sql(fabric, "SELECT * FROM rises")
     (fabric.dir / "keep").write_text("[history]\nkeep_all = 30\n")
     assert "with its unit" in refusal(fabric, "scan", *rules)
+
+
+@pytest.mark.parametrize("wrong_by", [400 * DAY, 3 * DAY, -400 * DAY])
+def test_a_wrong_clock_loses_nothing(start_site, wrong_by):
+    site = start_site(fat_tree("tiny"))
+    (site.fabric.dir / "keep").write_text("[history]\nkeep_daily = 100d\n")
+    site.fabric.set_counter(host(6), 1, "symbol_errors", 500)
+    first = site.scan().finding("counter.threshold")
+    for count, pause in enumerate([60] * 11 + [wrong_by, 60, 60, -wrong_by, 60]):
+        site.fabric.set_counter("leaf0-1", 6, "vl15_dropped", count + 1)
+        last = site.scan("--rules", "keep", after=pause).finding("counter.threshold")
+    assert sql(site.fabric, "SELECT count(*) FROM scans") == [(17,)]
+    assert sql(site.fabric, "SELECT count(*) FROM rises") >= [(15,)]
+    assert last["since"] == first["since"]
+    site.fabric.set_counter(host(6), 1, "symbol_errors", 0)
+    site.scan()
+    assert not sql(
+        site.fabric, "SELECT * FROM problems WHERE closed IS NULL AND severity <> 'info'"
+    )
 
 
 def test_history_lists_scans_repeat_offenders_and_a_cables_timeline(fabric):

@@ -491,7 +491,8 @@ def test_a_soak_names_the_host_that_left_the_fabric(fabric):
     process = start_ibvet(fabric, *args, *launcher("--real-time"))
     process.wait_until(lambda _: len(fabric.traffic.rounds()) > 2)
     fabric.unplug(host(13), 1)
-    assert host(13) in finish_ibvet(fabric, process).finding("probe.failed")["message"]
+    [end] = finish_ibvet(fabric, process).finding("probe.failed")["ends"]
+    assert (end["name"], end["node"]) == (host(13), None)
 
 
 def rewrite_in_first_schema(path):

@@ -19,6 +19,7 @@ from offline import sample
 RELEASED = Path(__file__).parent.parent / "released"
 DATABASE = lzma.decompress((RELEASED / "v6.db.xz").read_bytes())
 SAID = json.loads(lzma.decompress((RELEASED / "v6.json.xz").read_bytes()))
+NARROWED, IMPORT = "16", 10
 # Root's writes would go through all the same.
 READER = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
 
@@ -86,9 +87,15 @@ def test_views_keep_their_rows(desk, database):
         assert rows_of(database, view, old) == before[view], view
 
 
-@pytest.mark.parametrize("scan", SAID["reports"])
+@pytest.mark.parametrize("scan", sorted(SAID["reports"].keys() - {NARROWED}))
 def test_report_is_as_it_was(desk, database, scan):
     assert_same(ask(desk, "report", scan), SAID["reports"][scan])
+
+
+def test_report_of_a_narrowed_scan_has_its_scope_again(desk, database):
+    report, old = ask(desk, "report", NARROWED), SAID["reports"][NARROWED]
+    assert (report["narrowed_to_hosts"], report["routing"]["paths"]) == (4, 12)
+    assert_same({**report, "routing": None}, {**old, "routing": None})
 
 
 def test_scans_and_offenders_are_as_they_were(desk, database):
@@ -98,7 +105,11 @@ def test_scans_and_offenders_are_as_they_were(desk, database):
 
 @pytest.mark.parametrize("place", SAID["timelines"])
 def test_timeline_is_as_it_was(desk, database, place):
-    assert_same(ask(desk, "history", place), SAID["timelines"][place])
+    old = SAID["timelines"][place]["events"]
+    # The release let a dump clear the live fabric's alarms, and the next scan raise them again.
+    if (IMPORT, "cleared") in [(event["scan"], event["event"]) for event in old]:
+        old = [event for event in old if event["scan"] not in (IMPORT, IMPORT + 1)]
+    assert_same(ask(desk, "history", place)["events"], old)
 
 
 def test_a_read_only_copy_is_read_and_left_as_it_is(desk, database):
@@ -119,3 +130,23 @@ def test_a_read_only_copy_is_read_and_left_as_it_is(desk, database):
         database.parent.chmod(0o755)
     assert list(database.parent.iterdir()) == [database]
     assert database.read_bytes() == DATABASE
+
+
+def test_open_findings_are_open_problems_with_their_ages(desk, database):
+    def places(scan):
+        for finding in SAID["reports"][scan]["findings"]:
+            for end in finding["ends"][::2] * (finding["severity"] != "info"):
+                yield finding["id"], finding["check"], end["name"], end["port"], finding["since"]
+
+    ask(desk, "history")
+    problems = query(
+        database,
+        "SELECT id, [check], name, port, since FROM problems"
+        " WHERE closed IS NULL AND severity <> 'info'",
+    )
+    assert sorted(problems) == sorted([*places("14"), *places("18")])
+    assert Counter(row[1] for row in problems) == {
+        "link.width": 5,
+        "counter.threshold": 1,
+        "probe.slow_link": 1,
+    }

@@ -1,4 +1,4 @@
-add_library(test_support STATIC model.c model_wire.c scanning.c snapshots.c)
+add_library(test_support STATIC model.c model_wire.c runs.c scanning.c snapshots.c)
 target_link_libraries(test_support PUBLIC ibvet_core)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS test_*.c)

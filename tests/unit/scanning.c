@@ -29,8 +29,13 @@ GPtrArray *findings_of(const struct fabric *fabric)
 	GPtrArray *findings = findings_new();
 
 	g_assert_true(rules_parse(rules, shipped_rules("default"), NULL));
-	check_everything(&(struct check_input){ .fabric = fabric, .rules = rules }, findings);
-	triage(findings, fabric, rules, today);
+	check_everything(&(struct run){ .fabric = (struct fabric *)fabric, .rules = rules },
+			 findings);
+	triage_screen(findings, fabric, rules, today);
+	check_completeness(&(struct run){ .fabric = (struct fabric *)fabric,
+					  .summary = fabric_summary(fabric) },
+			   findings);
+	triage_group(findings, fabric);
 	return findings;
 }
 

@@ -115,6 +115,7 @@ static void route_to_host(struct fabric *fabric, uint32_t host)
 void snapshot_finish(struct fabric *fabric)
 {
 	fabric_finish(fabric);
+	fabric->topics = TOPIC_BIT(TOPIC_ROUTING);
 	for_each_node(fabric, node)
 		if (node_at(fabric, node)->type == NODE_SWITCH)
 			tables_mark_read(tables_for(fabric, node), 0, UNICAST_BLOCKS);

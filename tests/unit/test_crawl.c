@@ -113,16 +113,16 @@ static void test_adapter_clones_on_different_ports(void)
 static char *tables_as_text(const struct fabric *fabric)
 {
 	g_autoptr(GPtrArray) findings = findings_of(fabric);
-	struct report report = { .fabric = fabric, .findings = findings };
+	struct run run = { .fabric = (struct fabric *)fabric, .findings = findings };
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	table_write_csv(out, &nodes_table, &report);
-	table_write_csv(out, &links_table, &report);
-	table_write_csv(out, &counters_table, &report);
-	table_write_csv(out, &violations_table, &report);
-	write_topology_top(out, &report);
+	table_write_csv(out, &nodes_table, &run);
+	table_write_csv(out, &links_table, &run);
+	table_write_csv(out, &counters_table, &run);
+	table_write_csv(out, &violations_table, &run);
+	write_topology_top(out, fabric);
 	fclose(out);
 	return text;
 }

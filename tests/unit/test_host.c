@@ -31,11 +31,12 @@ static json_object *parse(const char *text)
 
 static void add_findings(json_object *object, struct fabric *fabric, GPtrArray *findings)
 {
-	g_autoptr(Host) host = host_from_json(object);
+	g_autoptr(HostFacts) host = host_from_json(object);
 	g_autoptr(Rules) rules = rules_new();
 	g_autofree uint32_t *ends = g_new(uint32_t, host->ports->len);
 	uint32_t node = fabric_add_node(fabric, NODE_ADAPTER, fabric->nodes->len + 1, 1);
 
+	node_at(fabric, node)->name = node_at(fabric, node)->description = "host";
 	for_each_counter(counter, JUDGED_COUNTER_COUNT)
 		rules->standing[counter] = 10;
 	for (guint i = 0; i < host->ports->len; i++)
@@ -55,7 +56,7 @@ static guint count_findings(json_object *object)
 static void test_round_trip(void)
 {
 	g_autoptr(json_object) sent = parse(whole);
-	g_autoptr(Host) host = host_from_json(sent);
+	g_autoptr(HostFacts) host = host_from_json(sent);
 	g_autoptr(json_object) back = host_to_json(host);
 
 	g_assert_cmpstr(json_object_to_json_string(back), ==, json_object_to_json_string(sent));
@@ -88,7 +89,7 @@ static void test_malformed_values_become_unknown(void)
 		parse("{'name': '\\u001b[2J', 'ports': [{'device': 'a', 'port': 1, 'state': '?', "
 		      "'lid': 65535,"
 		      " 'gbps': NaN, 'numa_node': 1e9, 'node_guid': '0x1ffffffffffffffff'}]}");
-	g_autoptr(Host) host = host_from_json(object);
+	g_autoptr(HostFacts) host = host_from_json(object);
 	const struct host_port *port = host_port_at(host, 0);
 
 	g_assert_cmpstr(host->name, ==, "\\x1b[2J");
@@ -103,8 +104,7 @@ static void spoil_each(json_object *root, json_object *parent, json_object *garb
 		spoil_each(root, json_object_array_get_idx(parent, 0), garbage, most);
 	if (!json_object_is_type(parent, json_type_object))
 		return;
-	json_object_object_foreach(parent, key, value)
-	{
+	json_object_object_foreach(parent, key, value) {
 		spoil_each(root, value, garbage, most);
 		json_object_get(value);
 		set_child(parent, key, json_object_get(garbage));
@@ -134,7 +134,8 @@ static void test_a_thousand_hosts_fold(void)
 
 	for (int i = 0; i < 1000; i++)
 		add_findings(object, fabric, findings);
-	triage(findings, fabric, rules, NULL);
+	triage_screen(findings, fabric, rules, NULL);
+	triage_group(findings, fabric);
 	for (guint i = 0; i < findings->len; i++) {
 		const struct finding *finding = findings->pdata[i];
 

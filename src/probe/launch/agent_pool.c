@@ -91,7 +91,7 @@ void agent_pool_stop(struct agent_pool *pool)
 	children_stop(pool->children, pool->launches->len);
 	for (struct agent *agent = pool->agents; agent < pool->agents + pool->agent_count;
 	     agent++) {
-		g_clear_pointer(&agent->report, host_free);
+		g_clear_pointer(&agent->report, host_facts_free);
 		g_free(agent->loss_reason);
 		g_free(agent->name);
 		g_string_free(agent->pending, true);

@@ -11,7 +11,7 @@
 
 struct agent {
 	const char *host; /* as the user typed it */
-	struct host *report; /* NULL until it has first greeted */
+	struct host_facts *report; /* NULL until it has first greeted */
 	char *loss_reason; /* NULL unless it is lost */
 	const char *action; /* what the user should do about the loss */
 	uint32_t end; /* the port that stands for the host in findings, or NONE */

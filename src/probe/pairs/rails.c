@@ -29,7 +29,7 @@ static bool carries_traffic(const struct host_port *port)
 	return port->state == PORT_ACTIVE && port->kind != HOST_PORT_MANAGEMENT;
 }
 
-static bool has_infiniband(const struct host *host)
+static bool has_infiniband(const struct host_facts *host)
 {
 	for (guint i = 0; host && i < host->ports->len; i++)
 		if (carries_traffic(host_port_at(host, i)) && host_port_at(host, i)->is_infiniband)
@@ -69,7 +69,7 @@ static char *full_name(const struct agent *agent, const struct host_port *port)
 }
 
 static char *why_unusable(const struct port_choice *choice, const struct target *target,
-			  const struct host *host)
+			  const struct host_facts *host)
 {
 	GString *text = g_string_new(NULL);
 
@@ -265,7 +265,7 @@ static void add_endpoints(struct port_choice *choice)
 }
 
 /* Those that the host's own checks warn of. */
-static unsigned count_faulty_ports(const struct host *host)
+static unsigned count_faulty_ports(const struct host_facts *host)
 {
 	unsigned count = 0;
 

@@ -1,0 +1,266 @@
+#include "check/coverage.h"
+
+#include "base/host_list.h"
+#include "fabric/values.h"
+
+#include <string.h>
+
+struct coverage {
+	const struct run *run;
+	struct locator locator;
+	bool *has_gap; /* by port: something that was asked there went unanswered */
+	uint8_t *link_statuses; /* by the port that sends */
+	uint8_t *tests; /* by port: a bit for each enum traffic_test that gave a figure there */
+	GHashTable *hosts; /* the host_key() of each that gave any figure */
+};
+
+static void note_traffic(struct coverage *coverage, const struct probing *probing)
+{
+	g_autofree uint8_t *tests = g_new0(uint8_t, probing->endpoints->len + 1);
+
+	for (guint i = 0; i < probing->links->len; i++)
+		coverage->link_statuses[probed_link_at(probing, i)->port] =
+			probed_link_at(probing, i)->status;
+	for_each_measurement(probing, index) {
+		const struct measurement *taken = measurement_at(probing, index);
+
+		tests[taken->from] |= has_figure(taken) << taken->test;
+		tests[taken->to] |= has_figure(taken) << taken->test;
+	}
+	for_each_endpoint(probing, index) {
+		const struct endpoint *endpoint = endpoint_at(probing, index);
+
+		if (endpoint->port != NONE)
+			coverage->tests[endpoint->port] = tests[index];
+		if (tests[index])
+			g_hash_table_add(coverage->hosts, host_key(endpoint->host));
+	}
+}
+
+struct coverage *coverage_new(const struct run *run)
+{
+	const struct fabric *fabric = run->fabric;
+	struct coverage coverage = { run,
+				     { .fabric = fabric },
+				     g_new0(bool, fabric->ports->len + 1),
+				     g_new0(uint8_t, fabric->ports->len + 1),
+				     g_new0(uint8_t, fabric->ports->len + 1),
+				     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+
+	for (uint32_t i = 0; i < fabric->incidents->len; i++) {
+		const struct incident *incident = incident_at(fabric, i);
+
+		if (incident->kind < INCIDENT_LOSS && incident->port != NONE)
+			coverage.has_gap[incident->port] = true;
+	}
+	if (run->probing && !run->probing->was_interrupted)
+		note_traffic(&coverage, run->probing);
+	return g_memdup2(&coverage, sizeof(coverage));
+}
+
+void coverage_free(struct coverage *coverage)
+{
+	locator_clear(&coverage->locator);
+	g_free(coverage->has_gap);
+	g_free(coverage->link_statuses);
+	g_free(coverage->tests);
+	g_hash_table_unref(coverage->hosts);
+	g_free(coverage);
+}
+
+static uint32_t port_of(struct coverage *coverage, const struct finding *earlier, guint index)
+{
+	const struct end *end = finding_end_at(earlier, index);
+
+	return locate_port(&coverage->locator, end->guid, end->number);
+}
+
+/* The first end is the one that sent slowly; the way back may have no route. */
+static bool carried_its_rate(const struct coverage *coverage, uint32_t port,
+			     const struct finding *earlier)
+{
+	uint32_t peer = port == NONE ? NONE : peer_of(coverage->run->fabric, port);
+	enum link_status back = peer == NONE ? LINK_UNTESTED : coverage->link_statuses[peer];
+
+	return peer != NONE && coverage->link_statuses[port] == LINK_OK &&
+	       (back == LINK_OK ||
+		(back != LINK_SLOW && back != LINK_SUSPECT &&
+		 g_strcmp0(finding_find_text(earlier, "direction"), "both") != 0));
+}
+
+static bool all_links_carried_their_rate(const struct coverage *coverage, uint32_t node)
+{
+	bool any = false;
+
+	for_each_port_of(coverage->run->fabric, node, port) {
+		if (coverage->link_statuses[port] != LINK_OK &&
+		    coverage->link_statuses[port] != LINK_UNROUTED &&
+		    peer_of(coverage->run->fabric, port) != NONE &&
+		    !link_is_internal(coverage->run->fabric, port))
+			return false;
+		any |= coverage->link_statuses[port] == LINK_OK;
+	}
+	return any;
+}
+
+static bool host_was_tested(const struct coverage *coverage, const char *name)
+{
+	g_autofree char *host = g_strndup(name, strcspn(name, " /"));
+	g_autofree char *key = host_key(host);
+
+	return g_hash_table_contains(coverage->hosts, key);
+}
+
+/* Only the same test, through the same cable or adapter, can clear what traffic found. */
+static bool traffic_examined(struct coverage *coverage, const struct finding *earlier)
+{
+	const char *test = finding_find_text(earlier, "test");
+	const char *host = finding_find_text(earlier, "host");
+
+	if (!earlier->ends->len)
+		return host ? host_was_tested(coverage, host)
+			    : run_looked_at(coverage->run, TOPIC_THROUGHPUT);
+
+	const struct end *end = finding_end_at(earlier, 0);
+	uint32_t port = port_of(coverage, earlier, 0);
+
+	if (earlier->ends->len > 1) {
+		uint32_t far = port_of(coverage, earlier, 1);
+
+		/* If the sender was replaced, the cable goes by its other end. */
+		if (port == NONE && far != NONE)
+			port = peer_of(coverage->run->fabric, far);
+		return carried_its_rate(coverage, port, earlier);
+	}
+	if (port != NONE && on_switch(coverage->run->fabric, port))
+		return end->number ? carried_its_rate(coverage, port, earlier)
+				   : all_links_carried_their_rate(
+					     coverage, port_at(coverage->run->fabric, port)->node);
+	if (!end->guid || earlier->check->traits & CHECK_READS_HOST)
+		return (port != NONE && coverage->tests[port]) ||
+		       ((!end->guid || port != NONE) &&
+			host_was_tested(coverage, host ?: end->name));
+	return port != NONE &&
+	       coverage->tests[port] & (test ? 1U << traffic_test_from_name(test) : UINT8_MAX);
+}
+
+static bool was_read(const struct coverage *coverage, const struct check *check, uint32_t port)
+{
+	const struct run *run = coverage->run;
+	enum reading reading = counters_of(run->fabric, port)->reading;
+	bool has_counters = peer_of(run->fabric, port) != NONE;
+
+	if (!run->summary.complete &&
+	    (coverage->has_gap[port] ||
+	     (port_at(run->fabric, port)->number && !port_at(run->fabric, port)->state)))
+		return false;
+	if (check->topics & TOPIC_BIT(TOPIC_COUNTERS) && has_counters && reading != READING_OK &&
+	    reading != READING_REFUSED)
+		return false;
+	if (check == &checks[CHECK_COUNTER_RISING] && reading == READING_OK &&
+	    !(trend_rise(run->trend, port)->seconds > 0))
+		return false;
+	if (check->topics & TOPIC_BIT(TOPIC_FIRMWARE))
+		return node_of(run->fabric, port)->firmware;
+	return true;
+}
+
+/* Whether the check would have found its fault on this port. */
+static bool port_examined(const struct coverage *coverage, const struct check *check, uint32_t port)
+{
+	const struct fabric *fabric = coverage->run->fabric;
+	const struct job_scope *scope = coverage->run->analysis->scope;
+	uint32_t peer = peer_of(fabric, port);
+
+	if (scope && !scope->ports[port] && !(check->traits & CHECK_CONCERNS_ALL_HOSTS))
+		return false;
+	if (check->topics & TOPIC_BIT(TOPIC_PHY) && peer != NONE &&
+	    !find_value(fabric, port, VALUE_PHY_SOURCE))
+		return false;
+	/* A cable shows its faults only while it has a link. */
+	if (check->traits & CHECK_BLAMES_CABLE && port_at(fabric, port)->number)
+		return peer != NONE && was_read(coverage, check, port) &&
+		       was_read(coverage, check, peer);
+	if (check == &checks[CHECK_LINK_DOWN] && peer == NONE)
+		return false;
+	return was_read(coverage, check, port);
+}
+
+static bool has_master(const struct fabric *fabric)
+{
+	return fabric->managers->len && manager_at(fabric, 0)->reading == READING_OK &&
+	       manager_at(fabric, 0)->state == SM_MASTER;
+}
+
+/* Whether the scan looked at such things at all, wherever they are. */
+static bool scan_has_topic(const struct run *run, const struct check *check,
+			   const struct provenance *provenance)
+{
+	bool sees_as_much = !run->scope || !g_strcmp0(run->scope, provenance->scope);
+
+	if (run->kind == RUN_PROBE || run->fabric->cut_short || check->topics & ~run->topics)
+		return false;
+	/* A route's fault shows only on the paths of the hosts that it hits. */
+	if (check->topics & TOPIC_BIT(TOPIC_ROUTING))
+		return sees_as_much && run->summary.complete &&
+		       !(run->summary.not_checked & TOPIC_BIT(TOPIC_ROUTING));
+	return check != &checks[CHECK_LINK_FLAPPING] || run->has_history;
+}
+
+/* One dead node leaves every scan incomplete, which must not keep all else from closing. */
+static enum look scan_look(struct coverage *coverage, const struct finding *earlier,
+			   const struct provenance *provenance)
+{
+	const struct run *run = coverage->run;
+	const struct check *check = earlier->check;
+	bool is_whole = run->summary.complete && !provenance->is_of_another_subnet &&
+			(!run->scope || check->traits & CHECK_CONCERNS_ALL_HOSTS);
+	bool is_there = false;
+
+	if (!scan_has_topic(run, check, provenance))
+		return LOOK_NONE;
+	if (check == &checks[CHECK_SM_NONE] && !provenance->is_of_another_subnet &&
+	    has_master(run->fabric))
+		return LOOK_EXAMINED;
+	if (!earlier->ends->len)
+		return is_whole ? LOOK_EXAMINED : LOOK_NONE;
+	for (guint i = 0; i < earlier->ends->len; i++) {
+		uint32_t port = port_of(coverage, earlier, i);
+
+		if (port != NONE && port_examined(coverage, check, port))
+			return LOOK_EXAMINED;
+		is_there |= port != NONE;
+	}
+	if (is_there || !is_whole)
+		return LOOK_NONE;
+	/* Without a GUID, no run can tell the place again. */
+	return finding_end_at(earlier, 0)->guid ? LOOK_GONE : LOOK_EXAMINED;
+}
+
+/* What one run says of itself ends with the next, but for an alarm that only traffic can end. */
+static bool replaces_remark(const struct run *run, const struct finding *earlier,
+			    const struct provenance *provenance)
+{
+	if (!(earlier->check->traits & CHECK_DESCRIBES_RUN) || provenance->is_of_another_subnet)
+		return false;
+	if (earlier->check->topics & TOPIC_BIT(TOPIC_THROUGHPUT))
+		return earlier->severity == SEVERITY_INFO;
+	return run->kind != RUN_PROBE || !provenance->by_scan;
+}
+
+enum look coverage_look(struct coverage *coverage, const struct finding *earlier,
+			const struct provenance *provenance)
+{
+	const struct run *run = coverage->run;
+	bool needs_traffic = earlier->check->topics & TOPIC_BIT(TOPIC_THROUGHPUT) ||
+			     earlier->check->traits & CHECK_READS_HOST;
+
+	if (run->serves_a_clear)
+		return LOOK_NONE;
+	if (replaces_remark(run, earlier, provenance))
+		return LOOK_EXAMINED;
+	/* A probe's agents also judge their own links and counters. */
+	if (needs_traffic || (run->kind == RUN_PROBE && !provenance->by_scan))
+		return traffic_examined(coverage, earlier) ? LOOK_EXAMINED : LOOK_NONE;
+	return scan_look(coverage, earlier, provenance);
+}

@@ -1,0 +1,83 @@
+/* Ties a run's grouped findings to their problems. */
+#include "problem/index.h"
+
+static GPtrArray *problems_of(const struct problem_index *index, const struct finding *finding)
+{
+	GPtrArray *problems = g_ptr_array_new();
+
+	problem_index_find_all(index, finding, problems);
+	return problems;
+}
+
+/* The id that its oldest member was folded under, unless another finding has taken that; or 0. */
+static uint32_t inherited_id(const struct problem_index *index, const struct finding *finding,
+			     GHashTable *taken)
+{
+	g_autoptr(GPtrArray) members = problems_of(index, finding);
+	const struct problem *oldest = NULL;
+
+	for_each_problem(members, member)
+		if (member->was_folded && (!oldest || member->first_us < oldest->first_us) &&
+		    !g_hash_table_contains(taken, GUINT_TO_POINTER(member->report_id)))
+			oldest = member;
+	return oldest ? oldest->report_id : 0;
+}
+
+/* Folded findings of one check start from the same id, so only their members tell them apart. */
+static void keep_folded_ids(const struct run *run, const struct problem_index *index)
+{
+	g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) fresh = g_ptr_array_new();
+
+	for_each_finding(run->findings, finding) {
+		uint32_t id = finding->folded ? inherited_id(index, finding, taken) : finding->id;
+
+		if (id) {
+			finding->id = id;
+			g_hash_table_add(taken, GUINT_TO_POINTER(id));
+		} else {
+			g_ptr_array_add(fresh, finding);
+		}
+	}
+	for_each_problem(run->problems, problem)
+		if (problem->was_folded && !problem->provenance.is_of_another_subnet)
+			g_hash_table_add(taken, GUINT_TO_POINTER(problem->report_id));
+	for_each_finding(fresh, finding)
+		while (!g_hash_table_add(taken, GUINT_TO_POINTER(finding->id)))
+			finding->id++;
+}
+
+static void date(const struct run *run, const struct problem_index *index, struct finding *finding,
+		 const struct finding *cause)
+{
+	g_autoptr(GPtrArray) problems = problems_of(index, finding);
+	int64_t since_us = run->fabric->time_us;
+	bool is_new = true;
+
+	for_each_problem(problems, problem) {
+		since_us = MIN(since_us, problem->first_us);
+		is_new &= problem->is_new || !problem->is_seen;
+		if (!problem->is_seen)
+			continue;
+		problem->report_id = cause ? cause->id : finding->id;
+		problem->was_symptom = cause;
+		problem->was_folded = !cause && finding->folded;
+	}
+	if (run->has_history) {
+		finding->since_us = since_us;
+		finding->is_new = is_new;
+	}
+}
+
+void problems_note_report(struct run *run)
+{
+	g_autoptr(ProblemIndex) index = problem_index_new(run->problems);
+
+	keep_folded_ids(run, index);
+	for_each_finding(run->findings, cause)
+		for_each_finding(cause->related, symptom)
+			date(run, index, symptom, cause);
+	/* Backwards, so that a problem in two findings goes with the one that ranks first. */
+	for (guint i = run->findings->len; i--;)
+		date(run, index, run->findings->pdata[i], NULL);
+}

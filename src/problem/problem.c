@@ -1,0 +1,157 @@
+#include "problem/problem.h"
+
+#include "finding/triage.h"
+#include "problem/index.h"
+
+static void problem_free(void *data)
+{
+	struct problem *problem = data;
+
+	finding_free(problem->finding);
+	g_free(problem->provenance.scope);
+	g_free(problem);
+}
+
+GPtrArray *problems_new(void)
+{
+	return g_ptr_array_new_with_free_func(problem_free);
+}
+
+struct problem *problem_add(GPtrArray *problems, struct finding *finding)
+{
+	struct problem *problem = g_new0(struct problem, 1);
+
+	problem->finding = finding;
+	g_ptr_array_add(problems, problem);
+	return problem;
+}
+
+static struct finding *copy_at(const struct finding *finding, struct place place)
+{
+	struct finding *copy = finding_copy_words(finding);
+
+	if (place.near) {
+		g_array_append_vals(copy->ends, place.near, 1);
+		finding_end_at(copy, 0)->precedes_far_end = place.far;
+	}
+	if (place.far)
+		g_array_append_vals(copy->ends, place.far, 1);
+	return copy;
+}
+
+GPtrArray *problems_copy_open(const GPtrArray *problems)
+{
+	GPtrArray *copies = problems_new();
+
+	for_each_problem(problems, problem) {
+		struct place place = { 0 };
+
+		if (problem->is_closed)
+			continue;
+
+		struct problem *copy = problem_add(copies, NULL);
+
+		finding_next_place(problem->finding, &(guint){ 0 }, &place);
+		*copy = *problem;
+		copy->finding = copy_at(problem->finding, place);
+		copy->provenance.scope = g_strdup(problem->provenance.scope);
+		copy->is_seen = copy->is_new = copy->is_worse = false;
+	}
+	return copies;
+}
+
+/*
+ * An old dump, or a scan that overlapped another, does not overrule what came after it. A time that
+ * has not come yet is a wrong clock's, and overrules nothing.
+ */
+static bool is_newer_than(const struct problem *problem, const struct run *run)
+{
+	return problem->last_us > run->fabric->time_us && problem->last_us <= g_get_real_time();
+}
+
+static void note_sighting(struct problem *problem, const struct run *run, struct finding *finding)
+{
+	struct provenance *provenance = &problem->provenance;
+
+	problem->is_worse |= problem->finding && !problem->is_new &&
+			     finding->severity > problem->finding->severity;
+	finding_free(problem->finding);
+	problem->finding = finding;
+	problem->last_us = run->fabric->time_us;
+	problem->is_seen = true;
+	provenance->by_scan |= run->kind != RUN_PROBE;
+	provenance->is_of_another_subnet = false;
+	if (g_strcmp0(provenance->scope, run->scope) != 0)
+		g_clear_pointer(&provenance->scope, g_free);
+}
+
+static void note_finding(struct run *run, struct problem_index *index,
+			 const struct finding *finding)
+{
+	uint32_t id = finding_identify(finding);
+	struct place place = { 0 };
+	guint cursor = 0;
+
+	finding_next_place(finding, &cursor, &place);
+	do {
+		struct problem *problem = problem_index_find(index, finding, place);
+
+		if (!problem) {
+			problem = problem_add(run->problems, NULL);
+			problem->is_new = true;
+			problem->first_us = run->fabric->time_us;
+			problem->provenance.scope = g_strdup(run->scope);
+		}
+		/* Of several findings at one place, the worst stands. */
+		if (is_newer_than(problem, run) ||
+		    (problem->is_seen && problem->finding->severity >= finding->severity))
+			continue;
+		note_sighting(problem, run, copy_at(finding, place));
+		problem->finding->id = id;
+		problem_index_add(index, problem);
+	} while (finding_next_place(finding, &cursor, &place));
+}
+
+void problems_note_late_finding(struct run *run, const struct finding *finding)
+{
+	g_autoptr(ProblemIndex) index = problem_index_new(run->problems);
+	g_autoptr(GPtrArray) noted = g_ptr_array_new();
+
+	note_finding(run, index, finding);
+	problem_index_find_all(index, finding, noted);
+	for_each_problem(noted, problem)
+		problem->report_id = finding->id;
+}
+
+void problems_update(struct run *run)
+{
+	g_autoptr(ProblemIndex) index = problem_index_new(run->problems);
+	g_autoptr(Coverage) coverage = coverage_new(run);
+	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
+	g_autoptr(GHashTable) judged_ids = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) gone = g_ptr_array_new();
+
+	for_each_problem(run->problems, problem)
+		g_array_append_val(ids, problem->finding->id);
+	for_each_finding(run->findings, finding)
+		note_finding(run, index, finding);
+	for (guint i = 0; i < ids->len; i++) {
+		struct problem *problem = run->problems->pdata[i];
+		enum look look =
+			problem->is_seen || is_newer_than(problem, run)
+				? LOOK_NONE
+				: coverage_look(coverage, problem->finding, &problem->provenance);
+
+		problem->is_closed = look == LOOK_EXAMINED;
+		if (look == LOOK_GONE)
+			g_ptr_array_add(gone, problem);
+		if (problem->is_closed || problem->is_seen)
+			g_hash_table_add(judged_ids,
+					 GUINT_TO_POINTER(g_array_index(ids, uint32_t, i)));
+	}
+	/* A fault among several devices, such as a shared LID, ends when one of them is taken away.
+	 */
+	for_each_problem(gone, problem)
+		problem->is_closed =
+			g_hash_table_contains(judged_ids, GUINT_TO_POINTER(problem->finding->id));
+}

@@ -1,0 +1,50 @@
+#include "run/settings.h"
+
+#include "import/name_map.h"
+#include "import/rules_file.h"
+
+enum {
+	DEFAULT_PATIENCE_S = 20
+};
+
+char *default_folder(void)
+{
+	const char *state = g_getenv("XDG_STATE_HOME");
+
+	return state && g_path_is_absolute(state)
+		       ? g_build_filename(state, "ibvet", NULL)
+		       : g_build_filename(g_get_home_dir(), ".local/state/ibvet", NULL);
+}
+
+void settings_init(struct settings *settings)
+{
+	*settings = (struct settings){
+		.folder = default_folder(),
+		.wire = { .port = -1,
+			  .limits = default_engine_limits,
+			  .cable_test = CABLE_TEST_AUTO },
+		.sources = g_ptr_array_new(),
+		.name_map = name_map_new(),
+		.rules = rules_new(),
+		.hosts = g_ptr_array_new_with_free_func(g_free),
+		.probe = { .launch.patience_s = DEFAULT_PATIENCE_S,
+			   .sizes = g_array_new(false, false, sizeof(uint32_t)) },
+		.targets = targets_new(),
+	};
+	rules_parse(settings->rules, shipped_rules("default"), NULL);
+	settings->rules->has_defaults = true;
+}
+
+void settings_destroy(struct settings *settings)
+{
+	g_free(settings->folder);
+	keys_free(settings->wire.keys);
+	g_ptr_array_unref(settings->sources);
+	g_hash_table_unref(settings->name_map);
+	rules_free(settings->rules);
+	plan_free(settings->plan);
+	g_ptr_array_unref(settings->hosts);
+	g_strfreev(settings->probe.launch.launcher);
+	g_array_unref(settings->probe.sizes);
+	g_array_unref(settings->targets);
+}

@@ -1,0 +1,45 @@
+#pragma once
+
+/* What the user asks of a run. Nothing changes it once the run has begun. */
+
+#include "collect/collect.h"
+#include "finding/rules.h"
+#include "plan/plan.h"
+#include "probe/probe.h"
+
+/* The way to the live fabric. */
+struct wire_settings {
+	const char *device; /* or NULL */
+	int port; /* or -1 */
+	struct engine_limits limits;
+	struct keys *keys; /* or NULL */
+	bool uses_ibnetdisc; /* as the crawler */
+	int cable_test;
+	unsigned max_hops; /* or 0 */
+	double deadline_s; /* or 0 */
+};
+
+struct settings {
+	char *folder; /* of the history and the reports */
+	struct wire_settings wire;
+	GPtrArray *sources; /* files to read in place of the wire */
+	GHashTable *name_map;
+
+	struct rules *rules;
+	struct plan *plan; /* or NULL */
+	GPtrArray *hosts; /* names that narrow the run; perhaps none */
+	unsigned service_level;
+	int64_t since_us; /* from when to judge the rises, in Unix time; 0 for the last scan */
+	bool routing, partitions, phy;
+
+	struct probe_options probe;
+	GArray *targets; /* that may get test traffic, beside `hosts` */
+	bool probes_blamed_links; /* after a scan */
+	bool may_choose_hosts; /* for test traffic, if none is named */
+};
+
+/* With the default rules. */
+void settings_init(struct settings *settings);
+void settings_destroy(struct settings *settings);
+/* The folder that is used unless another is named. Free it. */
+char *default_folder(void);

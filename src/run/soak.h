@@ -1,0 +1,18 @@
+#pragma once
+
+/* Counters over time: `soak` and `scan --interval`. */
+
+#include "run/scan.h"
+
+struct soak_request {
+	double seconds;
+	double sample_every_s; /* 0 for a period that suits the duration and the fabric's size */
+	bool clears_first, under_load;
+	scan_listener *listen; /* for the baseline */
+};
+
+/*
+ * The run is judged and saved. Ctrl-C ends the wait early. If the load cannot be sent, this sets
+ * `error` and returns the plan of it.
+ */
+struct run *run_soak(const struct settings *settings, struct soak_request request, GError **error);

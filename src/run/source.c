@@ -1,0 +1,207 @@
+#include "run/source.h"
+
+#include "base/error.h"
+#include "base/text_file.h"
+#include "fabric/names.h"
+#include "import/ibnetdisc.h"
+#include "import/import.h"
+#include "import/tables.h"
+#include "run/history.h"
+#include "store/store.h"
+
+#include <stdint.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+/* Splits "FILE@SCAN", unless a file has that very name. */
+static char *split_scan_number(const char *name, int64_t *scan)
+{
+	const char *at = strrchr(name, '@');
+
+	if (at && !g_file_test(name, G_FILE_TEST_EXISTS) &&
+	    g_ascii_string_to_signed(at + 1, 10, 1, INT64_MAX, scan, NULL))
+		return g_strndup(name, at - name);
+	*scan = NEWEST_SCAN;
+	return g_strdup(name);
+}
+
+/* "12" and "@12" are that scan of the history, unless a file has the name. Free it. */
+static char *with_history_path(const struct settings *settings, const char *name)
+{
+	const char *number = name + (*name == '@');
+	g_autofree char *history = history_path(settings->folder);
+
+	if (!*number || number[strspn(number, G_CSET_DIGITS)] ||
+	    g_file_test(name, G_FILE_TEST_EXISTS))
+		return g_strdup(name);
+	return g_strconcat(history, "@", number, NULL);
+}
+
+static bool load_database(const char *path, int64_t scan, bool with_baseline, struct source *source,
+			  GError **error)
+{
+	g_autoptr(Store) store = store_open_to_read(path, error);
+
+	source->fabric = store ? store_load(store, &scan, error) : NULL;
+	if (!source->fabric)
+		return false;
+	source->is_soak = store_scan_is_soak(store, scan);
+	scan = with_baseline ? store_find_baseline(store, source->fabric, scan) : 0;
+	if (scan && !(source->baseline = store_load_baseline(store, scan, error)))
+		g_clear_pointer(&source->fabric, fabric_free);
+	return source->fabric != NULL;
+}
+
+/* A binary file gives a snapshot in `source`; any other gives its `text`. */
+static bool open_named(const char *name, bool with_baseline, struct source *source, char **text,
+		       GError **error)
+{
+	int64_t scan;
+	g_autofree char *path =
+		split_scan_number(strcmp(name, "-") != 0 ? name : "/dev/stdin", &scan);
+	enum file_kind kind = file_kind_of(path);
+
+	*source = (struct source){ 0 };
+	if (kind == FILE_DATABASE)
+		return load_database(path, scan, with_baseline, source, error);
+	if (scan != NEWEST_SCAN && g_file_test(path, G_FILE_TEST_EXISTS))
+		return fail(error, "%s is not a database, so it has no scan %lld", path,
+			    (long long)scan);
+	if (kind == FILE_IBNETDISCOVER_CACHE)
+		return (source->fabric = ibnetdisc_load_cache(path, error)) != NULL;
+	return (*text = text_file_read(path, MAX_DUMP_BYTES, error)) != NULL;
+}
+
+/* Tables are put aside in `tables`, if that is given, as pairs of a name and a text. */
+static bool load(const struct settings *settings, const char *name, bool with_baseline,
+		 struct source *source, GPtrArray *tables, GError **error)
+{
+	g_autofree char *text = NULL;
+	g_autofree char *whole_name = with_history_path(settings, name);
+	struct imported imported;
+
+	if (!open_named(whole_name, with_baseline, source, &text, error))
+		return false;
+	if (text && text_is_tables(text)) {
+		if (!tables)
+			return fail(error, "%s holds forwarding tables, but no topology", name);
+		g_ptr_array_add(tables, g_strdup(name));
+		g_ptr_array_add(tables, g_steal_pointer(&text));
+		return true;
+	}
+	if (text && !import_dump(name, text, &imported, error))
+		return false;
+	if (text) {
+		source->fabric = imported.fabric;
+		source->baseline = imported.baseline;
+	}
+	if (!with_baseline)
+		g_clear_pointer(&source->baseline, fabric_free);
+	fabric_name_nodes(source->fabric, settings->name_map);
+	return true;
+}
+
+struct fabric *source_load_named(const struct settings *settings, const char *name, GError **error)
+{
+	struct source source;
+
+	return load(settings, name, false, &source, NULL, error) ? source.fabric : NULL;
+}
+
+bool source_add_to_plan(const struct settings *settings, const char *name, struct plan *plan,
+			GError **error)
+{
+	g_autofree char *text = NULL;
+	g_autofree char *whole_name = with_history_path(settings, name);
+	struct source source;
+
+	if (!open_named(whole_name, false, &source, &text, error))
+		return false;
+	if (text)
+		return import_plan(name, text, plan, error);
+	g_assert(source.fabric);
+	source.fabric->source = name;
+	bool is_whole =
+		!source.fabric->cut_short ||
+		fail(error, "%s is a scan that was cut short, so it cannot serve as a plan", name);
+
+	plan_add_fabric(plan, source.fabric, false);
+	fabric_free(source.fabric);
+	return is_whole;
+}
+
+static void source_clear(struct source *source)
+{
+	g_clear_pointer(&source->fabric, fabric_free);
+	g_clear_pointer(&source->baseline, fabric_free);
+}
+
+static bool load_all(const struct settings *settings, bool with_baseline, struct source *source,
+		     GError **error)
+{
+	g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *history = history_path(settings->folder);
+
+	for (guint i = 0; i < settings->sources->len; i++) {
+		const char *name = settings->sources->pdata[i];
+		g_autofree char *whole_name = with_history_path(settings, name);
+		g_autofree char *path = split_scan_number(whole_name, &(int64_t){ 0 });
+		struct source loaded;
+
+		if (!load(settings, name, with_baseline, &loaded, tables, error))
+			return false;
+		if (loaded.fabric && source->fabric) {
+			source_clear(&loaded);
+			return fail(error, "--from: two of these files each hold a whole fabric, "
+					   "so give one; 'ibvet diff' compares two");
+		}
+		if (loaded.fabric) {
+			*source = loaded;
+			source->is_own_history = is_same_file(path, history);
+		}
+	}
+	if (!source->fabric)
+		return fail(error,
+			    "%s holds forwarding tables; give the topology with another --from",
+			    (char *)tables->pdata[0]);
+	for (guint i = 0; i < tables->len; i += 2)
+		if (!import_tables(tables->pdata[i], tables->pdata[i + 1], source->fabric, error))
+			return false;
+	return true;
+}
+
+bool source_load(const struct settings *settings, bool with_baseline, struct source *source,
+		 GError **error)
+{
+	*source = (struct source){ 0 };
+	if (load_all(settings, with_baseline, source, error))
+		return true;
+	source_clear(source);
+	return false;
+}
+
+struct fabric *source_or_wire(const struct settings *settings, unsigned parts, struct wire **wire,
+			      GError **error)
+{
+	struct source source;
+
+	*wire = NULL;
+	if (settings->sources->len)
+		return source_load(settings, false, &source, error) ? source.fabric : NULL;
+	*wire = wire_open(settings, error);
+	return *wire ? wire_scan(*wire, parts, error) : NULL;
+}
+
+struct fabric *source_or_scan(const struct settings *settings, unsigned parts, GError **error)
+{
+	g_autoptr(Wire) wire = NULL;
+
+	return source_or_wire(settings, parts, &wire, error);
+}

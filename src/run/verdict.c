@@ -1,0 +1,314 @@
+#include "run/verdict.h"
+
+#include "base/host_list.h"
+#include "base/intern.h"
+#include "base/lock.h"
+#include "base/printable.h"
+#include "check/restarts.h"
+#include "finding/triage.h"
+#include "plugin/plugins.h"
+#include "report/report.h"
+#include "run/history.h"
+#include "store/history.h"
+#include "store/problems.h"
+
+#include <unistd.h>
+
+/* So that the reports of two runs at once are all of the one that was stored last. */
+#define FOLDER_LOCK ".lock"
+
+struct run *run_new(enum run_kind kind, const struct settings *settings, struct fabric *fabric)
+{
+	struct run *run = g_new(struct run, 1);
+	g_autoptr(GPtrArray) hosts = g_ptr_array_new();
+
+	g_ptr_array_extend(hosts, settings->hosts, NULL, NULL);
+	*run = (struct run){ .kind = kind,
+			     .rules = settings->rules,
+			     .plan = settings->plan,
+			     .scope = hosts->len && kind != RUN_PROBE ? host_list_compress(hosts)
+								      : NULL,
+			     .service_level = settings->service_level,
+			     .fabric = fabric,
+			     .findings = findings_new(),
+			     .problems = problems_new() };
+	return run;
+}
+
+void run_free(struct run *run)
+{
+	if (!run)
+		return;
+	g_free(run->scope);
+	g_clear_pointer(&run->analysis, analysis_free);
+	g_clear_pointer(&run->plan_match, plan_match_free);
+	g_clear_pointer(&run->findings, g_ptr_array_unref);
+	g_clear_pointer(&run->problems, g_ptr_array_unref);
+	g_clear_pointer(&run->timelines, g_array_unref);
+	probing_free(run->probing);
+	g_free(run->soak);
+	trend_free(run->trend);
+	fabric_free(run->fabric);
+	g_free(run->folder);
+	g_free(run->save_failure);
+	g_free(run);
+}
+
+void run_set_trend(struct run *run, struct trend *trend)
+{
+	run->trend = trend;
+	run->baseline_us = trend ? trend_start_us(trend) : 0;
+}
+
+void run_add_probe(struct run *run, struct probe_result *result)
+{
+	run->probing = g_steal_pointer(&result->probing);
+	g_ptr_array_extend_and_steal(run->findings, g_steal_pointer(&result->findings));
+}
+
+static bool has_figures(const struct probing *probing)
+{
+	for (uint32_t i = 0; probing && i < probing->measurements->len; i++)
+		if (has_figure(measurement_at(probing, i)))
+			return true;
+	return false;
+}
+
+static void summarise(struct run *run)
+{
+	const uint32_t by_the_run = TOPIC_BIT(TOPIC_CABLING) | TOPIC_BIT(TOPIC_THROUGHPUT);
+
+	run->summary = fabric_summary(run->fabric);
+	run->summary.not_checked = (run->summary.not_checked & ~by_the_run) |
+				   (~run->topics & (TOPIC_BIT(TOPIC_COUNT) - 1));
+	run->summary.complete &= !run->probing || !run->probing->was_interrupted || run->soak;
+}
+
+static void analyse(struct run *run)
+{
+	g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func(g_free);
+
+	if (run->scope)
+		host_list_expand(run->scope, hosts, NULL);
+	if (!run->analysis && run->kind != RUN_PROBE)
+		run->analysis = analysis_new(run->fabric, hosts, run->service_level);
+}
+
+static void note_topics(struct run *run)
+{
+	run->topics = (run->kind == RUN_PROBE ? 0 : run->fabric->topics) |
+		      (run->plan_match ? TOPIC_BIT(TOPIC_CABLING) : 0) |
+		      (has_figures(run->probing) ? TOPIC_BIT(TOPIC_THROUGHPUT) : 0);
+	summarise(run);
+}
+
+static void prepare(struct run *run)
+{
+	analyse(run);
+	if (run->plan && !run->plan_match && run->kind != RUN_PROBE) {
+		run->plan_match = plan_match_new(run->plan, run->fabric);
+		run->plan_tally = plan_match_tally(run->plan_match, run->fabric);
+	}
+	note_topics(run);
+}
+
+static GPtrArray *check_snapshot(const struct run *run)
+{
+	GPtrArray *findings = findings_new();
+
+	plugins_check(run, findings);
+	check_everything(run, findings);
+	return findings;
+}
+
+/* Where an end is an endpoint, it goes by the name that its measurements have. */
+static void name_endpoints(const struct run *run, const GPtrArray *findings)
+{
+	const struct probing *probing = run->probing;
+
+	if (!probing || !probing->is_of_links)
+		return;
+	for_each_finding(findings, finding) {
+		for (guint end = 0;
+		     finding->check->traits & CHECK_NAMES_ENDPOINTS && end < finding->ends->len;
+		     end++)
+			for_each_endpoint(probing, index)
+				if (endpoint_at(probing, index)->port ==
+					    finding_end(finding, end) &&
+				    finding_end(finding, end) != NONE)
+					finding_end_at(finding, end)->description =
+						intern_text(endpoint_at(probing, index)->name);
+		name_endpoints(run, finding->related);
+	}
+}
+
+static void screen(GPtrArray *findings, const struct fabric *fabric, const struct rules *rules)
+{
+	GDate today;
+
+	g_date_clear(&today, 1);
+	g_date_set_time_t(&today, time(NULL));
+	triage_screen(findings, fabric, rules, &today);
+}
+
+GPtrArray *run_preview(struct run *run)
+{
+	prepare(run);
+
+	GPtrArray *findings = check_snapshot(run);
+
+	screen(findings, run->fabric, run->rules);
+	return findings;
+}
+
+void triage_alone(GPtrArray *findings, const struct rules *rules)
+{
+	screen(findings, NULL, rules);
+	triage_group(findings, NULL);
+}
+
+void run_judge_only(struct run *run, check_family *family)
+{
+	note_topics(run);
+	family(run, run->findings);
+	screen(run->findings, run->fabric, run->rules);
+	check_completeness(run, run->findings);
+	triage_group(run->findings, run->fabric);
+}
+
+/* Drops a little older than the rules look can still be what keeps a link flapping. */
+static void check_drops(const struct run *run, struct store *store, GPtrArray *findings)
+{
+	enum {
+		PERIODS_BACK = 4
+	};
+	const struct flapping_rules *rules = &run->rules->flapping;
+	g_autoptr(GArray) rises = list_rises(run);
+
+	store_save_rises(store, run->fabric, rises);
+
+	g_autoptr(GArray) drops = store_load_drops(
+		store, run->fabric,
+		run->fabric->time_us -
+			(int64_t)(PERIODS_BACK * (rules->window_s + rules->quiet_s) * 1e6));
+
+	check_flapping(run, drops, findings);
+}
+
+/* The run is the newest in `store`, which may be NULL. */
+static void check_in_store(const struct run *run, struct store *store)
+{
+	GPtrArray *found = findings_new();
+
+	if (store && run->kind != RUN_IMPORT)
+		check_drops(run, store, found);
+	store_run_rules(store, run->rules->queries, run->fabric, found);
+	drop_outside_scope(run, found);
+	g_ptr_array_extend_and_steal(run->findings, found);
+}
+
+static struct store *begin_in(struct store *store, const struct run *run, GError **error)
+{
+	if (store && store_begin_run(store, run, error))
+		return store;
+	store_close(store);
+	return NULL;
+}
+
+/* `history` is NULL if the run is not being saved there. */
+static void reach_verdict(struct run *run, struct store *history)
+{
+	if (run->kind != RUN_PROBE) {
+		g_autoptr(Store) scratch =
+			history ? NULL : begin_in(store_open_scratch(), run, NULL);
+
+		check_in_store(run, history ?: scratch);
+	}
+	run->has_history = history;
+	if (history) {
+		g_ptr_array_unref(run->problems);
+		run->problems = store_load_problems(history, run->kind == RUN_IMPORT);
+	}
+	screen(run->findings, run->fabric, run->rules);
+	name_endpoints(run, run->findings);
+	check_completeness(run, run->findings);
+	problems_update(run);
+	triage_group(run->findings, run->fabric);
+	problems_note_report(run);
+}
+
+static void end_in_history(struct run *run, struct store *history, GError **error)
+{
+	run->timelines = store_load_timelines(history, run->fabric, run->findings);
+	store_save_problems(history, run);
+	if (run->kind == RUN_SCAN)
+		store_thin(history, &run->rules->history, run->fabric->time_us);
+	store_end_run(history, run, error);
+}
+
+static void note_not_saved(struct run *run, const GError *error)
+{
+	run->save_failure = printable_text(error->message, SIZE_MAX);
+
+	struct finding *finding = finding_add(run->findings, CHECK_SCAN_NOT_SAVED, SEVERITY_WARNING,
+					      "%s", run->save_failure);
+
+	triage_rank(run->findings);
+	problems_note_late_finding(run, finding);
+}
+
+void run_judge(struct run *run, struct save_to to)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Store) history = NULL;
+	struct report_writing *writing = NULL;
+
+	prepare(run);
+	if (run->kind != RUN_PROBE)
+		g_ptr_array_extend_and_steal(run->findings, check_snapshot(run));
+
+	int lock = to.folder ? lock_file(to.folder, FOLDER_LOCK, &error) : -1;
+	g_autofree char *folder = lock < 0 ? NULL : g_build_filename(to.folder, to.subfolder, NULL);
+
+	if (folder) {
+		g_autofree char *path = history_path(to.folder);
+
+		writing = report_files_begin(folder, run);
+		history = begin_in(store_open(path, &error), run, &error);
+	}
+	reach_verdict(run, history);
+	if (history)
+		end_in_history(run, history, &error);
+	g_clear_pointer(&history, store_close);
+	if (folder) {
+		report_files_end(writing, run, error ? NULL : &error);
+		close(lock);
+	}
+	if (error)
+		note_not_saved(run, error);
+	else
+		run->folder = g_steal_pointer(&folder);
+}
+
+struct run *run_report_again(const struct settings *settings, int64_t scan, GError **error)
+{
+	g_autoptr(Store) store = history_open(settings, error);
+	g_autoptr(Run) run = g_new0(struct run, 1);
+
+	if (!store || !store_load_run(store, scan, run, error))
+		return NULL;
+	analyse(run);
+	summarise(run);
+	name_endpoints(run, run->findings);
+
+	int lock = lock_file(settings->folder, FOLDER_LOCK, error);
+
+	if (lock < 0)
+		return NULL;
+
+	bool is_written = report_files_end(report_files_begin(settings->folder, run), run, error);
+
+	close(lock);
+	run->folder = g_strdup(settings->folder);
+	return is_written ? g_steal_pointer(&run) : NULL;
+}

@@ -1,0 +1,48 @@
+#pragma once
+
+/* The live fabric, as the settings describe the way to it. */
+
+#include "route/analysis.h"
+#include "run/settings.h"
+
+struct wire;
+
+struct wire *wire_open(const struct settings *settings, GError **error);
+/* By another local port than that of the settings. */
+struct wire *wire_open_at(const struct settings *settings, const char *device, int port,
+			  GError **error);
+void wire_close(struct wire *wire);
+typedef struct wire Wire;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Wire, wire_close)
+
+enum scan_part {
+	SCAN_COUNTERS = 1 << 0,
+	SCAN_MANAGERS = 1 << 1,
+	SCAN_CABLE_TEST = 1 << 2,
+	SCAN_QUIETLY = 1 << 3, /* the caller shows the progress */
+	SCAN_PARTITIONS = 1 << 4,
+	SCAN_ALIAS_GUIDS = 1 << 5,
+	SCAN_KEEP_RAW = 1 << 6,
+	SCAN_ROUTES = 1 << 7, /* the forwarding tables */
+	SCAN_LANES = 1 << 8, /* and the SL-to-VL maps along a credit loop */
+	SCAN_TABLES = SCAN_ROUTES | SCAN_LANES,
+	SCAN_PLUGINS = 1 << 9,
+	SCAN_PHY = 1 << 10, /* with that: tells them to read the physical layer */
+	SCAN_IN_FULL = SCAN_COUNTERS | SCAN_MANAGERS | SCAN_CABLE_TEST | SCAN_PLUGINS,
+};
+
+/* SCAN_IN_FULL, and what else the settings ask for. */
+unsigned scan_parts_wanted(const struct settings *settings);
+
+/* Discovery and these parts. Ctrl-C or the deadline cuts it short. */
+struct fabric *wire_scan(struct wire *wire, unsigned parts, GError **error);
+/* That of the last scan if it took one anyway, and else a new one. Free it. */
+struct analysis *wire_analyse(struct wire *wire, const struct fabric *fabric);
+/* See collect_counters(). Raw attributes are kept if the last scan kept them. */
+bool wire_read_counters(struct wire *wire, struct fabric *fabric, const bool *selected,
+			uint32_t clear, GError **error);
+/* What SCAN_PLUGINS does, for the nodes for which `selected` is true. */
+bool wire_ask_plugins(struct wire *wire, unsigned parts, struct fabric *fabric,
+		      const bool *selected, GError **error);
+bool wire_read_route(struct wire *wire, struct fabric *fabric, uint32_t node, unsigned lid,
+		     GError **error);

@@ -1,0 +1,160 @@
+/* Reads a run back as it was reported. */
+#include "fabric/tables.h"
+#include "store/findings.h"
+#include "store/history.h"
+
+static void read_endpoint(struct cursor *cursor, struct probing *probing, GHashTable *by_name)
+{
+	struct endpoint endpoint = { .name = next_text(cursor), .port = NONE };
+
+	endpoint.host = next_text(cursor);
+	endpoint.device = next_text(cursor);
+	endpoint.number = next_integer(cursor);
+	endpoint.rail = next_between(cursor, 0, probing->endpoints->len + UINT8_MAX);
+	endpoint.link_gbps = next_real(cursor);
+	endpoint.pcie_gbps = next_real(cursor);
+	if (!next_is_null(cursor))
+		endpoint.port = next_port(cursor);
+	probing->rails = MAX(probing->rails, endpoint.rail + 1);
+	g_array_append_val(probing->endpoints, endpoint);
+	g_hash_table_insert(by_name, (void *)endpoint.name,
+			    GUINT_TO_POINTER(probing->endpoints->len));
+}
+
+static uint32_t next_endpoint(struct cursor *cursor, GHashTable *by_name)
+{
+	const char *name = (const char *)sqlite3_column_text(cursor->statement, cursor->column++);
+
+	return checked(cursor, GPOINTER_TO_UINT(g_hash_table_lookup(by_name, name ?: "")), 1,
+		       UINT32_MAX) -
+	       1;
+}
+
+static const char *test_name(int test)
+{
+	return test_kinds[test].name;
+}
+
+static void read_measurement(struct cursor *cursor, struct probing *probing, GHashTable *by_name)
+{
+	struct measurement taken = { .from = next_endpoint(cursor, by_name) };
+	float *figures[] = { &taken.figure, &taken.worst, &taken.p99_us, &taken.seconds,
+			     &taken.usable_gbps };
+
+	taken.to = next_endpoint(cursor, by_name);
+	taken.test = NEXT_NAMED(cursor, test_name, TEST_COUNT);
+	taken.status = NEXT_NAMED(cursor, measurement_status_name, MEASUREMENT_FAILED + 1);
+	for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+		*figures[i] = (float)next_real(cursor);
+	taken.bytes = next_integer(cursor);
+	taken.round = next_integer(cursor);
+	taken.is_retest = next_integer(cursor);
+	taken.both_ways = next_integer(cursor);
+	taken.queue_pairs = next_integer(cursor);
+	taken.mtu = next_integer(cursor);
+	taken.path_bits = next_integer(cursor);
+	taken.hops = next_integer(cursor);
+	probing->service_level = next_integer(cursor);
+	probing->rounds = MAX(probing->rounds, taken.round);
+	g_array_append_val(probing->measurements, taken);
+}
+
+static void read_probed_link(struct cursor *cursor, struct probing *probing)
+{
+	struct probed_link link = { .port = next_port(cursor) };
+
+	link.status = NEXT_NAMED(cursor, link_status_name, LINK_STATUS_COUNT);
+	link.flows = next_integer(cursor);
+	link.gbps = (float)next_real(cursor);
+	link.usable_gbps = (float)next_real(cursor);
+	link.carriage.bytes = next_integer(cursor);
+	link.carriage.errors = next_integer(cursor);
+	link.carriage.ber_bound = next_real(cursor);
+	g_array_append_val(probing->links, link);
+}
+
+static struct probing *load_probing(struct store *store, int64_t scan, struct fabric *fabric)
+{
+	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	struct probing *probing = NULL;
+
+	for_each_row(store, fabric, row,
+		     "SELECT pattern, interrupted FROM stored_probes WHERE scan = %lld", scan) {
+		probing = probing_new();
+		probing->pattern = next_text(&row);
+		probing->was_interrupted = next_integer(&row);
+		probing->is_of_links = g_str_has_suffix(probing->pattern, "links");
+	}
+	if (!probing)
+		return NULL;
+	for_each_row(store, fabric, row,
+		     "SELECT endpoint, host, device, port, rail, link_gbps, pcie_gbps, node, port "
+		     "FROM stored_endpoints WHERE scan = %lld ORDER BY rowid",
+		     scan)
+		read_endpoint(&row, probing, by_name);
+	for_each_row(store, fabric, row,
+		     "SELECT \"from\", \"to\", test, status, coalesce(gbps, median_us), "
+		     "coalesce(worst_gbps, worst_us), p99_us, seconds, usable_gbps, bytes, round, "
+		     "retest, both_ways, "
+		     "queue_pairs, mtu, path_bits, hops, sl FROM stored_measurements WHERE scan = "
+		     "%lld ORDER BY rowid",
+		     scan)
+		read_measurement(&row, probing, by_name);
+	for_each_row(store, fabric, row,
+		     "SELECT node, port, status, flows, gbps, usable_gbps, coalesce(bytes, -1), "
+		     "coalesce(errors, -1), ber_bound FROM stored_probed_links WHERE scan = %lld "
+		     "ORDER BY rowid",
+		     scan)
+		read_probed_link(&row, probing);
+	return probing;
+}
+
+static void read_soak(struct cursor *cursor, struct soak_result *soak)
+{
+	cursor->column = 1;
+	soak->totals.seconds = next_real(cursor);
+	soak->planned_seconds = next_real(cursor);
+	soak->cleared = next_integer(cursor);
+	soak->interrupted = next_integer(cursor);
+	soak->totals.errors = next_integer(cursor);
+	soak->totals.watched_links = next_integer(cursor);
+	soak->totals.links_with_errors = next_integer(cursor);
+	soak->totals.clean_links = next_integer(cursor);
+	soak->totals.ber_bound = next_real(cursor);
+}
+
+static void read_request(struct cursor *cursor, struct run *run)
+{
+	cursor->store->fabric = next_integer(cursor);
+	run->kind = NEXT_NAMED(cursor, run_kind_name, RUN_KIND_COUNT);
+	run->scope = g_strdup(next_text_or_null(cursor));
+	run->service_level = next_between(cursor, 0, SERVICE_LEVELS - 1);
+	run->topics = next_integer(cursor);
+	run->baseline_us = next_integer(cursor);
+	run->plan_tally.cables = next_integer(cursor);
+	run->plan_tally.in_place = next_integer(cursor);
+	run->plan_tally.with_speed = next_integer(cursor);
+}
+
+bool store_load_run(struct store *store, int64_t scan, struct run *run, GError **error)
+{
+	if (scan == NEWEST_SCAN)
+		scan = store_integer(store, "SELECT max(id) FROM stored_scans");
+	run->fabric = store_load(store, &scan, error);
+	if (!run->fabric)
+		return false;
+	store_execute(store, "BEGIN");
+	store->scan = scan;
+	for_each_row(
+		store, run->fabric, row,
+		"SELECT fabric, kind, scope, service_level, topics, baseline_us, planned_cables, "
+		"cables_in_place, cables_with_speed FROM stored_scans WHERE id = %lld",
+		scan)
+		read_request(&row, run);
+	for_each_row(store, run->fabric, row, "SELECT * FROM stored_soaks WHERE scan = %lld", scan)
+		read_soak(&row, run->soak = g_new0(struct soak_result, 1));
+	run->findings = store_load_findings(store, scan, run->fabric);
+	run->probing = load_probing(store, scan, run->fabric);
+	run->timelines = store_load_timelines(store, run->fabric, run->findings);
+	return store_check(store, error);
+}
