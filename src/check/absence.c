@@ -107,7 +107,7 @@ static void report(const struct absentee *absentee, const struct fabric *fabric,
 		g_string_printf(message, "%s has %u adapter%s fewer than planned", absentee->name,
 				absentee->cables, plural_s(absentee->cables));
 	else if (absentee->cables == 1)
-		g_string_printf(message, "the plan has %s here, which is not in the fabric",
+		g_string_printf(message, "%s is planned for this port, but is not in the fabric",
 				absentee->name);
 	else
 		g_string_printf(message, "%s is missing, with %u cables", absentee->name,
@@ -134,9 +134,9 @@ static void report(const struct absentee *absentee, const struct fabric *fabric,
 		finding_set_action(finding, "see that each adapter of %s is up and cabled",
 				   absentee->name);
 	else
-		finding_set_action(finding, "see that %s is powered on%s and cabled",
+		finding_set_action(finding, "see that %s is powered on and cabled%s",
 				   absentee->name,
-				   absentee->is_switch ? "" : ", has its driver loaded");
+				   absentee->is_switch ? "" : ", and has its driver loaded");
 	finding_add_text(finding, "expected", absentee->name);
 	finding_add_number(finding, "cables", absentee->cables);
 	for (guint i = 0; i < absentee->facing_ports->len; i++)

@@ -1,6 +1,8 @@
 /* The fabric against its plan, as work orders: the fewest steps that make them agree. */
 #include "check/cabling.h"
 
+#include "check/orders.h"
+#include "fabric/cages.h"
 #include "fabric/names.h"
 
 #include <string.h>
@@ -25,11 +27,6 @@ static bool holds_stray_cable(const struct audit *audit, uint32_t port)
 	       !audit->port_is_settled[port];
 }
 
-static bool share_node(const struct fabric *fabric, uint32_t a, uint32_t b)
-{
-	return port_at(fabric, a)->node == port_at(fabric, b)->node;
-}
-
 /* The higher, the less walking it takes to exchange the plugs in these ports. */
 static int nearness(const struct fabric *fabric, uint32_t a, uint32_t b)
 {
@@ -38,15 +35,6 @@ static int nearness(const struct fabric *fabric, uint32_t a, uint32_t b)
 		!x->name_is_shared && !strncmp(x->name, y->name, strcspn(x->name, " /") + 1);
 
 	return 4 * share_node(fabric, a, b) + 2 * share_system + on_switch(fabric, a);
-}
-
-/* "33 (cage 17/1)" */
-static struct label number_label(const struct fabric *fabric, uint32_t port)
-{
-	struct label cage = port_panel_label(fabric, port);
-
-	return label_printf(*cage.text ? "%u (cage %s)" : "%u%s", port_at(fabric, port)->number,
-			    cage.text);
 }
 
 static void extend_message(struct finding *finding, const char *words, const char *text)
@@ -66,7 +54,14 @@ static void add_racks(struct finding *finding, const struct plan_cable *cable)
 	if (!*racks)
 		return;
 	finding_add_text(finding, "location", racks);
-	extend_message(finding, "; at ", racks);
+	if (!first || !second) {
+		extend_message(finding, "; one end is at ", racks);
+	} else if (!strcmp(first, second)) {
+		extend_message(finding, "; both ends are at ", first);
+	} else {
+		extend_message(finding, "; its ends are at ", first);
+		extend_message(finding, " and ", second);
+	}
 }
 
 /* Adds what helps a crew find the cable. */
@@ -85,26 +80,57 @@ void cite_plan(struct finding *finding, const struct planned_link *link)
 	annotate(finding, &link->cable);
 }
 
-/* The same for cables that are in each other's ports, with the label of each. */
-static void cite_exchanged(const struct audit *audit, struct finding *finding,
-			   const struct planned_link *link)
+/* Adds the texts as evidence, and to the message after the words, unless there are none. */
+static void cite_list(struct finding *finding, const char *key, const char *words, GPtrArray *texts)
 {
-	g_autoptr(GString) labels = g_string_new(NULL);
-	unsigned count = 0;
+	if (!texts->len)
+		return;
+	g_ptr_array_add(texts, NULL);
 
-	for (guint end = 0; end < finding->ends->len; end += 2) {
-		uint32_t planned = audit->match->link_at[finding_end(finding, end)];
-		const char *label = planned_link_at(audit->match, planned)->cable.label;
+	g_autofree char *list = g_strjoinv(", ", (char **)texts->pdata);
 
-		if (label)
-			g_string_append_printf(labels, "%s%s", count++ ? ", " : "", label);
+	finding_add_text(finding, key, list);
+	extend_message(finding, words, list);
+}
+
+static void add_once(GPtrArray *texts, const char *text)
+{
+	if (text && !g_ptr_array_find_with_equal_func(texts, text, g_str_equal, NULL))
+		g_ptr_array_add(texts, (char *)text);
+}
+
+static GArray *moves_new(void)
+{
+	return g_array_new(false, false, sizeof(struct move));
+}
+
+static void add_move(GArray *moves, uint32_t from, uint32_t to)
+{
+	g_array_append_vals(moves, &(struct move){ from, to }, 1);
+}
+
+/* Gives a finding about several cables their ends, labels and racks, and settles them. */
+static void cover_moves(struct audit *audit, struct finding *finding, const GArray *moves)
+{
+	g_autoptr(GPtrArray) labels = g_ptr_array_new();
+	g_autoptr(GPtrArray) racks = g_ptr_array_new();
+
+	for (guint i = 0; i < moves->len; i++) {
+		struct move move = move_at(moves, i);
+		uint32_t index = audit->match->link_at[move.to];
+		const struct planned_link *link = planned_link_at(audit->match, index);
+
+		if (!i)
+			finding_add_text(finding, "plan", link->cable.origin);
+		add_once(labels, link->cable.label);
+		add_once(racks, link->cable.ends[link->ports[1] == move.to].location);
+		finding_add_link(finding, audit->fabric, move.from);
+		if (peer_of(audit->fabric, move.to) == NONE)
+			finding_add_end(finding, move.to);
+		settle(audit, index, move.from);
 	}
-	finding_add_text(finding, "plan", link->cable.origin);
-	if (count) {
-		finding_add_text(finding, "label", labels->str);
-		extend_message(finding, count == 1 ? "; label " : "; labels ", labels->str);
-	}
-	add_racks(finding, &link->cable);
+	cite_list(finding, "label", labels->len == 1 ? "; label " : "; labels ", labels);
+	cite_list(finding, "location", "; the work is at ", racks);
 }
 
 static uint32_t planned_peer(const struct audit *audit, uint32_t port)
@@ -136,19 +162,13 @@ static void find_swap(struct audit *audit, uint32_t index)
 	uint32_t x = swaps_a ? MIN(a1, a2) : MIN(b1, b2), y = swaps_a ? MAX(a1, a2) : MAX(b1, b2);
 	struct finding *finding = finding_add(audit->findings, CHECK_PLAN_SWAPPED, SEVERITY_ERROR,
 					      "two cables are in each other's ports");
+	g_autoptr(GArray) moves = moves_new();
 
-	if (share_node(fabric, x, y))
-		finding_set_action(finding, "swap the cables in ports %s and %s of %s",
-				   number_label(fabric, x).text, number_label(fabric, y).text,
-				   node_label(node_of(fabric, x)).text);
-	else
-		finding_set_action(finding, "swap the cables in %s and %s",
-				   port_label(fabric, x).text, port_label(fabric, y).text);
-	finding_add_link(finding, fabric, x);
-	finding_add_link(finding, fabric, y);
-	cite_exchanged(audit, finding, link);
-	settle(audit, audit->match->link_at[a2], a2);
-	settle(audit, index, a1);
+	order_swap(finding, fabric, (struct move){ x, y }, false);
+	add_move(moves, x, y);
+	add_move(moves, y, x);
+	cover_moves(audit, finding, moves);
+	audit->link_is_settled[index] = true;
 }
 
 /* Where the plug that is in this port belongs, if its cable's other end is right; else NONE. */
@@ -173,39 +193,24 @@ static bool starts_ring(const struct audit *audit, uint32_t first)
 	return false;
 }
 
-static void report_rotation(struct audit *audit, const struct planned_link *link, uint32_t first)
+/* The moves of the ring that starts_ring() found. Free it. */
+static GArray *list_ring(const struct audit *audit, uint32_t first)
 {
-	const struct fabric *fabric = audit->fabric;
-	g_autoptr(GArray) ring = g_array_new(false, false, sizeof(uint32_t));
-	g_autoptr(GString) moves = g_string_new(NULL);
-	bool is_one_node = true;
+	GArray *ring = moves_new();
 
-	for (uint32_t port = first; !ring->len || port != first; port = destination(audit, port)) {
-		g_array_append_val(ring, port);
-		is_one_node &= share_node(fabric, port, first);
-	}
+	for (uint32_t port = first; !ring->len || port != first; port = destination(audit, port))
+		add_move(ring, port, destination(audit, port));
+	return ring;
+}
 
+static void report_rotation(struct audit *audit, uint32_t first)
+{
+	g_autoptr(GArray) ring = list_ring(audit, first);
 	struct finding *finding = finding_add(audit->findings, CHECK_PLAN_SWAPPED, SEVERITY_ERROR,
 					      "%u cables are in each other's ports", ring->len);
 
-	for (guint i = 0; i < ring->len; i++) {
-		uint32_t from = g_array_index(ring, uint32_t, i),
-			 to = g_array_index(ring, uint32_t, (i + 1) % ring->len);
-
-		g_string_append_printf(moves, "%s%s to %s", i ? ", " : "",
-				       is_one_node ? number_label(fabric, from).text
-						   : port_label(fabric, from).text,
-				       is_one_node ? number_label(fabric, to).text
-						   : port_label(fabric, to).text);
-		finding_add_link(finding, fabric, from);
-		settle(audit, audit->match->link_at[to], from);
-	}
-	if (is_one_node)
-		finding_set_action(finding, "on %s, move the cables from port %s",
-				   node_label(node_of(fabric, first)).text, moves->str);
-	else
-		finding_set_action(finding, "move the cables from %s", moves->str);
-	cite_exchanged(audit, finding, link);
+	order_rotation(finding, audit->fabric, ring, false);
+	cover_moves(audit, finding, ring);
 }
 
 /* Three cables or more that are one port off. As separate moves, each would wait for another. */
@@ -220,20 +225,110 @@ static void find_rotation(struct audit *audit, uint32_t index)
 	bool moves_a = nearness(audit->fabric, a, destination(audit, a)) >=
 		       nearness(audit->fabric, b, destination(audit, b));
 
-	report_rotation(audit, link, moves_a ? a : b);
+	report_rotation(audit, moves_a ? a : b);
 }
 
-static void append_move(GString *action, const struct fabric *fabric, uint32_t from, uint32_t to)
+/*
+ * Whether moving the whole module puts each of its cables right. If so, adds their moves. Where
+ * `move` leaves its cable's far end in the wrong port, the module there must move whole as well.
+ */
+static bool add_module_moves(const struct audit *audit, struct move move, GArray *moves)
 {
-	if (share_node(fabric, from, to))
-		g_string_append_printf(
-			action, " from port %s to %s of %s", number_label(fabric, from).text,
-			number_label(fabric, to).text, node_label(node_of(fabric, to)).text);
+	const struct fabric *fabric = audit->fabric;
+	struct move far = { peer_of(fabric, move.from), planned_peer(audit, move.to) };
+	struct cage cage = cage_of(fabric, move.from);
+	guint before = moves->len;
+
+	if (cage.first == cage.last || far.to == NONE || move.from == move.to)
+		return false;
+	for (uint32_t port = cage.first; port <= cage.last; port++) {
+		uint32_t peer = peer_of(fabric, port);
+
+		if (peer == NONE)
+			continue;
+
+		uint32_t to = port_after_move(fabric, port, move.from, move.to);
+		uint32_t far_to =
+			far.from == far.to ? peer : port_after_move(fabric, peer, far.from, far.to);
+
+		if (!holds_stray_cable(audit, port) || to == NONE || far_to == NONE ||
+		    planned_peer(audit, to) != far_to) {
+			g_array_set_size(moves, before);
+			return false;
+		}
+		add_move(moves, port, to);
+	}
+	return true;
+}
+
+/* The moves of all cables, if the ring from this port is one of whole modules; else NULL. */
+static GArray *list_module_ring(const struct audit *audit, uint32_t first)
+{
+	if (!starts_ring(audit, first))
+		return NULL;
+
+	g_autoptr(GArray) ring = list_ring(audit, first);
+	g_autoptr(GArray) moves = moves_new();
+
+	for (guint i = 0; i < ring->len; i++)
+		if (!add_module_moves(audit, move_at(ring, i), moves))
+			return NULL;
+	/* With one cable in each module, an order for the cables says the same. */
+	return moves->len > ring->len ? g_steal_pointer(&moves) : NULL;
+}
+
+static void report_module_ring(struct audit *audit, uint32_t first, const GArray *moves)
+{
+	const struct fabric *fabric = audit->fabric;
+	g_autoptr(GArray) ring = list_ring(audit, first);
+	struct finding *finding =
+		finding_add(audit->findings, CHECK_PLAN_SWAPPED, SEVERITY_ERROR,
+			    "%s modules, with %u cables, are in each other's cages",
+			    ring->len == 2 ? "two" : count_label(ring->len).text, moves->len);
+
+	if (ring->len > 2)
+		order_rotation(finding, fabric, ring, true);
 	else
-		g_string_append_printf(action, " from %s to %s", port_label(fabric, from).text,
-				       port_label(fabric, to).text);
-	if (peer_of(fabric, to) != NONE)
-		g_string_append(action, ", once that is free");
+		order_swap(finding, fabric, move_at(ring, 0), true);
+	cover_moves(audit, finding, moves);
+}
+
+/*
+ * Twin-port modules that are in each other's cages. This must be one order: a crew that swapped the
+ * modules once for each of their two cables would end where it began.
+ */
+static void find_module_ring(struct audit *audit, uint32_t index)
+{
+	const struct planned_link *link = planned_link_at(audit->match, index);
+	uint32_t a = link->ports[0], b = link->ports[1];
+	g_autoptr(GArray) at_a = list_module_ring(audit, a);
+	g_autoptr(GArray) at_b = list_module_ring(audit, b);
+
+	if (at_a && (!at_b || nearness(audit->fabric, a, destination(audit, a)) >=
+				      nearness(audit->fabric, b, destination(audit, b))))
+		report_module_ring(audit, a, at_a);
+	else if (at_b)
+		report_module_ring(audit, b, at_b);
+}
+
+/* Reports the move as one of a whole module, if it is that. Returns whether it is. */
+static bool report_module_move(struct audit *audit, struct move near)
+{
+	const struct fabric *fabric = audit->fabric;
+	struct move far = { peer_of(fabric, near.from), planned_peer(audit, near.to) };
+	g_autoptr(GArray) moves = moves_new();
+
+	if (!add_module_moves(audit, near, moves) || moves->len < 2)
+		return false;
+
+	struct finding *finding =
+		finding_add(audit->findings, CHECK_PLAN_MISWIRED, SEVERITY_ERROR,
+			    "the plan has this module, with its %u cables, in %s", moves->len,
+			    plug_label(fabric, near.to, true, true).text);
+
+	order_move(finding, fabric, near, far, true);
+	cover_moves(audit, finding, moves);
+	return true;
 }
 
 /* The cable in `from` belongs in the link's port on `side`, and its other end in the other port. */
@@ -241,24 +336,21 @@ static void report_move(struct audit *audit, uint32_t index, int side, uint32_t 
 {
 	const struct fabric *fabric = audit->fabric;
 	const struct planned_link *link = planned_link_at(audit->match, index);
-	uint32_t to = link->ports[side], far = peer_of(fabric, from), far_to = link->ports[!side];
-	g_autoptr(GString) action = g_string_new("move this cable");
+	struct move near = { from, link->ports[side] };
+	struct move far = { peer_of(fabric, from), link->ports[!side] };
+
+	if (report_module_move(audit, near))
+		return;
+
 	struct finding *finding =
 		finding_add(audit->findings, CHECK_PLAN_MISWIRED, SEVERITY_ERROR,
-			    "the plan has it from %s to %s", port_label(fabric, to).text,
-			    port_label(fabric, far_to).text);
+			    "the plan has this cable between %s and %s",
+			    port_label(fabric, near.to).text, port_label(fabric, far.to).text);
 
-	append_move(action, fabric, from, to);
-	if (far != far_to) {
-		g_string_append(action, ", and its other end");
-		append_move(action, fabric, far, far_to);
-	}
-	finding_set_action(finding, "%s", action->str);
-	finding_add_text(finding, "actual", port_label(fabric, from).text);
-	finding_add_text(finding, "expected", port_label(fabric, to).text);
+	order_move(finding, fabric, near, far, false);
 	finding_add_link(finding, fabric, from);
-	if (peer_of(fabric, to) == NONE)
-		finding_add_end(finding, to);
+	if (peer_of(fabric, near.to) == NONE)
+		finding_add_end(finding, near.to);
 	cite_plan(finding, link);
 	settle(audit, index, from);
 }
@@ -274,18 +366,32 @@ static void find_slip(struct audit *audit, uint32_t index)
 			report_move(audit, index, side, peer_of(audit->fabric, ports[!side]));
 }
 
+/* Whether both ports are planned and hold stray cables, whose other ends are likelier wrong. */
+static bool both_seem_right(const struct audit *audit, uint32_t from, uint32_t to)
+{
+	return planned_peer(audit, from) != NONE && holds_stray_cable(audit, to);
+}
+
 /* The right two devices, by two wrong ports. */
 static void find_double_slip(struct audit *audit, uint32_t index)
 {
 	const struct fabric *fabric = audit->fabric;
 	const uint32_t *ports = planned_link_at(audit->match, index)->ports;
+	uint32_t first = NONE;
 
-	for_each_port_of(fabric, port_at(fabric, ports[0])->node, port)
-		if (holds_stray_cable(audit, port) &&
-		    share_node(fabric, peer_of(fabric, port), ports[1])) {
-			report_move(audit, index, 0, port);
+	for_each_port_of(fabric, port_at(fabric, ports[0])->node, port) {
+		if (!holds_stray_cable(audit, port) ||
+		    !share_node(fabric, peer_of(fabric, port), ports[1]))
+			continue;
+		if (both_seem_right(audit, port, ports[0]) ||
+		    both_seem_right(audit, peer_of(fabric, port), ports[1]))
+			continue;
+		if (report_module_move(audit, (struct move){ port, ports[0] }))
 			return;
-		}
+		first = MIN(first, port);
+	}
+	if (first != NONE)
+		report_move(audit, index, 0, first);
 }
 
 /* One end is right, and the other on the wrong device. A host's end is the likelier to be right. */
@@ -424,10 +530,10 @@ static void settle_what_is_right(struct audit *audit)
 
 void check_cabling(const struct run *run, GPtrArray *findings)
 {
-	static void (*const steps[])(struct audit *,
-				     uint32_t link) = { find_swap,  find_rotation,
-							find_slip,  find_double_slip,
-							find_stray, report_missing_cable };
+	static void (*const steps[])(struct audit *, uint32_t link) = {
+		find_module_ring, find_swap,  find_rotation,	   find_slip,
+		find_double_slip, find_stray, report_missing_cable
+	};
 	const struct plan_match *match = run->plan_match;
 
 	if (!match)

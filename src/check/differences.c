@@ -135,14 +135,20 @@ static void compare_nodes(const struct snapshot_pair *comparison)
 
 		if (is->type == NODE_AGGREGATION)
 			continue;
-		if (!is_same_device(comparison, old, new))
+
+		bool is_same = is_same_device(comparison, old, new);
+
+		if (!is_same)
 			add(comparison, "node.replaced", after, port, guid_label(was->guid).text,
 			    guid_label(is->guid).text,
-			    g_strdup_printf("was replaced: its GUID was %s and is %s",
+			    g_strdup_printf("replaces the device with the GUID %s; its own is %s",
 					    guid_label(was->guid).text, guid_label(is->guid).text));
 		if (strcmp(was->description, is->description) != 0)
 			add(comparison, "node.renamed", after, port, was->description,
-			    is->description, g_strdup_printf("was called '%s'", was->description));
+			    is->description,
+			    g_strdup_printf("%swas called '%s'",
+					    is_same ? "" : "replaces a device that ",
+					    was->description));
 	}
 }
 
@@ -287,7 +293,11 @@ static void compare_firmware(const struct snapshot_pair *comparison)
 		if (was && is && strcmp(was, is) != 0)
 			add(comparison, "node.firmware", comparison->after,
 			    node_main_port(comparison->after, new), was, is,
-			    g_strdup_printf("ran firmware %s, and now runs %s", was, is));
+			    g_strdup_printf(
+				    is_same_device(comparison, old, new)
+					    ? "ran firmware %s, and now runs %s"
+					    : "replaces a device that ran firmware %s, and runs %s",
+				    was, is));
 	}
 }
 

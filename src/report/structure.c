@@ -74,13 +74,14 @@ static char *describe_partitions(const struct fabric *fabric)
 
 static char *describe_plan(const struct plan_tally *tally)
 {
-	return g_strdup_printf("Plan: %s of %s cable%s in place; it gives the speed of %s",
+	struct label speeds = label_printf(
+		"speeds for %s of them",
+		tally->with_speed == tally->cables ? "all" : count_label(tally->with_speed).text);
+
+	return g_strdup_printf("Plan: %s of %s cable%s in place; the plan states %s",
 			       count_label(tally->in_place).text, count_label(tally->cables).text,
 			       plural_s(tally->cables),
-			       !tally->with_speed ? "none"
-			       : tally->with_speed == tally->cables
-				       ? "all"
-				       : count_label(tally->with_speed).text);
+			       tally->with_speed ? speeds.text : "no speeds");
 }
 
 GPtrArray *describe_structure(const struct run *run)

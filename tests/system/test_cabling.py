@@ -2,7 +2,7 @@
 
 import pytest
 from harness import ends_of, ibvet, undated
-from ibvet_sim import Kind, Topology, fat_tree
+from ibvet_sim import Kind, Topology, fat_tree, rail_cluster
 from offline import HEADER, cables, csv_plan, dump, replug, sample
 from topologies import CABLE, HOST, LEAF, OTHER, SPINE
 
@@ -65,14 +65,22 @@ def test_port_that_was_disabled_needs_no_cable(fabric):
 
 def test_swap_names_both_labels_and_the_tally_leaves_both_out(desk, tree):
     rows = [(*row, f"{row[0]}.{row[1]}-{row[2]}.{row[3]}", "HDR") for row in cables(tree)]
-    labels = [row[4] for port in (5, 7) for row in rows if (LEAF, port) in (row[:2], row[2:4])]
+    labels = [row[4] for port in (7, 5) for row in rows if (LEAF, port) in (row[:2], row[2:4])]
     replug(tree, LEAF, {5: 7, 7: 5})
     result = desk.scan(dump(tree), csv_plan(rows, f"{HEADER},Label,Link Type"))
     assert only_alarm(result, "plan.swapped")["evidence"]["label"] == ", ".join(labels)
     assert result.report["plan"] == {"cables": 32, "in_place": 30, "with_speed": 32}
     desk.scan(dump(tree), csv_plan(rows, f"{HEADER},Label,Sped"))
     text = (result.folder / "report.txt").read_text()
-    assert "Plan: 30 of 32 cables in place; it gives the speed of none" in text
+    assert "Plan: 30 of 32 cables in place; the plan states no speeds" in text
+
+
+@pytest.mark.parametrize("count, words", [(32, "all"), (3, "3")])
+def test_tally_says_for_how_many_cables_the_plan_has_speeds(desk, tree, count, words):
+    rows = [(*row, "HDR" if i < count else "") for i, row in enumerate(cables(tree))]
+    result = desk.scan(dump(tree), csv_plan(rows, f"{HEADER},Speed"))
+    text = (result.folder / "report.txt").read_text()
+    assert f"in place; the plan states speeds for {words} of them" in text
 
 
 def test_name_that_is_mistyped_in_one_row(desk, tree):
@@ -278,3 +286,124 @@ def test_cable_with_both_ends_in_other_ports(desk, tree):
 def test_row_of_which_neither_device_exists(desk, tree):
     finding = only_alarm(desk.scan(dump(tree), TINY_PLAN + "ant,1,bee,1\n"), "plan.missing")
     assert finding["action"] == "install them, or correct the names at plan1:34"
+
+
+def move_modules(topology, moves):
+    """Moves twin-port modules, as {(switch, old cage): (switch, new cage)}."""
+    plugs = {
+        (old, 2 * old_cage - half): (new, 2 * new_cage - half)
+        for (old, old_cage), (new, new_cage) in moves.items()
+        for half in (0, 1)
+        if 2 * old_cage - half in topology[old].links
+    }
+    links = {plug: topology[plug[0]].link(plug[1]) for plug in plugs}
+    for plug in plugs:
+        topology.cut(*plug)
+    for plug, (peer, peer_port, rate) in links.items():
+        topology.connect(*plugs[plug], peer, peer_port, str(rate))
+
+
+def scan_moved(desk, *steps, cluster=None):
+    cluster = cluster or rail_cluster()
+    plan = csv_plan(cables(cluster))
+    for moves in steps:
+        move_modules(cluster, moves)
+    return desk.scan(dump(cluster), plan)
+
+
+@pytest.mark.parametrize(
+    "a, b, action",
+    [
+        (("leaf0-1", 1), ("leaf0-1", 3), "swap cages 1 and 3 of leaf0-1"),
+        (("leaf0-1", 5), ("leaf0-1", 7), "swap cages 5 and 7 of leaf0-1"),
+        (("spine0", 2), ("spine0", 9), "swap cages 2 and 9 of spine0"),
+        (("leaf0-1", 1), ("leaf0-2", 1), "swap the modules in leaf0-1 cage 1 and leaf0-2 cage 1"),
+        (("leaf0-1", 1), ("leaf0-2", 2), "swap the modules in leaf0-1 cage 1 and leaf0-2 cage 2"),
+    ],
+)
+def test_swapped_modules_are_one_order(desk, a, b, action):
+    finding = only_alarm(scan_moved(desk, {a: b, b: a}), "plan.swapped")
+    assert finding["action"] == action
+    assert finding["message"] == "two modules, with 4 cables, are in each other's cages"
+    plugs = {(switch, 2 * cage - half) for switch, cage in (a, b) for half in (0, 1)}
+    assert len(ends_of(finding)) == 8 and plugs <= ends_of(finding)
+
+
+@pytest.mark.parametrize("unused", [1, 2])
+def test_swapped_module_may_have_one_cable(desk, unused):
+    cluster = rail_cluster()
+    cluster.remove(f"gpu0{unused} mlx5_1")
+    a, b = ("leaf0-1", 1), ("leaf0-1", 3)
+    finding = scan_moved(desk, {a: b, b: a}, cluster=cluster).finding("plan.swapped")
+    assert finding["action"] == "swap cages 1 and 3 of leaf0-1"
+    assert finding["message"] == "two modules, with 3 cables, are in each other's cages"
+
+
+def test_ring_of_modules_is_one_order(desk):
+    moves = {("leaf0-1", cage): ("leaf0-1", cage % 3 + 1) for cage in (1, 2, 3)}
+    finding = only_alarm(scan_moved(desk, moves), "plan.swapped")
+    assert finding["action"] == "on leaf0-1, move the modules from cage 1 to 3, 3 to 2, 2 to 1"
+
+
+@pytest.mark.parametrize(
+    "switch, action",
+    [
+        ("leaf0-1", "move the module from cage 20 to 1 of leaf0-1"),
+        ("leaf0-2", "move the module from leaf0-2 cage 20 to leaf0-1 cage 1"),
+    ],
+)
+def test_module_in_a_spare_cage_is_one_order(desk, switch, action):
+    finding = only_alarm(scan_moved(desk, {("leaf0-1", 1): (switch, 20)}), "plan.miswired")
+    assert finding["action"] == action
+    assert {(switch, 39), (switch, 40), ("leaf0-1", 1), ("leaf0-1", 2)} < ends_of(finding)
+
+
+def test_modules_at_both_ends_in_spare_cages(desk):
+    result = scan_moved(desk, {("leaf0-1", 5): ("leaf0-1", 20)}, {("spine0", 2): ("spine0", 30)})
+    assert only_alarm(result, "plan.miswired")["action"] == (
+        "move the module from cage 30 to 2 of spine0, "
+        "and the one at the other end from cage 20 to 5 of leaf0-1"
+    )
+
+
+def test_modules_on_each_others_switches_move_at_one_end(desk):
+    moves = {("leaf0-1", 5): ("leaf0-2", 20), ("leaf0-2", 5): ("leaf0-1", 20)}
+    assert {finding["action"] for finding in scan_moved(desk, moves).alarms} == {
+        "move the module from leaf0-2 cage 20 to leaf0-1 cage 5",
+        "move the module from leaf0-1 cage 20 to leaf0-2 cage 5",
+    }
+
+
+def test_one_cable_of_each_module_is_no_swap_of_cages(desk):
+    cluster = rail_cluster()
+    plan = csv_plan(cables(cluster))
+    replug(cluster, "leaf0-1", {1: 5, 5: 1})
+    assert only_alarm(desk.scan(dump(cluster), plan), "plan.swapped")["action"] == (
+        "swap the cables in ports 1 (cage 1/1) and 5 (cage 3/1) of leaf0-1"
+    )
+
+
+def test_order_names_the_module_that_is_in_the_way(desk):
+    moves = {("leaf0-1", 1): ("leaf0-1", 2), ("leaf0-1", 2): ("leaf0-1", 20)}
+    assert {finding["action"] for finding in scan_moved(desk, moves).alarms} == {
+        "move the module from cage 2 to 1 of leaf0-1",
+        "move the module from cage 20 to 2 of leaf0-1; cage 2 now holds the cables to "
+        "gpu01 mlx5_1 port 1 and gpu02 mlx5_1 port 1, which must come out first",
+    }
+
+
+def test_order_names_the_cable_that_is_in_the_way(desk, tree):
+    replug(tree, SPINE, {2: 6})
+    tree.connect(SPINE, 2, tree.add("guest mlx5_0"), 1, "4xHDR")
+    assert desk.scan(dump(tree), TINY_PLAN).finding("plan.miswired")["action"] == (
+        f"move this cable from port 6 to 2 of {SPINE}; "
+        "port 2 now holds the cable to guest mlx5_0 port 1, which must come out first"
+    )
+
+
+def test_swap_gives_the_rack_to_go_to(desk, tree):
+    rows = [(a, f"R-{a}", p, b, f"R-{b}", q) for a, p, b, q in cables(tree)]
+    plan = csv_plan(rows, "From Device,From Rack,From Port,To Device,To Rack,To Port")
+    replug(tree, LEAF, {5: 7, 7: 5})
+    finding = only_alarm(desk.scan(dump(tree), plan), "plan.swapped")
+    assert finding["message"].endswith(f"; the work is at R-{LEAF}")

@@ -62,9 +62,13 @@ def test_replaced_part_is_one_change(desk, tree, name):
 
 
 def test_replacement_from_the_box_is_known_by_its_place(desk, tree):
+    old = tree[LEAF].guid
     tree[LEAF].guid += 1 << 24
     tree[LEAF].name = "Quantum Mellanox Technologies"
     assert [row[0] for row in changes(desk, dump(tree))] == ["node.replaced", "node.renamed"]
+    text = diff(desk, BEFORE, dump(tree)).stdout
+    assert f"replaces the device with the GUID {old:#018x}" in text
+    assert f"replaces a device that was called '{LEAF}'" in text
 
 
 def test_adapters_that_changed_hosts_follow_their_guids(desk, tree):

@@ -48,7 +48,7 @@ def test_spellings_of_one_plan(desk, name):
 def test_label_and_racks_are_in_the_finding(desk):
     plan = "Switch,Switch Rack,Port,Host,Host Rack,Port,Label\nleaf1,R1,17,ant,R2,1,A-7\n"
     finding = desk.scan(DUMP, plan).finding("plan.miswired")
-    assert finding["message"].endswith("; label A-7; at R2 to R1")
+    assert finding["message"].endswith("; label A-7; its ends are at R2 and R1")
     assert finding["evidence"]["plan"] == "plan1:2"
 
 

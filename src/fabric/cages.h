@@ -1,0 +1,21 @@
+#pragma once
+
+/* The cages of a switch's front panel. A twin-port or split module serves several ports. */
+
+#include "fabric/fabric.h"
+
+/* The ports of one cage follow each other. */
+struct cage {
+	uint32_t first, last;
+};
+
+/* A port that is not known to share its cage gets one of its own. */
+struct cage cage_of(const struct fabric *fabric, uint32_t port);
+/* "17" for the port in cage 17/1; "" unless the port's label has several parts. */
+struct label cage_label(const struct fabric *fabric, uint32_t port);
+/*
+ * Returns the port that the cable in `port` lands in when its module moves from the cage of `from`
+ * to that of `to`. NONE if `port` is in another module, or if such a move would not take the cable
+ * in `from` to `to`.
+ */
+uint32_t port_after_move(const struct fabric *fabric, uint32_t port, uint32_t from, uint32_t to);
