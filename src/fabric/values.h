@@ -10,6 +10,8 @@
 #define VALUE_PHY_SOURCE "phy_source"
 #define VALUE_EFFECTIVE_ERRORS "phy_effective_errors"
 #define VALUE_SYMBOL_ERRORS "phy_symbol_errors"
+/* "b8:00.0", of an adapter's port. Only ibdiagnet's database gives it. */
+#define VALUE_PCI_ADDRESS "pci_address"
 
 struct value {
 	const char *name; /* from g_intern_string() */

@@ -61,12 +61,14 @@ const struct check checks[CHECK_COUNT] = {
 	"Two cables are in each other's ports",
 	"swap the two cables",
 	"Each of two cables has one end where the plan wants the other's. Traffic still flows, but "
-	"rails, routing and job placement assume the plan. A ring of three or more is one finding too." },
+	"rails, routing and job placement assume the plan. A ring of three or more is one finding too, "
+	"and so are twin-port modules that are in each other's cages." },
 [CHECK_PLAN_MISWIRED] = { "plan.miswired", "cables", 0, TOPIC_BIT(TOPIC_CABLING),
 	"A cable is in the wrong port",
 	"move the cable to the planned port",
 	"The cable has one end where the plan has it, or joins the right two devices, but is plugged "
-	"into another port than planned. Where two plans disagree, the finding says so." },
+	"into another port than planned. A twin-port module in the wrong cage is one finding. The order "
+	"names any cable that is in the way. Where two plans disagree, the finding says so." },
 [CHECK_PLAN_MISSING] = { "plan.missing", "items of the plan", 0, TOPIC_BIT(TOPIC_CABLING),
 	"A planned cable or device is not there",
 	"plug the cable in; if it is in, " MEND_CABLE,
@@ -267,10 +269,13 @@ const struct check checks[CHECK_COUNT] = {
 	"that over a quarter of the tier has, are taken for the design." },
 [CHECK_RAIL] = { "shape.rail", "adapters", CHECK_FOLDS_EAGERLY | CHECK_BLAMES_NO_HOST, 0,
 	"An adapter is on another rail's leaf",
-	"swap the host's cables so that each adapter is on its own rail's leaf",
+	"if 'ls -l /sys/class/infiniband' shows that the host numbers its adapters as the others do, "
+	"swap the cables so that each adapter is on its own rail's leaf",
 	"Most leaves take the same adapter of every host, so that collectives stay within a rail. "
-	"This one is on a leaf of another. Adapters are known by the device name in their "
-	"description, so a host that numbers them otherwise looks the same." },
+	"This one has changed places with an adapter of another rail. Adapters are known by their PCI "
+	"address where ibdiagnet2.db_csv gives it, and else by the device name in their description. "
+	"A host whose names are not those of its rails, such as mlx5_1 to mlx5_8 on the rails mlx5_0 "
+	"to mlx5_7, is not reported." },
 [CHECK_NO_FULL_MEMBER] = { "pkey.no_full_member", "partitions", 0, TOPIC_BIT(TOPIC_PARTITIONS),
 	"A partition has no full member",
 	"make at least one port a full member in the subnet manager's partition file",
@@ -325,7 +330,7 @@ const struct check checks[CHECK_COUNT] = {
 	"or a host name set after the driver loaded. Factory descriptions are not counted." },
 [CHECK_PLAN_RENAMED] = { "plan.renamed", "devices", 0, TOPIC_BIT(TOPIC_CABLING),
 	"A device has another name than in the plan",
-	"correct its name or the plan; if it is another device than was meant, move the cable",
+	"correct its name or the plan; if it is the wrong device, move the cable",
 	"It has the planned GUID or sits in the planned place, but its description says otherwise, and "
 	"no other device has the planned name. Devices with a factory description are matched by "
 	"place without a word." },

@@ -200,6 +200,22 @@ static void read_firmware(struct db_row *row)
 	}
 }
 
+/* A switch's rows give its cages, and have no bus. */
+static void read_pci_address(struct db_row *row)
+{
+	uint64_t bus;
+	struct draft_port *port = db_number(row, "bus", &bus) && db_value(row, "portnum")
+					  ? db_port(row, "portnum")
+					  : NULL;
+
+	if (port)
+		port->pci_address =
+			draft_text(row->draft, label_printf("%02x:%02x.%x", (unsigned)bus,
+							    (unsigned)db_value(row, "device"),
+							    (unsigned)db_value(row, "function"))
+						       .text);
+}
+
 const struct db_section db_sections[] = {
 	{ "NODES", "nodeguid nodedesc nodetype numports", read_node, 0 },
 	{ "RUN_INFO", "", read_run, 0 },
@@ -211,5 +227,6 @@ const struct db_section db_sections[] = {
 	{ "PM_INFO", "nodeguid portnumber", read_counters, 1U << TOPIC_COUNTERS },
 	{ "PM_DELTA", "nodeguid portnumber", read_rises, 0 },
 	{ "NODES_INFO", "nodeguid", read_firmware, 0 },
+	{ "PORT_HIERARCHY_INFO", "", read_pci_address, 0 },
 	{ 0 },
 };

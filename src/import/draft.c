@@ -1,6 +1,7 @@
 #include "import/draft.h"
 
 #include "base/error.h"
+#include "fabric/values.h"
 
 #include <string.h>
 
@@ -235,6 +236,27 @@ static void build_port(struct fabric *fabric, const struct draft_node *node, uns
 			fabric, (struct incident){ .kind = INCIDENT_SILENT_PEER, .port = index });
 }
 
+/* Values go on a finished snapshot. The one format that has these knows its nodes by GUID. */
+static void add_pci_addresses(struct fabric *fabric, const struct draft *draft)
+{
+	for_each_node(fabric, index) {
+		const struct draft_node *node =
+			draft_find(draft, guid_label(node_at(fabric, index)->guid).text);
+
+		for (unsigned number = 1; node && number < node->ports->len; number++) {
+			const char *address =
+				g_array_index(node->ports, struct draft_port, number).pci_address;
+
+			if (address)
+				fabric_set_value(fabric, port_index(fabric, index, number),
+						 (struct value){ .name = g_intern_static_string(
+									 VALUE_PCI_ADDRESS),
+								 .type = CELL_TEXT,
+								 .text = intern(fabric, address) });
+		}
+	}
+}
+
 struct fabric *draft_build(const struct draft *draft, bool before_rises)
 {
 	struct fabric *fabric = fabric_new();
@@ -259,5 +281,6 @@ struct fabric *draft_build(const struct draft *draft, bool before_rises)
 		fabric->origin = end_port_of(
 			fabric, port_index(fabric, draft->origin->index, draft->origin_port));
 	fabric_finish(fabric);
+	add_pci_addresses(fabric, draft);
 	return fabric;
 }

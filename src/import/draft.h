@@ -15,6 +15,7 @@ struct draft_port {
 	bool has_silent_peer;
 	struct counters *counters, *rises;
 	struct manager *manager;
+	const char *pci_address; /* in draft.strings, or NULL */
 };
 
 struct draft_node {

@@ -8,8 +8,9 @@ import time
 
 import pytest
 from harness import ends_of, ibvet, run_ibvet
-from ibvet_sim import Kind, Topology, fat_tree
+from ibvet_sim import Kind, Topology, fat_tree, rail_cluster
 from ibvet_sim.programs import find_program
+from offline import cables, csv_plan, dump
 from slurm import AS_LOCALHOST
 from topologies import LEAF, mixed, ring
 
@@ -63,6 +64,77 @@ def test_swapped_rails(start_fabric):
     assert set().union(*map(ends_of, result.alarms)) == {
         *(("gpu3 mlx5_0", 1), ("gpu3 mlx5_1", 1), ("rail0", 3), ("rail1", 3))
     }
+
+
+def renamed(names):
+    """The 8-rail cluster with other names for some adapters, as {old name: new name}."""
+    cluster = rail_cluster()
+    for node in cluster.nodes:
+        node.name = names.get(node.name, node.name)
+    return cluster
+
+
+def numbered(numbers):
+    """The same with these adapters of gpu03 on the rails from 0 up."""
+    return renamed({f"gpu03 mlx5_{rail}": f"gpu03 mlx5_{n}" for rail, n in enumerate(numbers)})
+
+
+def off_rail(result):
+    found = [finding for finding in result.alarms if finding["check"] == "shape.rail"]
+    return {name for finding in found for name, _ in ends_of(finding) if "gpu" in name}
+
+
+@pytest.mark.parametrize(
+    "numbers, wrong",
+    [
+        ([1, 2, 3, 4, 5, 6, 7, 8], []),
+        ([0, 1, 4, 5, 6, 7, 10, 11], []),
+        ([0, 2, 1, 3, 4, 5, 6, 7], [1, 2]),
+        ([1, 2, 0, 3, 4, 5, 6, 7], [0, 1, 2]),
+        ([0, 2, 1, 3, 4, 5, 6, 9], [1, 2]),
+    ],
+)
+def test_only_a_permutation_of_the_rails_is_miscabled(desk, numbers, wrong):
+    assert off_rail(desk.scan(dump(numbered(numbers)))) == {f"gpu03 mlx5_{n}" for n in wrong}
+
+
+def test_rails_swapped_between_two_hosts(desk):
+    a, b = "gpu03 mlx5_1", "gpu05 mlx5_2"
+    assert off_rail(desk.scan(dump(renamed({a: b, b: a})))) == {a, b}
+
+
+def db_csv(cluster, buses):
+    """In ibdiagnet's format. On rail R a host has bus 16 + R, but gpu03 has these."""
+    guids = {node.name: node.guid for node in cluster.nodes}
+    nodes = [(n.name, 64 if n.is_switch else 1, 1 + n.is_switch, n.guid) for n in cluster.nodes]
+    links = [(guids[a], p, guids[b], q) for a, p, b, q in cables(cluster)]
+    places = [
+        (node.guid, 1, (buses if "gpu03" in node.name else range(16, 24))[rail], 0, 0)
+        for node in cluster.nodes
+        if "gpu" in node.name
+        for rail in [int(node.link(1).peer.name[-1])]
+    ] + [(guids["spine0"], 1, "N/A", "N/A", "N/A")]
+    sections = [
+        ("NODES", "NodeDesc,NumPorts,NodeType,NodeGUID", nodes),
+        ("PORT_HIERARCHY_INFO", "NodeGUID,PortNum,Bus,Device,Function", places),
+        ("LINKS", "NodeGuid1,PortNum1,NodeGuid2,PortNum2", links),
+    ]
+    return "".join(f"START_{s}\n{csv_plan(rows, head)}END_{s}\n" for s, head, rows in sections)
+
+
+@pytest.mark.parametrize(
+    "numbers, buses, wrong",
+    [
+        ([1, 0], [16, 17], []),  # only the names have changed places
+        ([0, 1], [17, 16], [0, 1]),
+        ([9, 8], [17, 16], [8, 9]),
+        ([1, 0], [8, 9], []),  # other buses, in the same order
+        ([1, 0], [9, 8], [0, 1]),
+    ],
+)
+def test_pci_addresses_outweigh_names(desk, numbers, buses, wrong):
+    result = desk.scan(db_csv(numbered(numbers), [*buses, *range(18, 24)]))
+    assert off_rail(result) == {f"gpu03 mlx5_{n}" for n in wrong}
 
 
 @pytest.mark.parametrize("length", [5, 6])
