@@ -4,6 +4,9 @@
 
 #include "run/run.h"
 
+/* Adds the finding for an INCIDENT_LOSS. */
+void report_loss(const struct fabric *fabric, const struct incident *incident, GPtrArray *findings);
+
 typedef void check_family(const struct run *run, GPtrArray *findings);
 
 check_family check_reach, check_links, check_rates, check_counters, check_identities,

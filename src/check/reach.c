@@ -48,25 +48,6 @@ static void report_hop_limit(uint32_t port, unsigned hops, GPtrArray *findings)
 	finding->cuts_routes = true;
 }
 
-static void report_loss(const struct fabric *fabric, const struct incident *incident,
-			GPtrArray *findings)
-{
-	bool is_cable = peer_of(fabric, incident->port) != NONE;
-	struct finding *finding = finding_add(
-		findings, CHECK_LINK_LOSS, is_cable ? SEVERITY_ERROR : SEVERITY_WARNING,
-		"lost %u of %u test packets%s", incident->lost, incident->sent,
-		is_cable ? "" : " by a second cable too, so the switch itself drops them");
-
-	if (!is_cable)
-		finding_set_action(finding,
-				   "scan again when it is less busy; if it persists, restart it");
-	finding_add_number(finding, "lost", incident->lost);
-	finding_add_number(finding, "sent", incident->sent);
-	finding_add_link(finding, fabric, incident->port);
-	finding->weight = (double)incident->lost / MAX(incident->sent, 1);
-	finding->cuts_routes = true;
-}
-
 static struct finding *report_detail(const struct incident *incident, enum check_id check,
 				     enum severity severity, const char *lead, GPtrArray *findings)
 {

@@ -12,8 +12,6 @@ static void run_pass(struct collector *collector)
 	    !loss_exercise_cables(collector) || !recheck_fabric(collector) ||
 	    !loss_test_suspects(collector))
 		return;
-	if (collector->lossy_links && !collector_run_with_retries(collector))
-		return;
 	if (collector->options->partitions || collector->options->alias_guids) {
 		port_tables_read(collector);
 		collector_run_with_retries(collector);

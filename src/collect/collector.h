@@ -19,7 +19,7 @@ enum port_flag {
 	RECHECKED = 1 << 8,
 	LOSS_TESTED = 1 << 9,
 	LOSSY = 1 << 10,
-	BLAMED = 1 << 11, /* of port 0: the switch, not its cables, loses MADs */
+	BLAMED = 1 << 11, /* of an end port: the device, not a cable, loses MADs */
 	TABLE_GAP = 1 << 12, /* of port 0: it has been reported */
 	NO_PARTITION = 1 << 13, /* of an end port: it would drop our GMPs */
 };
@@ -222,6 +222,10 @@ void switch_tables_read_lanes(struct collector *collector, uint32_t entry, uint3
 /* counters.c */
 void counters_start_end_port(struct collector *collector, uint32_t end_port);
 void counters_want(struct collector *collector, uint32_t port);
+/* Asks anew for a port's counters, if they are wanted at all. */
+void counters_read_again(struct collector *collector, uint32_t port);
+/* Whether the port has counters, and the last queries for them were answered. */
+bool counters_are_current(const struct collector *collector, uint32_t port);
 void counters_discard_shared_lids(struct collector *collector);
 
 /* recheck.c */

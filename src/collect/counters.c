@@ -308,6 +308,19 @@ void counters_want(struct collector *collector, uint32_t port)
 		start_port(collector, port);
 }
 
+void counters_read_again(struct collector *collector, uint32_t port)
+{
+	device_of(collector, port)->known_zero = 0;
+	if (has_flag(collector, port, COUNTERS_WANTED))
+		counters_want(collector, port);
+}
+
+bool counters_are_current(const struct collector *collector, uint32_t port)
+{
+	return counters_of(collector->fabric, port)->reading == READING_OK &&
+	       !has_flag(collector, port, NARROW_DUE | WIDE_DUE);
+}
+
 void counters_discard_shared_lids(struct collector *collector)
 {
 	struct fabric *fabric = collector->fabric;

@@ -146,8 +146,10 @@ const struct check checks[CHECK_COUNT] = {
 	"A cable loses packets",
 	MEND_CABLE,
 	"Queries were lost on a route, and a burst of test queries then showed loss across this "
-	"cable but not up to it. Jobs lose their packets here too, and stall on retries. If "
-	"every cable of one device is named, suspect the device." },
+	"cable but not up to it, while one of its ends counted errors. Jobs lose their packets "
+	"here too, and stall on retries. If every cable of one device is named, suspect the "
+	"device. Loss on links that can only be reached through this one may stay hidden until it "
+	"is mended." },
 [CHECK_LINK_FLAPPING] = { "link.flapping", "links", CHECK_BLAMES_CABLE, TOPIC_BIT(TOPIC_COUNTERS),
 	"A link keeps dropping",
 	MEND_CABLE ". Then run 'ibvet clear NODE:PORT'; until then, 'ibvet port disable NODE:PORT' "
@@ -298,6 +300,14 @@ const struct check checks[CHECK_COUNT] = {
 	"look for this port in the subnet manager's log",
 	"A port without a unicast LID (1 to 49151) can neither carry traffic nor be asked for "
 	"its counters. The subnet manager has not configured it." },
+[CHECK_NODE_DROPS_QUERIES] = { "node.drops_queries", "devices", CHECK_BLAMES_NO_HOST, 0,
+	"A device drops management queries",
+	"scan again when it is less busy; if it persists, restart it or update its firmware",
+	"Test queries to this device were lost, but not those that ended one hop before it, and the "
+	"error counters of the link do not show a bad cable. Management queries have no flow "
+	"control, so a busy or faulty device may drop them while jobs lose nothing. The subnet "
+	"manager's queries are at the same risk. On the scanning host's own link, either that "
+	"host's adapter or the first switch drops them." },
 [CHECK_NODE_UNREADABLE] = { "node.unreadable", "ports", CHECK_FOLDS_EAGERLY, 0,
 	"A device answered only some queries",
 	"scan again with a longer timeout (-t); if it persists, restart the device",

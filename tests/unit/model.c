@@ -220,7 +220,7 @@ unsigned model_answer_smp(const struct model *model, struct model_node *node, un
 
 unsigned model_answer_performance(struct model_node *node, unsigned attribute, uint8_t *data)
 {
-	unsigned port = data[1], symbol_errors = 0;
+	unsigned port = data[1], symbol_errors = 0, rcv_errors = 0;
 
 	if (node->forgets_port_select)
 		data[1] = 0;
@@ -230,10 +230,14 @@ unsigned model_answer_performance(struct model_node *node, unsigned attribute, u
 		put(data, 4, 4, 2 << 5);
 		return 0;
 	case 0x12:
-		for (unsigned i = 1; i <= node->port_count; i++)
-			symbol_errors +=
-				port == i || port == 0xff ? node->ports[i].symbol_errors : 0;
+		for (unsigned i = 1; i <= node->port_count; i++) {
+			if (port != i && port != 0xff)
+				continue;
+			symbol_errors += node->ports[i].symbol_errors;
+			rcv_errors += node->ports[i].rcv_errors;
+		}
 		put(data, 4, 2, MIN(symbol_errors, 0xffff));
+		put(data, 8, 2, MIN(rcv_errors, 0xffff));
 		put(data, 24, 4, 7);
 		return 0;
 	case 0x1d:

@@ -10,7 +10,7 @@ struct model_port {
 	struct model_node *peer;
 	unsigned peer_port;
 	unsigned loss_percent; /* of what comes in */
-	uint16_t symbol_errors;
+	uint16_t symbol_errors, rcv_errors;
 	uint64_t wide_rcv_errors;
 };
 
@@ -34,6 +34,8 @@ struct model_node {
 		VENDOR_REFUSES,
 		VENDOR_IS_SILENT
 	} vendor_class;
+	unsigned drop_percent; /* of the SMPs for this node; no counter shows them */
+	unsigned smp_buffers; /* it drops the SMPs in flight beyond these; 0 for no limit */
 	int64_t delay_us;
 	int told_port_count, told_local_port, told_type; /* -1 for the truth */
 

@@ -29,16 +29,29 @@ static struct model_wire *from_transport(struct transport *transport)
 	return (struct model_wire *)transport;
 }
 
-static bool is_lost(struct model_wire *wire, const struct model_port *port)
+static bool happens(struct model_wire *wire, unsigned percent)
 {
-	return port->loss_percent &&
-	       (unsigned)g_rand_int_range(wire->random, 0, 100) < port->loss_percent;
+	return percent && (unsigned)g_rand_int_range(wire->random, 0, 100) < percent;
+}
+
+static bool is_lost(struct model_wire *wire, struct model_port *port)
+{
+	bool lost = happens(wire, port->loss_percent);
+
+	port->rcv_errors += lost;
+	return lost;
+}
+
+static bool takes_smp(struct model_wire *wire, const struct model_node *node)
+{
+	return !happens(wire, node->drop_percent) &&
+	       (!node->smp_buffers || node->in_flight < node->smp_buffers);
 }
 
 /* There and back again. */
 static bool cross(struct model_wire *wire, struct position *at, unsigned number)
 {
-	const struct model_port *port = &at->node->ports[number];
+	struct model_port *port = &at->node->ports[number];
 
 	if (!port->peer || port->peer->dead || is_lost(wire, port) ||
 	    is_lost(wire, &port->peer->ports[port->peer_port]))
@@ -210,9 +223,10 @@ static int send_packet(struct transport *transport, const uint8_t *packet, struc
 	wire->sets += packet[3] == 2;
 	memcpy(timeout.arrival.packet, packet, 24);
 	memcpy(reply.arrival.packet, packet, PACKET_SIZE);
-	if (mishap == LOST || !(reply.is_smp ? follow_path(wire, packet, &at)
-					     : follow_lid(wire, to.lid, &at) &&
-						       takes_gmp(wire, at.node, packet, to))) {
+	if (mishap == LOST ||
+	    !(reply.is_smp
+		      ? follow_path(wire, packet, &at) && takes_smp(wire, at.node)
+		      : follow_lid(wire, to.lid, &at) && takes_gmp(wire, at.node, packet, to))) {
 		schedule(wire, &timeout);
 		return 0;
 	}

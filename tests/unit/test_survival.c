@@ -67,23 +67,6 @@ static void test_a_lossy_cable_is_named_and_hides_nothing(void)
 				scan_with_loss(seed, leaf, port);
 }
 
-static void test_a_switch_that_drops_is_not_a_bad_cable(void)
-{
-	g_autoptr(Model) model = model_fat_tree(4);
-	g_autoptr(ModelWire) wire = model_wire_new(model, 0);
-	struct model_node *spine = model_find(model, "spine1");
-
-	for (unsigned port = 1; port <= 4; port++)
-		spine->ports[port].loss_percent = 30;
-
-	g_autoptr(Fabric) fabric = scan(wire, scan_options());
-	g_autoptr(GPtrArray) findings = findings_of(fabric);
-
-	assert_equals_model(fabric, model);
-	g_assert_cmpuint(findings->len, ==, 1);
-	g_assert_true(names_port(findings->pdata[0], fabric, "spine1", 0));
-}
-
 static int64_t time_scan(unsigned dead_leaves)
 {
 	g_autoptr(Model) model = model_fat_tree(20);
@@ -267,7 +250,6 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/survival/any one MAD", test_any_one_mad_may_fail);
 	g_test_add_func("/survival/lossy cable", test_a_lossy_cable_is_named_and_hides_nothing);
-	g_test_add_func("/survival/lossy switch", test_a_switch_that_drops_is_not_a_bad_cable);
 	g_test_add_func("/survival/dead leaves", test_dead_leaves_cost_little_time);
 	g_test_add_func("/survival/slow switch", test_a_slow_switch_is_not_flooded);
 	g_test_add_data_func("/survival/cable pulled", &changes[0], test_change_in_mid_scan);
