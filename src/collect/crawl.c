@@ -309,8 +309,20 @@ static enum preparation prepare_local(void *context, const struct query *query,
 	return PREPARED;
 }
 
-static void finish_local(void *collector, const struct query *query, const struct reply *reply)
+static void finish_local(void *context, const struct query *query, const struct reply *reply)
 {
+	enum {
+		SHORT_TRIES = 12
+	};
+	struct collector *collector = context;
+
+	/* The whole scan hangs on this answer, so an adapter that drops queries gets more tries. */
+	if (reply->outcome == OUTCOME_UNANSWERED && !query->hurried) {
+		engine_reset_timeouts(collector->engine);
+		engine_ask(collector->engine, (struct query){ .query_type = query->query_type,
+							      .max_tries = SHORT_TRIES,
+							      .hurried = true });
+	}
 	if (reply->outcome != OUTCOME_ANSWERED)
 		return;
 

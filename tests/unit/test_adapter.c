@@ -66,6 +66,8 @@ static void test_a_local_smp_that_the_driver_drops_is_lost_like_any(void)
 
 	wire->local_smps_to_fail = 1;
 	assert_whole_scan(wire, options);
+	wire->local_smps_to_fail = 2 * (options.limits.retries + 1);
+	assert_whole_scan(wire, options);
 	wire->local_smps_to_fail = UINT_MAX;
 	g_assert_null(collect(&wire->transport, &options, &error));
 	g_assert_nonnull(strstr(error->message, "M_Key"));
