@@ -69,12 +69,7 @@ static void print(const struct options *options, const struct shown *shown,
 	if (format_is(options, "json"))
 		write_shown_json(stdout, shown);
 	else if (!print_as_data(options, &shown_ports_table, shown))
-		for (guint i = 0; i < selections->len; i++) {
-			if (i)
-				putchar('\n');
-			write_selection(stdout, shown->fabric,
-					g_array_index(selections, struct selection, i));
-		}
+		write_selections(stdout, shown->fabric, selections, options->settings.phy);
 }
 
 static int show_selected(const struct options *options, struct wire *wire, struct fabric *fabric,

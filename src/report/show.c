@@ -190,7 +190,7 @@ static void write_values(FILE *out, const struct shown *shown)
 	}
 }
 
-void write_selection(FILE *out, const struct fabric *fabric, struct selection selection)
+static void write_selection(FILE *out, const struct fabric *fabric, struct selection selection)
 {
 	g_auto(Shown) shown = shown_new(fabric, &selection, 1);
 
@@ -206,4 +206,100 @@ void write_selection(FILE *out, const struct fabric *fabric, struct selection se
 				     "node,guid,peer_node,peer_guid,peer_name,peer_port");
 	}
 	write_values(out, &shown);
+}
+
+struct shown_adapters {
+	const struct fabric *fabric;
+	const GArray *selections;
+};
+
+static void put_adapter_row(struct row *row, const struct fabric *fabric, uint32_t port)
+{
+	const struct node *node = node_of(fabric, port);
+	uint32_t peer = peer_of(fabric, port);
+	enum port_state state = link_state(fabric, port);
+	struct long_label name = node->port_count > 1 ? port_label(fabric, port) : node_label(node);
+	struct long_label peer_name =
+		peer == NONE ? (struct long_label){ "" } : port_label(fabric, peer);
+	g_autoptr(GString) errors = g_string_new(NULL);
+	g_autoptr(GString) peer_errors = g_string_new(NULL);
+
+	put_text(row, name.text);
+	put_lid(row, fabric, port);
+	put_text(row, state ? port_state_name(state) : NULL);
+	put_rate(row, link_rate(fabric, port));
+	put_text(row, peer_name.text);
+	put_text(row, node->firmware);
+	put_error_list(row, counters_of(fabric, port), errors);
+	if (peer == NONE)
+		put_null(row);
+	else
+		put_error_list(row, counters_of(fabric, peer), peer_errors);
+	row_end(row);
+}
+
+static void adapter_rows(const void *source, struct row *row)
+{
+	const struct shown_adapters *shown = source;
+
+	for (guint i = 0; i < shown->selections->len; i++) {
+		struct selection selection = g_array_index(shown->selections, struct selection, i);
+
+		for_each_port_of(shown->fabric, selection.node, port)
+			if (selection.port == NONE ? is_attached_end_port(shown->fabric, port)
+						   : selection.port == port)
+				put_adapter_row(row, shown->fabric, port);
+	}
+}
+
+static bool has_counters(const struct shown *shown)
+{
+	for (guint i = 0; i < shown->ports->len; i++)
+		if (counters_of(shown->fabric, g_array_index(shown->ports, uint32_t, i))->reading !=
+		    READING_NOT_ASKED)
+			return true;
+	return false;
+}
+
+static void write_adapters(FILE *out, const struct fabric *fabric, const GArray *selections,
+			   bool wants_values)
+{
+	static const struct table table = {
+		"adapters", "adapter,lid,state,width,speed,gbps,peer,firmware,errors,peer_errors",
+		adapter_rows
+	};
+	g_auto(Shown) shown =
+		shown_new(fabric, (struct selection *)selections->data, selections->len);
+
+	table_write_lines(out, &table, &(struct shown_adapters){ fabric, selections },
+			  "adapter,lid,state,width,speed,peer,firmware,errors,peer_errors");
+	fprintf(out, "\n%u adapters. Name one to see all of its settings and counters.\n",
+		selections->len);
+	if (!has_counters(&shown))
+		fputs("Not checked: counters.\n", out);
+	if (wants_values)
+		write_values(out, &shown);
+}
+
+static bool are_several_adapters(const struct fabric *fabric, const GArray *selections)
+{
+	for (guint i = 0; i < selections->len; i++)
+		if (node_at(fabric, g_array_index(selections, struct selection, i).node)->type !=
+		    NODE_ADAPTER)
+			return false;
+	return selections->len > 1;
+}
+
+void write_selections(FILE *out, const struct fabric *fabric, const GArray *selections,
+		      bool wants_values)
+{
+	if (are_several_adapters(fabric, selections)) {
+		write_adapters(out, fabric, selections, wants_values);
+		return;
+	}
+	for (guint i = 0; i < selections->len; i++) {
+		if (i)
+			fputc('\n', out);
+		write_selection(out, fabric, g_array_index(selections, struct selection, i));
+	}
 }

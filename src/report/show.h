@@ -22,4 +22,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Shown, shown_clear)
 /* Of a struct shown: a port's row has its settings, peer and counters. */
 extern const struct table shown_ports_table;
 void write_shown_json(FILE *out, const struct shown *shown);
-void write_selection(FILE *out, const struct fabric *fabric, struct selection selection);
+/*
+ * Writes these struct selection as text. Several adapters get a row each, with the plugins' values
+ * only if `wants_values`; anything else is written in full.
+ */
+void write_selections(FILE *out, const struct fabric *fabric, const GArray *selections,
+		      bool wants_values);
