@@ -17,12 +17,18 @@ int cmd_trace(const struct options *options, GError **error)
 
 	g_autoptr(Wire) wire = NULL;
 	g_autoptr(Fabric) fabric = source_or_wire(&options->settings, 0, &wire, error);
-	g_auto(Trace) trace = { 0 };
+	g_auto(Traces) traces = { 0 };
 
-	if (!fabric || !trace_between(&trace, wire, fabric, names[0], names[1], error))
+	if (!fabric || !trace_between(&traces, wire, fabric, names[0], names[1], error))
 		return EXIT_COULD_NOT_RUN;
-	if (!print_all_as_data(options, (const struct table *[]){ &paths_table, &hops_table, NULL },
-			       &hops_table, &trace))
-		write_trace(stdout, &trace);
-	return trace_verdict(&trace);
+
+	const struct table *tables[] = { &paths_table, &hops_table,
+					 traces.pairing == PAIRING_ONE_PAIR ? NULL : &rails_table,
+					 NULL };
+
+	if (!print_all_as_data(options, tables, &hops_table, &traces))
+		write_traces(stdout, &traces);
+	else if (format_is(options, "csv"))
+		write_untraced_rails(stderr, &traces); /* they have no hops */
+	return traces_verdict(&traces);
 }

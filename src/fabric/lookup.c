@@ -156,6 +156,18 @@ bool fabric_select(const struct fabric *fabric, const char *text, GArray *select
 	return true;
 }
 
+bool text_names_host_of(const char *text, const struct node *node)
+{
+	g_autofree char *name = g_strdup(text);
+	g_autofree char *host = plain_host_name(node);
+
+	cut_off_port(name);
+
+	g_autofree char *key = host ? host_key(host) : NULL, *wanted = host_key(name);
+
+	return key && !strpbrk(name, " /:") && g_str_equal(key, wanted);
+}
+
 char *suggest_host(const struct fabric *fabric, const char *name)
 {
 	g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func(g_free);

@@ -16,6 +16,9 @@ struct selection {
 bool fabric_select(const struct fabric *fabric, const char *text, GArray *selections,
 		   GError **error);
 
+/* Whether `text`, less any port, is the name of the host that this node is an adapter of. */
+bool text_names_host_of(const char *text, const struct node *node);
+
 /* As suggestion(), for a host that is not there; "" if its name looks like the others'. */
 char *suggest_host(const struct fabric *fabric, const char *name);
 

@@ -1,5 +1,6 @@
 #include "report/trace.h"
 
+#include "fabric/lookup.h"
 #include "fabric/names.h"
 
 /* The first of the slowest links, or NONE if no rate is known. `*is_alone`: some other link is
@@ -23,71 +24,166 @@ static uint32_t find_bottleneck(const struct fabric *fabric, const struct path *
 	return slowest;
 }
 
-static void hop_rows(const void *source, struct row *row)
+static void put_hops(struct row *row, const struct fabric *fabric, const char *rail,
+		     const struct direction *direction)
 {
-	const struct trace *trace = source;
-	const struct fabric *fabric = trace->fabric;
 	g_autoptr(GString) errors = g_string_new(NULL);
 	g_autoptr(GString) peer_errors = g_string_new(NULL);
 
-	for (const struct direction *direction = trace->directions; direction->name; direction++)
-		for (guint hop = 0; hop < direction->path.exits->len; hop++) {
-			uint32_t port = path_exit_at(&direction->path, hop);
+	for (guint hop = 0; hop < direction->path.exits->len; hop++) {
+		uint32_t port = path_exit_at(&direction->path, hop);
 
-			put_text(row, direction->name);
-			put_integer(row, hop + 1);
-			put_end(row, fabric, port);
-			put_end(row, fabric, peer_of(fabric, port));
-			put_rate(row, link_rate(fabric, port));
-			put_text(row, routes_adaptively(node_of(fabric, port)) ? "adaptive" : NULL);
-			put_error_list(row, counters_of(fabric, port), errors);
-			put_error_list(row, counters_of(fabric, peer_of(fabric, port)),
-				       peer_errors);
-			row_end(row);
-		}
+		put_text(row, direction->name);
+		put_integer(row, hop + 1);
+		put_end(row, fabric, port);
+		put_end(row, fabric, peer_of(fabric, port));
+		put_rate(row, link_rate(fabric, port));
+		put_text(row, routes_adaptively(node_of(fabric, port)) ? "adaptive" : NULL);
+		put_error_list(row, counters_of(fabric, port), errors);
+		put_error_list(row, counters_of(fabric, peer_of(fabric, port)), peer_errors);
+		put_text(row, rail);
+		row_end(row);
+	}
+}
+
+static void hop_rows(const void *source, struct row *row)
+{
+	const struct traces *traces = source;
+
+	for (struct trace *trace = traces->all; trace < traces->end; trace++)
+		for (const struct direction *way = trace->directions; way->name; way++)
+			put_hops(row, traces->fabric, trace->rail, way);
 }
 
 const struct table hops_table = {
 	"hops",
 	"direction,hop,node,guid,name,port,peer_node,peer_guid,peer_name,peer_port,width,speed,"
-	"gbps,routing,errors,peer_errors",
+	"gbps,routing,errors,peer_errors,rail",
 	hop_rows
 };
 
+static void put_path(struct row *row, const struct fabric *fabric, const char *rail,
+		     const struct direction *direction)
+{
+	const struct path *path = &direction->path;
+	uint32_t slowest = find_bottleneck(fabric, path, &(bool){ false });
+
+	put_text(row, direction->name);
+	put_text(row, node_of(fabric, direction->from.port)->name);
+	put_text(row, node_of(fabric, direction->to.port)->name);
+	put_integer(row, direction->to.lid);
+	put_text(row, fate_name(path->fate));
+	put_integer(row, path->exits->len);
+	put_text(row, path->is_adaptive ? "adaptive" : NULL);
+	put_end(row, fabric, slowest);
+	put_rate(row, slowest == NONE ? (struct rate){ 0 } : link_rate(fabric, slowest));
+	put_end(row, fabric, path->fate == FATE_DELIVERED ? NONE : path->last);
+	put_text(row, rail);
+	row_end(row);
+}
+
 static void path_rows(const void *source, struct row *row)
 {
-	const struct trace *trace = source;
-	const struct fabric *fabric = trace->fabric;
+	const struct traces *traces = source;
 
-	for (const struct direction *direction = trace->directions; direction->name; direction++) {
-		const struct path *path = &direction->path;
-		uint32_t slowest = find_bottleneck(fabric, path, &(bool){ false });
-
-		put_text(row, direction->name);
-		put_text(row, node_of(fabric, direction->from.port)->name);
-		put_text(row, node_of(fabric, direction->to.port)->name);
-		put_integer(row, direction->to.lid);
-		put_text(row, fate_name(path->fate));
-		put_integer(row, path->exits->len);
-		put_text(row, path->is_adaptive ? "adaptive" : NULL);
-		put_end(row, fabric, slowest);
-		put_rate(row, slowest == NONE ? (struct rate){ 0 } : link_rate(fabric, slowest));
-		put_end(row, fabric, path->fate == FATE_DELIVERED ? NONE : path->last);
-		row_end(row);
-	}
+	for (struct trace *trace = traces->all; trace < traces->end; trace++)
+		for (const struct direction *way = trace->directions; way->name; way++)
+			put_path(row, traces->fabric, trace->rail, way);
 }
 
 const struct table paths_table = {
 	"paths",
 	"direction,from,to,lid,result,links,routing,bottleneck_node,bottleneck_guid,"
-	"bottleneck_name,bottleneck_port,width,speed,gbps,last_node,last_guid,last_name,last_port",
+	"bottleneck_name,bottleneck_port,width,speed,gbps,last_node,last_guid,last_name,last_port,"
+	"rail",
 	path_rows
 };
+
+/* The worse of the two directions' results, or why there are none. */
+static const char *rail_result(const struct trace *trace)
+{
+	if (!trace->directions[0].name)
+		return trace_lacks_an_end(trace) ? "missing" : "no_lid";
+	return fate_name(MAX(trace->directions[0].path.fate, trace->directions[1].path.fate));
+}
+
+/* That of the slowest link in either direction. */
+static struct rate rail_rate(const struct fabric *fabric, const struct trace *trace)
+{
+	struct rate least = { 0 };
+
+	for (const struct direction *way = trace->directions; way->name; way++) {
+		uint32_t slowest = find_bottleneck(fabric, &way->path, &(bool){ false });
+
+		if (slowest != NONE &&
+		    (!least.lanes || rate_gbps(link_rate(fabric, slowest)) < rate_gbps(least)))
+			least = link_rate(fabric, slowest);
+	}
+	return least;
+}
+
+/* The switches on the way, as "leaf0 > spine2 > leaf1". NULL if it was not traced. Free it. */
+static char *list_switches(const struct fabric *fabric, const struct direction *direction)
+{
+	if (!direction->name)
+		return NULL;
+
+	GString *list = g_string_new(NULL);
+
+	for (guint hop = 0; hop < direction->path.exits->len; hop++) {
+		uint32_t entry = peer_of(fabric, path_exit_at(&direction->path, hop));
+
+		if (on_switch(fabric, entry))
+			g_string_append_printf(list, "%s%s", list->len ? " > " : "",
+					       node_label(node_of(fabric, entry)).text);
+	}
+	return g_string_free(list, false);
+}
+
+static void rail_rows(const void *source, struct row *row)
+{
+	const struct traces *traces = source;
+	const struct fabric *fabric = traces->fabric;
+
+	for (struct trace *trace = traces->all; trace < traces->end; trace++) {
+		g_autofree char *forward = list_switches(fabric, &trace->directions[0]);
+		g_autofree char *back = list_switches(fabric, &trace->directions[1]);
+
+		put_text(row, trace->rail);
+		for (int end = 0; end < TRACE_ENDS; end++) {
+			uint32_t port = trace->ends[end].port;
+
+			put_text(row, port == NONE ? NULL : node_of(fabric, port)->name);
+		}
+		put_text(row, rail_result(trace));
+		put_rate(row, rail_rate(fabric, trace));
+		put_text(row, forward);
+		put_text(row, back);
+		row_end(row);
+	}
+}
+
+const struct table rails_table = { "rails", "rail,from,to,result,width,speed,gbps,forward,back",
+				   rail_rows };
+
+static void write_ending(FILE *out, const struct fabric *fabric, const struct path *path)
+{
+	fprintf(out, "%s at %s: packets %s.\n", path->fate == FATE_UNKNOWN ? "Unknown" : "Broken",
+		port_label(fabric, path->last).text, fate_text(path->fate));
+}
+
+static void write_bottleneck(FILE *out, const struct fabric *fabric, uint32_t port)
+{
+	fprintf(out, "Bottleneck: %s <-> %s, at %s (%.4g Gb/s).\n", port_label(fabric, port).text,
+		port_label(fabric, peer_of(fabric, port)).text,
+		rate_label(link_rate(fabric, port)).text, rate_gbps(link_rate(fabric, port)));
+}
 
 static void write_direction(FILE *out, const struct fabric *fabric,
 			    const struct direction *direction)
 {
 	const struct path *path = &direction->path;
+	struct trace one_way = { .directions = { *direction } };
 	bool is_alone;
 	uint32_t slowest = find_bottleneck(fabric, path, &is_alone);
 
@@ -95,18 +191,13 @@ static void write_direction(FILE *out, const struct fabric *fabric,
 		node_label(node_of(fabric, direction->to.port)).text, direction->to.lid);
 	if (path->exits->len)
 		table_write_lines(
-			out, &hops_table, &(struct trace){ fabric, { *direction } },
+			out, &hops_table,
+			&(struct traces){ .fabric = fabric, .all = &one_way, .end = &one_way + 1 },
 			"hop,name,port,peer_name,peer_port,width,speed,routing,errors,peer_errors");
 	if (path->fate != FATE_DELIVERED)
-		fprintf(out, "%s at %s: packets %s.\n",
-			path->fate == FATE_UNKNOWN ? "Unknown" : "Broken",
-			port_label(fabric, path->last).text, fate_text(path->fate));
+		write_ending(out, fabric, path);
 	else if (slowest != NONE && is_alone)
-		fprintf(out, "Bottleneck: %s <-> %s, at %s (%.4g Gb/s).\n",
-			port_label(fabric, slowest).text,
-			port_label(fabric, peer_of(fabric, slowest)).text,
-			rate_label(link_rate(fabric, slowest)).text,
-			rate_gbps(link_rate(fabric, slowest)));
+		write_bottleneck(out, fabric, slowest);
 	else if (slowest != NONE)
 		fprintf(out, "No bottleneck: every link carries %.4g Gb/s.\n",
 			rate_gbps(link_rate(fabric, slowest)));
@@ -116,11 +207,113 @@ static void write_direction(FILE *out, const struct fabric *fabric,
 		      out);
 }
 
-void write_trace(FILE *out, const struct trace *trace)
+void write_untraced_rails(FILE *out, const struct traces *traces)
 {
-	write_direction(out, trace->fabric, &trace->directions[0]);
+	for (struct trace *trace = traces->all; trace < traces->end; trace++)
+		for (int end = 0; end < TRACE_ENDS; end++) {
+			if (trace->ends[end].port == NONE)
+				fprintf(out, "%s: %s has no adapter on this rail in this fabric.\n",
+					trace->rail, traces->names[end]);
+			else if (!is_unicast_lid(trace->ends[end].lid))
+				fprintf(out, "%s: %s has no LID, so nothing is routed to it.\n",
+					trace->rail,
+					port_label(traces->fabric, trace->ends[end].port).text);
+		}
+}
+
+/* What has been said of each port, so that a link on several paths is named once. */
+enum {
+	TOLD_ERRORS = 1 << 0,
+	TOLD_BOTTLENECK = 1 << 1
+};
+
+static void write_errors(FILE *out, const struct fabric *fabric, const char *rail, uint32_t port,
+			 uint8_t *told)
+{
+	g_autoptr(GString) errors = g_string_new(NULL);
+
+	put_error_list(&(struct row){ 0 }, counters_of(fabric, port), errors);
+	if (errors->len && !(told[port] & TOLD_ERRORS))
+		fprintf(out, "%s: Counters of %s: %s\n", rail, port_label(fabric, port).text,
+			errors->str);
+	told[port] |= TOLD_ERRORS;
+}
+
+static void write_faults(FILE *out, const struct fabric *fabric, const char *rail,
+			 const struct direction *direction, uint8_t *told)
+{
+	const struct path *path = &direction->path;
+	bool is_alone;
+	uint32_t slowest = find_bottleneck(fabric, path, &is_alone);
+
+	if (path->fate != FATE_DELIVERED) {
+		fprintf(out, "%s, %s: ", rail, direction->name);
+		write_ending(out, fabric, path);
+	} else if (slowest != NONE && is_alone && !(told[slowest] & TOLD_BOTTLENECK)) {
+		fprintf(out, "%s: ", rail);
+		write_bottleneck(out, fabric, slowest);
+		told[slowest] |= TOLD_BOTTLENECK;
+		told[peer_of(fabric, slowest)] |= TOLD_BOTTLENECK;
+	}
+	for (guint hop = 0; hop < path->exits->len; hop++) {
+		write_errors(out, fabric, rail, path_exit_at(path, hop), told);
+		write_errors(out, fabric, rail, peer_of(fabric, path_exit_at(path, hop)), told);
+	}
+}
+
+static void write_rails_heading(FILE *out, const struct traces *traces)
+{
+	const struct trace *last = traces->end - 1;
+
+	fprintf(out, "%s -> %s, rail by rail\n", traces->names[TRACE_SOURCE],
+		traces->names[TRACE_DESTINATION]);
+	if (traces->pairing == PAIRING_IN_ORDER)
+		fputs("The hosts have no device name in common, so their adapters are paired in "
+		      "order.\n",
+		      out);
+	for (int end = 0; traces->pairing == PAIRING_ALL_TO_ONE && end < TRACE_ENDS; end++) {
+		uint32_t port = traces->all[0].ends[end].port;
+		const struct node *node = node_of(traces->fabric, port);
+
+		if (last > traces->all && port == last->ends[end].port &&
+		    text_names_host_of(traces->names[end], node))
+			fprintf(out,
+				"%s is its host's only adapter in this fabric, so all rails use "
+				"it.\n",
+				node->name);
+	}
+}
+
+static void write_rails(FILE *out, const struct traces *traces)
+{
+	g_autofree uint8_t *told = g_new0(uint8_t, traces->fabric->ports->len);
+	bool is_adaptive = false;
+
+	write_rails_heading(out, traces);
+	table_write_lines(out, &rails_table, traces, "rail,result,width,speed,forward,back");
 	fputc('\n', out);
-	write_direction(out, trace->fabric, &trace->directions[1]);
-	if (!(trace->fabric->topics & TOPIC_BIT(TOPIC_COUNTERS)))
+	write_untraced_rails(out, traces);
+	for (struct trace *trace = traces->all; trace < traces->end; trace++)
+		for (const struct direction *way = trace->directions; way->name; way++) {
+			write_faults(out, traces->fabric, trace->rail, way, told);
+			is_adaptive |= way->path.is_adaptive;
+		}
+	if (is_adaptive)
+		fputs("Adaptive routing is on: these are the tables' paths, and packets may take "
+		      "others.\n",
+		      out);
+	fputs("Name two adapters to see each hop.\n", out);
+}
+
+void write_traces(FILE *out, const struct traces *traces)
+{
+	if (traces->pairing == PAIRING_ONE_PAIR) {
+		write_direction(out, traces->fabric, &traces->all->directions[0]);
+		fputc('\n', out);
+		write_direction(out, traces->fabric, &traces->all->directions[1]);
+	} else {
+		write_rails(out, traces);
+	}
+	if (!(traces->fabric->topics & TOPIC_BIT(TOPIC_COUNTERS)))
 		fputs("\nNot checked: counters.\n", out);
 }

@@ -1,51 +1,176 @@
 #include "run/trace.h"
 
 #include "base/error.h"
+#include "fabric/hosts.h"
 #include "fabric/lookup.h"
 #include "fabric/names.h"
 
 #include <string.h>
 
-static bool find_endpoint(const struct fabric *fabric, const char *text, struct trace_end *endpoint,
-			  GError **error)
+static struct trace_end end_of_selection(const struct fabric *fabric, struct selection selection)
+{
+	uint32_t port = selection.port == NONE ? node_main_port(fabric, selection.node)
+					       : end_port_of(fabric, selection.port);
+
+	return (struct trace_end){ port, lid_of(fabric, port) };
+}
+
+/* A port's own GUID or LID picks that port, and under an LMC that very LID. */
+static void apply_address(const struct fabric *fabric, const char *text, struct trace_end *end)
 {
 	enum {
 		GUID_DIGITS = 16
 	};
-	g_autoptr(GArray) selections = g_array_new(false, false, sizeof(struct selection));
-
-	if (!fabric_select(fabric, text, selections, error))
-		return false;
-
-	struct selection chosen = g_array_index(selections, struct selection, 0);
+	uint32_t node = port_at(fabric, end->port)->node;
 	bool is_hex = !g_ascii_strncasecmp(text, "0x", 2) || strlen(text) == GUID_DIGITS;
 	char *rest;
 	guint64 number = g_ascii_strtoull(text, &rest, is_hex ? 16 : 10);
 
-	if (selections->len > 1)
-		return fail(error, "'%s' is %u nodes; name one, such as '%s'", text,
-			    selections->len,
-			    node_at(fabric, chosen.node)->name_is_shared
-				    ? guid_label(node_at(fabric, chosen.node)->guid).text
-				    : node_at(fabric, chosen.node)->name);
-	endpoint->port = chosen.port == NONE ? node_main_port(fabric, chosen.node)
-					     : end_port_of(fabric, chosen.port);
-	endpoint->lid = lid_of(fabric, endpoint->port);
-	/* A port's own GUID or LID picks that port, and under an LMC that very LID. */
-	for (unsigned i = 0; number && !*rest && i <= node_at(fabric, chosen.node)->port_count;
-	     i++) {
-		const struct port *port = port_at(fabric, port_index(fabric, chosen.node, i));
+	for (unsigned i = 0; number && !*rest && i <= node_at(fabric, node)->port_count; i++) {
+		const struct port *port = port_at(fabric, port_index(fabric, node, i));
 
 		if (port->lid && number >= port->lid && number < port->lid + (1U << port->lmc))
-			*endpoint =
-				(struct trace_end){ port_index(fabric, chosen.node, i), number };
+			*end = (struct trace_end){ port_index(fabric, node, i), number };
 		else if (port->guid == number)
-			*endpoint =
-				(struct trace_end){ port_index(fabric, chosen.node, i), port->lid };
+			*end = (struct trace_end){ port_index(fabric, node, i), port->lid };
 	}
-	return is_unicast_lid(endpoint->lid) ||
+}
+
+static struct trace_end *end_at(const GArray *ends, guint index)
+{
+	return &g_array_index(ends, struct trace_end, index);
+}
+
+/* Appends a struct trace_end for the port that `text` names, or for each adapter of its host. */
+static bool find_ends(const struct fabric *fabric, const char *text, GArray *ends, GError **error)
+{
+	g_autoptr(GArray) selections = g_array_new(false, false, sizeof(struct selection));
+
+	if (!fabric_select(fabric, text, selections, error))
+		return false;
+	for (guint i = 0; i < selections->len; i++) {
+		struct selection selection = g_array_index(selections, struct selection, i);
+		const struct node *node = node_at(fabric, selection.node);
+		struct trace_end end = end_of_selection(fabric, selection);
+
+		if (selections->len > 1 &&
+		    (node->name_is_shared || !text_names_host_of(text, node)))
+			return fail(error, "'%s' is %u nodes; name one, such as '%s'", text,
+				    selections->len,
+				    node->name_is_shared ? guid_label(node->guid).text
+							 : node->name);
+		g_array_append_val(ends, end);
+	}
+	if (ends->len > 1)
+		return true;
+	apply_address(fabric, text, end_at(ends, 0));
+	return is_unicast_lid(end_at(ends, 0)->lid) ||
 	       fail(error, "%s has no LID, so nothing is routed to it",
-		    port_label(fabric, endpoint->port).text);
+		    port_label(fabric, end_at(ends, 0)->port).text);
+}
+
+static const char *rail_of(const struct fabric *fabric, const struct trace_end *end)
+{
+	const char *name = node_of(fabric, end->port)->name;
+
+	return *device_name_in(name) ? device_name_in(name) : name;
+}
+
+/* The index of the end on this rail, or NONE. */
+static guint find_rail(const struct fabric *fabric, const GArray *ends, const char *rail)
+{
+	for (guint i = 0; i < ends->len; i++)
+		if (!g_ascii_strcasecmp(rail_of(fabric, end_at(ends, i)), rail))
+			return i;
+	return NONE;
+}
+
+static enum pairing choose_pairing(const struct fabric *fabric, const GArray *sources,
+				   const GArray *destinations)
+{
+	if (sources->len == 1 || destinations->len == 1)
+		return sources->len == destinations->len ? PAIRING_ONE_PAIR : PAIRING_ALL_TO_ONE;
+	for (guint i = 0; i < sources->len; i++)
+		if (find_rail(fabric, destinations, rail_of(fabric, end_at(sources, i))) != NONE)
+			return PAIRING_BY_NAME;
+	return PAIRING_IN_ORDER;
+}
+
+/* An end is NULL if its host lacks the rail. A port is not paired with itself. */
+static void add_pair(struct traces *traces, const char *rail, const struct trace_end *source,
+		     const struct trace_end *destination)
+{
+	const struct trace_end missing = { NONE, 0 };
+
+	if (!source || !destination || source->port != destination->port)
+		*traces->end++ = (struct trace){ .rail = rail,
+						 .ends = { source ? *source : missing,
+							   destination ? *destination : missing } };
+}
+
+static void pair_all_to_one(struct traces *traces, const GArray *sources,
+			    const GArray *destinations)
+{
+	const GArray *adapters = sources->len > 1 ? sources : destinations;
+
+	for (guint i = 0; i < adapters->len; i++)
+		add_pair(traces, rail_of(traces->fabric, end_at(adapters, i)),
+			 end_at(sources, adapters == sources ? i : 0),
+			 end_at(destinations, adapters == sources ? 0 : i));
+}
+
+static int compare_rails(const void *a, const void *b)
+{
+	return strverscmp(((const struct trace *)a)->rail, ((const struct trace *)b)->rail);
+}
+
+/* Takes the destinations that find a partner out of their array. */
+static void pair_rails(struct traces *traces, const GArray *sources, GArray *destinations)
+{
+	const struct fabric *fabric = traces->fabric;
+
+	for (guint i = 0; i < sources->len; i++) {
+		const char *rail = rail_of(fabric, end_at(sources, i));
+		guint partner = traces->pairing == PAIRING_BY_NAME
+					? find_rail(fabric, destinations, rail)
+					: 0;
+		bool has_partner = partner < destinations->len;
+
+		add_pair(traces, rail, end_at(sources, i),
+			 has_partner ? end_at(destinations, partner) : NULL);
+		if (has_partner)
+			g_array_remove_index(destinations, partner);
+	}
+	for (guint i = 0; i < destinations->len; i++)
+		add_pair(traces, rail_of(fabric, end_at(destinations, i)), NULL,
+			 end_at(destinations, i));
+	if (traces->pairing == PAIRING_BY_NAME)
+		qsort(traces->all, traces->end - traces->all, sizeof(*traces->all), compare_rails);
+}
+
+static bool make_pairs(struct traces *traces, GError **error)
+{
+	const struct fabric *fabric = traces->fabric;
+	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct trace_end));
+	g_autoptr(GArray) destinations = g_array_new(false, false, sizeof(struct trace_end));
+
+	if (!find_ends(fabric, traces->names[TRACE_SOURCE], sources, error) ||
+	    !find_ends(fabric, traces->names[TRACE_DESTINATION], destinations, error))
+		return false;
+	traces->all = traces->end = g_new(struct trace, sources->len + destinations->len);
+	traces->pairing = choose_pairing(fabric, sources, destinations);
+	if (traces->pairing == PAIRING_ONE_PAIR)
+		add_pair(traces, NULL, end_at(sources, 0), end_at(destinations, 0));
+	else if (traces->pairing == PAIRING_ALL_TO_ONE)
+		pair_all_to_one(traces, sources, destinations);
+	else
+		pair_rails(traces, sources, destinations);
+	if (traces->end > traces->all)
+		return true;
+	if (sources->len > 1)
+		return fail(error, "the source and the destination are the same host");
+	return fail(error, "the source and the destination are the same port, %s",
+		    port_label(fabric, end_at(sources, 0)->port).text);
 }
 
 /* Live, each switch on the way is asked for the one block that holds the LID. */
@@ -65,63 +190,84 @@ static bool follow(struct wire *wire, struct fabric *fabric, struct direction *d
 	}
 }
 
-/* By port: both ends of each link on the way. Free it. */
-static bool *mark_ports(const struct trace *trace)
+static bool follow_both_ways(struct wire *wire, struct fabric *fabric, struct trace *trace,
+			     GError **error)
 {
-	bool *marks = g_new0(bool, trace->fabric->ports->len);
+	struct trace_end source = trace->ends[TRACE_SOURCE];
+	struct trace_end destination = trace->ends[TRACE_DESTINATION];
 
-	for (const struct direction *direction = trace->directions; direction->name; direction++)
-		for (guint hop = 0; hop < direction->path.exits->len; hop++)
-			mark_link(trace->fabric, path_exit_at(&direction->path, hop), marks);
+	if (!is_unicast_lid(source.lid) || !is_unicast_lid(destination.lid))
+		return true;
+	trace->directions[0] = (struct direction){ "forward", source, destination, { 0 } };
+	trace->directions[1] = (struct direction){ "back", destination, source, { 0 } };
+	return follow(wire, fabric, &trace->directions[0], error) &&
+	       follow(wire, fabric, &trace->directions[1], error);
+}
+
+/* By port: both ends of each link on the way. Free it. */
+static bool *mark_ports(const struct traces *traces)
+{
+	bool *marks = g_new0(bool, traces->fabric->ports->len);
+
+	for (struct trace *trace = traces->all; trace < traces->end; trace++)
+		for (const struct direction *way = trace->directions; way->name; way++)
+			for (guint hop = 0; hop < way->path.exits->len; hop++)
+				mark_link(traces->fabric, path_exit_at(&way->path, hop), marks);
 	return marks;
 }
 
-bool trace_between(struct trace *trace, struct wire *wire, struct fabric *fabric, const char *from,
-		   const char *to, GError **error)
+bool trace_between(struct traces *traces, struct wire *wire, struct fabric *fabric,
+		   const char *from, const char *to, GError **error)
 {
-	struct trace_end source = { 0 }, destination = { 0 };
-
-	if (!find_endpoint(fabric, from, &source, error) ||
-	    !find_endpoint(fabric, to, &destination, error))
+	*traces = (struct traces){ .fabric = fabric, .names = { from, to } };
+	if (!make_pairs(traces, error))
 		return false;
-	if (source.port == destination.port)
-		return fail(error, "the source and the destination are the same port, %s",
-			    port_label(fabric, source.port).text);
 	if (!wire && !(fabric->topics & TOPIC_BIT(TOPIC_ROUTING)))
 		return fail(error,
 			    "%s has no forwarding tables; add them with a second --from, or store "
 			    "them with 'scan --routing'",
 			    fabric->source);
-	*trace = (struct trace){ fabric,
-				 { { "forward", source, destination, { 0 } },
-				   { "back", destination, source, { 0 } } } };
-	if (!follow(wire, fabric, &trace->directions[0], error) ||
-	    !follow(wire, fabric, &trace->directions[1], error))
-		return false;
+	for (struct trace *trace = traces->all; trace < traces->end; trace++)
+		if (!follow_both_ways(wire, fabric, trace, error))
+			return false;
 
-	g_autofree bool *ports = mark_ports(trace);
+	g_autofree bool *ports = mark_ports(traces);
 
 	return !wire || wire_read_counters(wire, fabric, ports, 0, error);
 }
 
-enum severity trace_verdict(const struct trace *trace)
+static enum severity verdict_of_paths(const struct trace *trace)
 {
-	g_autofree bool *ports = mark_ports(trace);
-	bool is_unknown = false;
+	enum severity verdict = SEVERITY_INFO;
 
-	for (const struct direction *direction = trace->directions; direction->name; direction++) {
-		if (direction->path.fate != FATE_DELIVERED && direction->path.fate != FATE_UNKNOWN)
+	if (!trace->directions[0].name)
+		return trace_lacks_an_end(trace) ? SEVERITY_WARNING : SEVERITY_ERROR;
+	for (const struct direction *way = trace->directions; way->name; way++) {
+		if (way->path.fate == FATE_UNKNOWN)
+			verdict = SEVERITY_WARNING;
+		else if (way->path.fate != FATE_DELIVERED)
 			return SEVERITY_ERROR;
-		is_unknown |= direction->path.fate == FATE_UNKNOWN;
 	}
-	for_each_port(trace->fabric, port)
-		is_unknown |=
-			ports[port] && counters_of(trace->fabric, port)->reading > READING_REFUSED;
-	return is_unknown ? SEVERITY_WARNING : SEVERITY_INFO;
+	return verdict;
 }
 
-void trace_clear(struct trace *trace)
+enum severity traces_verdict(const struct traces *traces)
 {
-	for (struct direction *direction = trace->directions; direction->name; direction++)
-		path_clear(&direction->path);
+	g_autofree bool *ports = mark_ports(traces);
+	enum severity verdict = SEVERITY_INFO;
+
+	for_each_port(traces->fabric, port)
+		if (ports[port] && counters_of(traces->fabric, port)->reading > READING_REFUSED)
+			verdict = SEVERITY_WARNING;
+	for (struct trace *trace = traces->all; trace < traces->end; trace++)
+		verdict = MAX(verdict, verdict_of_paths(trace));
+	return verdict;
+}
+
+void traces_clear(struct traces *traces)
+{
+	for (struct trace *trace = traces->all; trace != traces->end; trace++)
+		for (struct direction *way = trace->directions; way->name; way++)
+			path_clear(&way->path);
+	g_free(traces->all);
 }

@@ -5,13 +5,17 @@
 #include "run/wire.h"
 
 /*
- * Follows the way between two nodes, as the user names them, and reads the counters along it.
- * `wire` is NULL if the snapshot is all there is. Clear the trace also after a failure.
+ * Follows the way between two nodes, as the user names them, and reads the counters along it. A
+ * host with several adapters gives a trace for each rail. `wire` is NULL if the snapshot is all
+ * there is. Clear the traces also after a failure.
  */
-bool trace_between(struct trace *trace, struct wire *wire, struct fabric *fabric, const char *from,
-		   const char *to, GError **error);
-/* An error if packets are lost, and a warning if the way or its counters are not known. */
-enum severity trace_verdict(const struct trace *trace);
-void trace_clear(struct trace *trace);
-typedef struct trace Trace;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trace, trace_clear)
+bool trace_between(struct traces *traces, struct wire *wire, struct fabric *fabric,
+		   const char *from, const char *to, GError **error);
+/*
+ * The worst of all rails. It is an error if packets are lost or an adapter has no LID, and a
+ * warning if a host lacks a rail, or if the way or its counters are not known.
+ */
+enum severity traces_verdict(const struct traces *traces);
+void traces_clear(struct traces *traces);
+typedef struct traces Traces;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Traces, traces_clear)
