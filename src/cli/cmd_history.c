@@ -1,12 +1,10 @@
 /* ibvet history */
 #include "store/history.h"
 
-#include "base/error.h"
 #include "cli/commands.h"
-#include "fabric/lookup.h"
-#include "fabric/names.h"
 #include "report/table.h"
 #include "run/history.h"
+#include "run/stored_ports.h"
 
 enum {
 	SCANS_ON_SCREEN = 10,
@@ -69,65 +67,17 @@ static void print_overview(const struct options *options, struct listing *listin
 	}
 }
 
-/* By port, or NULL if the snapshot lacks what the operand names. */
-static bool *select_in(const struct options *options, struct fabric *fabric, GError **error)
-{
-	g_autoptr(GArray) selections = g_array_new(false, false, sizeof(struct selection));
-
-	fabric_name_nodes(fabric, options->settings.name_map);
-	if (!fabric_select(fabric, options->operands->pdata[0], selections, error))
-		return NULL;
-
-	bool *selected = g_new0(bool, fabric->ports->len);
-
-	for (guint i = 0; i < selections->len; i++) {
-		struct selection selection = g_array_index(selections, struct selection, i);
-
-		for (unsigned number = 0; number <= node_at(fabric, selection.node)->port_count;
-		     number++) {
-			uint32_t port = port_index(fabric, selection.node, number);
-
-			selected[port] |= selection.port == NONE || selection.port == port;
-		}
-	}
-	return selected;
-}
-
-/* In the newest snapshot that has the node, which may be gone by now. The first error stands. */
-static bool *select_in_any(const struct options *options, struct store *store,
-			   struct fabric **found, GError **error)
-{
-	g_autoptr(GArray) scans = store_list_last_sightings(store);
-	g_autoptr(GError) first = NULL;
-
-	if (!store_check(store, error))
-		return NULL;
-	for (guint i = 0; i < scans->len; i++) {
-		g_autoptr(Fabric) fabric =
-			store_load_baseline(store, g_array_index(scans, int64_t, i), error);
-
-		if (!fabric)
-			return NULL;
-
-		bool *selected = select_in(options, fabric, first ? NULL : &first);
-
-		if (selected) {
-			*found = g_steal_pointer(&fabric);
-			return selected;
-		}
-	}
-	fail(error, "%s", first ? first->message : "the history has no scan of a fabric");
-	return NULL;
-}
-
 static bool print_timeline(const struct options *options, struct listing *listing, GError **error)
 {
-	g_autoptr(Fabric) fabric = NULL;
-	g_autofree bool *selected = select_in_any(options, listing->store, &fabric, error);
-	struct listing narrowed = { listing->store, listing->since_us, false, fabric, selected };
+	g_auto(StoredPorts) ports = { 0 };
 
-	if (!selected)
+	if (!stored_ports_find(&ports, listing->store, options->settings.name_map,
+			       options->operands->pdata[0], error))
 		return false;
+
+	struct listing narrowed = { listing->store, listing->since_us, false, ports.fabric,
+				    (const bool *)ports.selected->data };
+
 	if (print_as_data(options, &events_table, &narrowed))
 		return true;
 	if (!table_write_lines(stdout, &events_table, &narrowed,

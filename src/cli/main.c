@@ -71,7 +71,7 @@ static const struct command {
 	  "  ibvet diff 12 15                      as 'ibvet history' numbers them\n"
 	  "  ibvet diff monday.txt ibdiagnet2.db_csv\n"
 	  "  ibvet diff monday.txt                 against the live fabric\n" },
-	{ "history", "[NODE[:PORT]] ", 1, WITH_HISTORY | OPTIONS_NAMES | OPTIONS_HISTORY,
+	{ "history", "[NODE[:PORT]|HOSTS] ", 1, WITH_HISTORY | OPTIONS_NAMES | OPTIONS_HISTORY,
 	  "text|json|csv", cmd_history,
 	  "List the stored scans and what keeps failing, or one port's timeline",
 	  "  ibvet history --since 7d\n"
