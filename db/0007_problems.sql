@@ -18,6 +18,7 @@ ALTER TABLE stored_scans ADD COLUMN cables_with_speed INTEGER NOT NULL DEFAULT 0
 ALTER TABLE stored_probes ADD COLUMN interrupted INTEGER NOT NULL DEFAULT 0;
 
 -- The ends of findings that are not in their scan's snapshot. In stored_places their node is -1.
+-- Also those of a finding that an earlier run made.
 CREATE TABLE stored_absent_ends (
 	scan INTEGER NOT NULL REFERENCES stored_scans,
 	finding INTEGER NOT NULL,
@@ -31,6 +32,7 @@ CREATE TABLE stored_absent_ends (
 	argument TEXT NOT NULL,
 	cage TEXT,
 	serial TEXT,
+	hosts TEXT,
 	PRIMARY KEY (scan, finding, position, is_peer)
 ) WITHOUT ROWID;
 
@@ -59,9 +61,9 @@ CREATE TABLE stored_problems (
 	symptom INTEGER NOT NULL,
 	-- Its place: a cable, one end, or none.
 	guid INTEGER, port INTEGER, name TEXT, description TEXT, label TEXT, argument TEXT,
-	cage TEXT, serial TEXT,
+	cage TEXT, serial TEXT, hosts TEXT,
 	peer_guid INTEGER, peer_port INTEGER, peer_name TEXT, peer_description TEXT, peer_label TEXT,
-	peer_argument TEXT, peer_cage TEXT, peer_serial TEXT,
+	peer_argument TEXT, peer_cage TEXT, peer_serial TEXT, peer_hosts TEXT,
 	-- When it first was a warning or an error. A problem that never was is deleted as it closes.
 	alarm_scan INTEGER,
 	alarm_us INTEGER,
@@ -163,8 +165,10 @@ SELECT NULL, x.fabric, x.imported, x.first_us, x.time_us, nullif(x.scope, 'clear
 	x.cause IS NOT NULL,
 	x.guid, x.port, a.name, a.description, a.name || iif(x.port, ' port ' || x.port, ''),
 	printf('0x%016x:', x.guid) || x.port, NULL, NULL,
+	iif(a.type = 1, substr(a.name, 1, instr(replace(a.name, '/', ' ') || ' ', ' ') - 1), NULL),
 	x.peer_guid, x.peer_port, b.name, b.description, b.name || ' port ' || x.peer_port,
 	printf('0x%016x:', x.peer_guid) || x.peer_port, NULL, NULL,
+	iif(b.type = 1, substr(b.name, 1, instr(replace(b.name, '/', ' ') || ' ', ' ') - 1), NULL),
 	x.alarm_scan, first.time_us, first.severity,
 	(SELECT message FROM stored_findings WHERE scan = first.scan AND position = first.position),
 	x.alarm_scans, x.looked_again, (SELECT time_us FROM stored_scans WHERE id = x.looked_again)

@@ -83,7 +83,7 @@ CREATE VIEW scan_findings AS
 SELECT f.scan, f.position, f.id, f.check_name AS "check", f.severity, f.message, f.action,
 	(SELECT c.id FROM stored_findings c WHERE c.scan = f.scan AND c.position = f.cause) AS cause,
 	f.waiver, strftime('%Y-%m-%dT%H:%M:%SZ', f.since_us / 1000000, 'unixepoch') AS since,
-	f.since_us = (SELECT time_us FROM stored_scans WHERE id = f.scan) AS new
+	f.since_us = (SELECT time_us FROM stored_scans WHERE id = f.scan) AS new, f.state, f.note
 FROM stored_findings f;
 
 CREATE VIEW scan_evidence AS
@@ -99,6 +99,7 @@ SELECT s.id AS scan, f.id, f.check_name AS "check", f.severity,
 	coalesce(b.name, y.name) AS peer_name, p.peer_port, f.message, f.action
 FROM stored_scans s
 	JOIN stored_findings f ON f.scan = s.id AND f.cause IS NULL AND f.severity <> 'info'
+		AND f.state <> 'acknowledged'
 	LEFT JOIN stored_places p ON p.scan = s.id AND p.finding = f.position
 	LEFT JOIN stored_nodes a ON a.topology = s.topology AND a.node = p.node
 	LEFT JOIN stored_nodes b ON b.topology = s.topology AND b.node = p.peer_node
@@ -137,7 +138,7 @@ FROM scan_subnet_managers WHERE scan = (SELECT max(id) FROM stored_scans WHERE k
 
 CREATE VIEW findings AS
 SELECT
-	position, id, "check", severity, message, action, cause, waiver, since, new
+	position, id, "check", severity, message, action, cause, waiver, since, new, state, note
 FROM scan_findings WHERE scan = (SELECT max(id) FROM stored_scans);
 
 CREATE VIEW evidence AS
@@ -208,7 +209,7 @@ CREATE VIEW actions AS
 SELECT strftime('%Y-%m-%dT%H:%M:%SZ', time_us / 1000000, 'unixepoch') AS time, action,
 	printf('0x%016x', guid) AS guid, name, port,
 	iif(peer_guid IS NULL, NULL, printf('0x%016x', peer_guid)) AS peer_guid, peer_name,
-	peer_port, user, state_before AS "before", state_after AS "after", result, undo, fabric
+	peer_port, user, state_before AS "before", state_after AS "after", result, undo, fabric, reason
 FROM stored_actions ORDER BY id;
 
 -- Each check at each place of the live fabrics: those that are open, and alarms that have closed.
@@ -218,5 +219,6 @@ SELECT fabric, report_id AS id, check_name AS "check", severity,
 	iif(peer_guid IS NULL, NULL, printf('0x%016x', peer_guid)) AS peer_guid, peer_name, peer_port,
 	message, strftime('%Y-%m-%dT%H:%M:%SZ', first_us / 1000000, 'unixepoch') AS since,
 	strftime('%Y-%m-%dT%H:%M:%SZ', last_us / 1000000, 'unixepoch') AS last_seen,
-	strftime('%Y-%m-%dT%H:%M:%SZ', closed_us / 1000000, 'unixepoch') AS closed
+	strftime('%Y-%m-%dT%H:%M:%SZ', closed_us / 1000000, 'unixepoch') AS closed,
+	iif(ack_severity IS NULL, state, 'acknowledged') AS state, coalesce(retirement, ack_note, note) AS note
 FROM stored_problems WHERE NOT imported;

@@ -136,6 +136,8 @@ function readFinding(stream, ports) {
     message: stream.text(),
     action: stream.text(),
     waiver: stream.text(),
+    state: stream.text(),
+    note: stream.text(),
     isNew: Boolean(stream.number()),
     since: stream.number(),
     evidence: stream.counted(() => `${stream.text()}: ${stream.text()}`),

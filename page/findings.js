@@ -15,7 +15,7 @@ const portsOf = (places) => endsOf(places).filter((port) => !port.isAbsent);
 /* The places of a finding that have all the words which its own text lacks; null if it is no match. */
 function search(finding, words) {
   const own = [finding.id, finding.check, finding.message, finding.action, finding.waiver,
-    ...finding.evidence, ...finding.symptoms].join('\n').toLowerCase();
+    finding.state, finding.note, ...finding.evidence, ...finding.symptoms].join('\n').toLowerCase();
   const textOf = (place) => {
     place.text = place.text ||
       [placeText(place), ...endsOf([place]).map((port) => port.node.guid)].join('\n').toLowerCase();
@@ -40,6 +40,7 @@ function remarks(finding, places) {
   return [
     html('p', {}, html('b', {}, 'Do: '), finding.action),
     finding.waiver && html('p', {}, `Note: ${finding.waiver}`),
+    finding.note && html('p', {}, `Note: ${finding.note}`),
     places.length < finding.places.length &&
       html('p', {}, `The search leaves ${places.length} of its ${finding.places.length} places.`),
     finding.isCutShort && html('p', {}, 'Not all its places fit this page; report.json has them.'),
@@ -58,6 +59,7 @@ function findingBody(finding, places, map) {
 }
 
 function age(finding) {
+  if (finding.state !== 'open') return html('span', { class: 'quiet' }, finding.state.replaceAll('_', ' '));
   if (finding.isNew) return html('span', { class: 'new' }, 'new');
   return html('span', { class: 'quiet' }, finding.since && `since ${timeText(finding.since)}`);
 }

@@ -60,13 +60,15 @@ WITH runs AS (
 	UNION ALL
 	SELECT time_us, NULL, guid, port, 0, action, iif(action = 'clear', 'by ' || user,
 		printf('by %s: %s (%s -> %s)', user, result, state_before, coalesce(state_after, 'unknown')))
-	FROM stored_actions JOIN chosen USING (guid, port)
+		|| coalesce('; ' || reason, '')
+	FROM stored_actions JOIN chosen USING (guid, port) WHERE action <> 'retire'
 	UNION ALL
 	SELECT alarm_us, alarm_scan, own_guid, own_port, 3, alarm_severity,
 		check_name || ': ' || alarm_message
 	FROM alarms
 	UNION ALL
-	SELECT closed_us, closed_scan, own_guid, own_port, 4, 'cleared', check_name
+	SELECT closed_us, closed_scan, own_guid, own_port, 4,
+		iif(retirement IS NULL, 'cleared', 'retired'), check_name || coalesce(': ' || retirement, '')
 	FROM alarms WHERE closed_us IS NOT NULL
 )
 SELECT strftime('%Y-%m-%dT%H:%M:%SZ', time_us / 1000000, 'unixepoch'), scan, printf('0x%016x', guid),

@@ -78,7 +78,7 @@ bool host_list_expand(const char *list, GPtrArray *names, GError **error)
 	return names->len > before || fail(error, "the list is empty");
 }
 
-/* A name's last number. */
+/* The number that a name ends in. Slurm up to 23.02 takes no brackets before a suffix. */
 struct numbered {
 	const char *name;
 	int start, digits; /* no digits if it has none, or too many */
@@ -89,8 +89,6 @@ static struct numbered numbered(const char *name)
 {
 	int end = (int)strlen(name), start;
 
-	while (end && !g_ascii_isdigit(name[end - 1]))
-		end--;
 	for (start = end; start && g_ascii_isdigit(name[start - 1]);)
 		start--;
 	if (end - start > MAX_DIGITS)
@@ -99,15 +97,9 @@ static struct numbered numbered(const char *name)
 				  g_ascii_strtoull(name + start, NULL, 10) };
 }
 
-static const char *suffix_of(struct numbered name)
-{
-	return name.name + name.start + name.digits;
-}
-
 static bool differ_in_number(struct numbered a, struct numbered b)
 {
-	return a.digits && b.digits && a.start == b.start && !strncmp(a.name, b.name, a.start) &&
-	       !strcmp(suffix_of(a), suffix_of(b));
+	return a.digits && b.digits && a.start == b.start && !strncmp(a.name, b.name, a.start);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -155,7 +147,7 @@ char *host_list_compress(GPtrArray *names)
 		}
 		g_string_append_printf(list, "%.*s[", name.start, name.name);
 		append_ranges(list, names, first, end);
-		g_string_append_printf(list, "]%s", suffix_of(name));
+		g_string_append_c(list, ']');
 	}
 	return g_string_free(list, false);
 }
@@ -165,4 +157,15 @@ char *host_key(const char *name)
 	const char *host = strchr(name, '@') ? strchr(name, '@') + 1 : name;
 
 	return g_ascii_strdown(host, (gssize)strcspn(host, "."));
+}
+
+char *host_list_brief(GPtrArray *names)
+{
+	enum {
+		LONGEST = 120
+	};
+	g_autofree char *list = host_list_compress(names);
+
+	return strlen(list) > LONGEST ? g_strdup_printf("%.*s...", LONGEST, list)
+				      : g_steal_pointer(&list);
 }

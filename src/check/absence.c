@@ -1,7 +1,10 @@
 /* Planned devices that are not in the fabric: one finding for a switch, not one for each cable. */
 #include "check/cabling.h"
 
+#include "base/host_list.h"
+#include "base/intern.h"
 #include "base/suggest.h"
+#include "fabric/hosts.h"
 
 #include <string.h>
 
@@ -10,6 +13,7 @@ struct absentee {
 	char *name;
 	const struct planned_link *first_link;
 	GArray *facing_ports; /* of the fabric, which should lead to it */
+	GPtrArray *hosts; /* that it is part of, or that are cabled to it */
 	unsigned cables, hosts_behind;
 	bool is_switch;
 	bool is_part; /* unnamed adapters of a host that is there */
@@ -21,6 +25,7 @@ static void absentee_free(void *data)
 
 	g_free(absentee->name);
 	g_array_unref(absentee->facing_ports);
+	g_ptr_array_unref(absentee->hosts);
 	g_free(absentee);
 }
 
@@ -63,6 +68,7 @@ static struct absentee *absentee_for(struct absentees *all, const struct planned
 		absentee->name = g_steal_pointer(&name);
 		absentee->first_link = link;
 		absentee->facing_ports = g_array_new(false, false, sizeof(uint32_t));
+		absentee->hosts = g_ptr_array_new_with_free_func(g_free);
 		g_ptr_array_add(all->list, absentee);
 	} else if (g_ascii_strcasecmp(name, absentee->name)) {
 		g_free(absentee->name);
@@ -96,6 +102,30 @@ static const struct node *lookalike(const struct absentee *absentee, const struc
 			       !differ_in_digits_only(absentee->name, node_of(fabric, peer)->name)
 		       ? node_of(fabric, peer)
 		       : NULL;
+}
+
+static void note_host(struct absentee *absentee, const struct planned_device *device)
+{
+	char *host = seems_switch(device) || device->end->is_unnamed
+			     ? NULL
+			     : host_name_in(device->end->system);
+
+	if (host)
+		g_ptr_array_add(absentee->hosts, host);
+}
+
+static void add_facing_ports(struct finding *finding, const struct absentee *absentee,
+			     const struct fabric *fabric)
+{
+	g_autofree char *hosts = absentee->hosts->len ? host_list_compress(absentee->hosts) : NULL;
+
+	for (guint i = 0; i < absentee->facing_ports->len; i++) {
+		struct end end = end_of_port(g_array_index(absentee->facing_ports, uint32_t, i));
+
+		end_describe(&end, fabric);
+		end.hosts = intern_text(hosts);
+		finding_add_named_end(finding, end);
+	}
 }
 
 static void report(const struct absentee *absentee, const struct fabric *fabric,
@@ -139,8 +169,7 @@ static void report(const struct absentee *absentee, const struct fabric *fabric,
 				   absentee->is_switch ? "" : ", and has its driver loaded");
 	finding_add_text(finding, "expected", absentee->name);
 	finding_add_number(finding, "cables", absentee->cables);
-	for (guint i = 0; i < absentee->facing_ports->len; i++)
-		finding_add_end(finding, g_array_index(absentee->facing_ports, uint32_t, i));
+	add_facing_ports(finding, absentee, fabric);
 	finding->weight = absentee->cables;
 	finding->cuts_routes = absentee->is_switch;
 	if (absentee->cables == 1)
@@ -234,6 +263,7 @@ void check_absent_devices(const struct run *run, GPtrArray *findings)
 		struct absentee *absentee = absentee_for(&all, device, link);
 
 		absentee->cables++;
+		note_host(absentee, seems_switch(device) ? other : device);
 		absentee->hosts_behind +=
 			both_absent && seems_switch(device) && !seems_switch(other);
 		if (link->ports[!(i % 2)] != NONE)

@@ -14,15 +14,20 @@ check_family check_reach, check_links, check_rates, check_counters, check_identi
 	check_uplinks, check_rails;
 /* This one after those: it also adds the plan's labels and racks to the findings before it. */
 check_family check_cabling;
-/* This one last: it drops the findings that are outside the analysis's scope. */
-check_family narrow_to_scope;
-/* That without the finding about hosts that are absent. */
-check_family drop_outside_scope;
+/* These compare the scan with its inventory, and each host with its like. */
+check_family check_missing_links, check_missing_rails;
+/* That the hosts of the run's scope are there. */
+check_family check_scope;
 /* All of the above. */
 check_family check_everything;
 
+/* This one on screened findings: it notes in their evidence a part that several cables share. */
+check_family check_shared_parts;
 /* This one after the waivers: it keeps a run that has not seen everything from passing. */
 check_family check_completeness;
 
+/* Whether a finding with described ends matters to the hosts that the run is narrowed to, if any.
+ */
+bool finding_is_in_scope(const struct run *run, const struct finding *finding);
 /* For a port without a link: it is disabled, or the port is that the history says it led to. */
-bool link_is_disabled(const struct fabric *fabric, uint32_t port);
+bool link_is_disabled(const struct run *run, uint32_t port);

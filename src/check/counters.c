@@ -16,7 +16,7 @@ struct cable {
 	uint32_t ports[2];
 	const struct counters *counters[2];
 	const struct rise *rises[2];
-	bool saw_reboot;
+	enum drop_cause drop_cause;
 };
 
 struct offence {
@@ -207,42 +207,80 @@ static bool check_standing(const struct run *run, const struct cable *cable, GPt
 	return reported_drops;
 }
 
-static void check_rising(const struct run *run, const struct cable *cable, bool any_reboot,
+static bool exceeds(const struct rules *rules, enum counter counter, uint64_t count, double seconds)
+{
+	if (!count || is_explicit(rules, counter))
+		return count && (double)count >= rules->threshold[counter];
+	/* One drop kills a job, so no length of interval makes up for it. */
+	if (counter == COUNTER_LINK_DOWNED)
+		return rules->per_hour[counter] != LIMIT_OFF;
+	return (double)count > rules->per_hour[counter] * MAX(seconds, SHORTEST_INTERVAL_S) / 3600;
+}
+
+static bool is_explained(const struct run *run, const struct cable *cable, enum counter counter,
+			 bool any_came_or_went)
+{
+	if (is_explicit(run->rules, counter))
+		return false;
+	/* Packets for a host that is down find no route all over the fabric. */
+	if (counter == COUNTER_RCV_SWITCH_RELAY_ERRORS)
+		return any_came_or_went;
+	return cable->drop_cause &&
+	       (counter == COUNTER_LINK_DOWNED || counter == COUNTER_XMIT_DISCARDS);
+}
+
+/* With --since, what rose since the last scan is judged by itself too, lest it be averaged away. */
+static void check_rising(const struct run *run, const struct cable *cable, bool any_came_or_went,
 			 GPtrArray *findings)
 {
 	const struct rules *rules = run->rules;
-	bool rebooted = cable->saw_reboot;
 	struct offences rising;
+	bool is_recent = false;
+	uint64_t drops = 0;
 	double seconds = 0;
 
 	rising.count = 0;
 	for (unsigned end = 0; end < cable->end_count; end++)
 		for_each_counter(counter, JUDGED_COUNTER_COUNT) {
-			const struct rise *rise = cable->rises[end];
-			double count = (double)rise->value[counter];
-			double hours = MAX(rise->seconds, SHORTEST_INTERVAL_S) / 3600;
+			const struct rise *all = cable->rises[end],
+					  *step = trend_step(run->trend, cable->ports[end]);
+			uint64_t excused = all->value[counter] && is_explained(run, cable, counter,
+									       any_came_or_went)
+						   ? step->value[counter]
+						   : 0;
+			bool in_all = exceeds(rules, counter, all->value[counter] - excused,
+					      all->seconds);
+			bool in_step = exceeds(rules, counter, step->value[counter] - excused,
+					       step->seconds);
+			const struct rise *rise = in_all ? all : step;
 			bool by_user = is_explicit(rules, counter);
-			double limit =
-				by_user ? rules->threshold[counter] : rules->per_hour[counter];
-			/* Packets for a host that is down find no route all over the fabric. */
-			bool explained = counter == COUNTER_RCV_SWITCH_RELAY_ERRORS
-						 ? any_reboot
-						 : rebooted && (counter == COUNTER_LINK_DOWNED ||
-								counter == COUNTER_XMIT_DISCARDS);
 
-			if (!rise->value[counter] ||
-			    (by_user ? count < limit : explained || count <= limit * hours))
+			if (!in_all && !in_step)
 				continue;
-			rising.list[rising.count++] =
-				(struct offence){ cable->ports[end], counter, rise->value[counter],
-						  limit, by_user };
+			rising.list[rising.count++] = (struct offence){
+				cable->ports[end], counter, rise->value[counter] - excused,
+				by_user ? rules->threshold[counter] : rules->per_hour[counter],
+				by_user
+			};
 			seconds = MAX(seconds, rise->seconds);
+			is_recent |= in_step;
+			if (counter == COUNTER_LINK_DOWNED)
+				drops = MAX(drops, rise->value[counter] - excused);
 		}
-	if (rising.count)
-		finding_add_number(report(run->fabric, &rising, CHECK_COUNTER_RISING, "gained",
-					  label_printf(" in %s", duration_label(seconds).text).text,
-					  findings),
-				   "seconds", round(seconds * 10) / 10);
+	if (!rising.count)
+		return;
+
+	struct finding *finding =
+		report(run->fabric, &rising, CHECK_COUNTER_RISING, "gained",
+		       label_printf(" in %s", duration_label(seconds).text).text, findings);
+
+	finding_add_number(finding, "seconds", round(seconds * 10) / 10);
+	finding->looks_back = !is_recent;
+	if (drops)
+		finding_add_number(finding, "drops", (double)drops);
+	if (worst_of(&rising)->counter == COUNTER_LINK_DOWNED)
+		finding_set_action(finding, "if nobody touched this cable, reseat both ends or "
+					    "replace it; then run 'ibvet clear NODE:PORT'");
 }
 
 static void note(const struct fabric *fabric, uint32_t port, enum check_id check,
@@ -293,7 +331,7 @@ static void check_reading(const struct fabric *fabric, uint32_t port, GPtrArray 
 	finding_add_end(finding, port);
 }
 
-static void check_cable(const struct run *run, const struct cable *cable, bool any_reboot,
+static void check_cable(const struct run *run, const struct cable *cable, bool any_came_or_went,
 			GPtrArray *findings)
 {
 	const struct fabric *fabric = run->fabric;
@@ -302,8 +340,10 @@ static void check_cable(const struct run *run, const struct cable *cable, bool a
 				 cable->rises[1]->value[COUNTER_LINK_DOWNED];
 
 	if (run->trend)
-		check_rising(run, cable, any_reboot, findings);
-	if (cable->saw_reboot)
+		check_rising(run, cable, any_came_or_went, findings);
+	if (cable->drop_cause > DROP_BY_HOST)
+		return;
+	if (cable->drop_cause == DROP_BY_HOST)
 		note(fabric, cable->ports[0], CHECK_COUNTER_REBOOT,
 		     "dropped since the baseline, as a restart of one end makes it",
 		     "dropped since the baseline, as restarts make them", findings);
@@ -318,21 +358,56 @@ static void check_cable(const struct run *run, const struct cable *cable, bool a
 		     "count link drops and discards as reboots leave them", findings);
 }
 
+static void report_restart(const struct run *run, uint32_t node, GPtrArray *findings)
+{
+	unsigned links = 0, back = 0;
+
+	for_each_port_of(run->fabric, node, port) {
+		links += peer_of(run->fabric, port) != NONE;
+		back += inventory_is_back(run->inventory, port);
+	}
+
+	/* If a scan found it gone, that has been told. */
+	struct finding *finding = finding_add(
+		findings, CHECK_SWITCH_RESTARTED, back ? SEVERITY_INFO : SEVERITY_WARNING,
+		"has restarted, or lost its %u links at once, since %s", links,
+		time_label(trend_baseline(run->trend)->time_us).text);
+
+	finding_set_plural(finding, "have restarted, or lost all their links at once");
+	finding_add_end(finding, port_index(run->fabric, node, 0));
+}
+
+static bool any_link_came_or_went(const struct run *run, const uint8_t *causes)
+{
+	for (guint i = 0; run->inventory && i < run->inventory->links->len; i++) {
+		const struct missing_link *link = run->inventory->links->pdata[i];
+
+		if (link->has_ended || link->missed_us >= trend_baseline(run->trend)->time_us)
+			return true;
+	}
+	for_each_port(run->fabric, port)
+		if (causes[port])
+			return true;
+	return false;
+}
+
 void check_counters(const struct run *run, GPtrArray *findings)
 {
 	const struct fabric *fabric = run->fabric;
-	g_autofree bool *is_restarted = find_restarts(run);
-	bool any_reboot = memchr(is_restarted, true, fabric->ports->len);
+	g_autofree uint8_t *causes = explain_drops(run, run->trend);
+	bool any_came_or_went = run->trend && any_link_came_or_went(run, causes);
 
 	for_each_port(fabric, port) {
 		check_reading(fabric, port, findings);
+		if (causes[port] && !port_at(fabric, port)->number)
+			report_restart(run, port_at(fabric, port)->node, findings);
 		if (peer_of(fabric, port) < port)
 			continue;
 
 		struct cable cable = cable_at(run, port);
 
-		cable.saw_reboot = is_restarted[port];
+		cable.drop_cause = causes[port];
 		if (cable.counters[0]->known || cable.counters[1]->known)
-			check_cable(run, &cable, any_reboot, findings);
+			check_cable(run, &cable, any_came_or_went, findings);
 	}
 }

@@ -1,6 +1,7 @@
 #include "check/coverage.h"
 
 #include "base/host_list.h"
+#include "check/missing.h"
 #include "fabric/values.h"
 
 #include <string.h>
@@ -12,6 +13,9 @@ struct coverage {
 	uint8_t *link_statuses; /* by the port that sends */
 	uint8_t *tests; /* by port: a bit for each enum traffic_test that gave a figure there */
 	GHashTable *hosts; /* the host_key() of each that gave any figure */
+	/* Made on first use: */
+	GHashTable *missing_ends;
+	struct hosts *scanned_hosts;
 };
 
 static void note_traffic(struct coverage *coverage, const struct probing *probing)
@@ -45,7 +49,9 @@ struct coverage *coverage_new(const struct run *run)
 				     g_new0(bool, fabric->ports->len + 1),
 				     g_new0(uint8_t, fabric->ports->len + 1),
 				     g_new0(uint8_t, fabric->ports->len + 1),
-				     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+				     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+				     NULL,
+				     NULL };
 
 	for (uint32_t i = 0; i < fabric->incidents->len; i++) {
 		const struct incident *incident = incident_at(fabric, i);
@@ -65,6 +71,8 @@ void coverage_free(struct coverage *coverage)
 	g_free(coverage->link_statuses);
 	g_free(coverage->tests);
 	g_hash_table_unref(coverage->hosts);
+	g_clear_pointer(&coverage->missing_ends, g_hash_table_unref);
+	g_clear_pointer(&coverage->scanned_hosts, hosts_free);
 	g_free(coverage);
 }
 
@@ -181,9 +189,26 @@ static bool port_examined(const struct coverage *coverage, const struct check *c
 	if (check->traits & CHECK_BLAMES_CABLE && port_at(fabric, port)->number)
 		return peer != NONE && was_read(coverage, check, port) &&
 		       was_read(coverage, check, peer);
-	if (check == &checks[CHECK_LINK_DOWN] && peer == NONE)
-		return false;
 	return was_read(coverage, check, port);
+}
+
+/* Such a host is not compared with its like, so that says nothing of it. */
+static bool has_missing_link(const struct run *run, const char *host)
+{
+	for (guint i = 0; run->inventory && i < run->inventory->links->len; i++) {
+		const struct missing_link *link = run->inventory->links->pdata[i];
+
+		if (!link->has_ended && !g_strcmp0(link->ends[1].hosts, host))
+			return true;
+	}
+	return false;
+}
+
+static bool host_was_scanned(struct coverage *coverage, const char *name)
+{
+	if (!coverage->scanned_hosts)
+		coverage->scanned_hosts = hosts_new(coverage->run->fabric);
+	return hosts_find(coverage->scanned_hosts, name) && !has_missing_link(coverage->run, name);
 }
 
 static bool has_master(const struct fabric *fabric)
@@ -207,6 +232,50 @@ static bool scan_has_topic(const struct run *run, const struct check *check,
 	return check != &checks[CHECK_LINK_FLAPPING] || run->has_history;
 }
 
+/* A cable stays missing while something larger hides it, so that it keeps its age. */
+static bool is_still_missing(struct coverage *coverage, const struct finding *earlier)
+{
+	const struct inventory *inventory = coverage->run->inventory;
+
+	if (!coverage->missing_ends) {
+		coverage->missing_ends = g_hash_table_new(end_hash, end_equal);
+		for_each_missing_link(inventory, link)
+			for (int side = 0; side < 2 && !link->has_ended && !link->is_retired;
+			     side++)
+				if (link->ends[side].peer == NONE)
+					g_hash_table_add(coverage->missing_ends, &link->ends[side]);
+	}
+	for (guint i = 0; i < earlier->ends->len; i++)
+		if (g_hash_table_contains(coverage->missing_ends, finding_end_at(earlier, i)))
+			return true;
+	return false;
+}
+
+static bool is_off_the_plan(const struct run *run, uint32_t port)
+{
+	return run->plan_match && port != NONE && inventory_missing_at(run->inventory, port) &&
+	       !plan_expects(run, inventory_missing_at(run->inventory, port));
+}
+
+/* What the inventory yields is worked out anew in every scan, whichever hosts it is narrowed to. */
+static bool inventory_examined(struct coverage *coverage, const struct finding *earlier,
+			       const struct provenance *provenance)
+{
+	const struct run *run = coverage->run;
+
+	if (!run->inventory || provenance->is_of_another_subnet)
+		return false;
+	return earlier->check != &checks[CHECK_LINK_DOWN] || !is_still_missing(coverage, earlier) ||
+	       is_off_the_plan(run, port_of(coverage, earlier, 0));
+}
+
+static bool reads_inventory(const struct finding *finding)
+{
+	return finding->check->traits & CHECK_READS_INVENTORY ||
+	       (finding->check == &checks[CHECK_UNREACHABLE] &&
+		!finding_end_at(finding, 0)->number);
+}
+
 /* One dead node leaves every scan incomplete, which must not keep all else from closing. */
 static enum look scan_look(struct coverage *coverage, const struct finding *earlier,
 			   const struct provenance *provenance)
@@ -219,8 +288,16 @@ static enum look scan_look(struct coverage *coverage, const struct finding *earl
 
 	if (!scan_has_topic(run, check, provenance))
 		return LOOK_NONE;
-	if (check == &checks[CHECK_SM_NONE] && !provenance->is_of_another_subnet &&
-	    has_master(run->fabric))
+	if (earlier->ends->len && reads_inventory(earlier))
+		return inventory_examined(coverage, earlier, provenance) ? LOOK_EXAMINED
+									 : LOOK_NONE;
+	if (check == &checks[CHECK_MISSING_RAIL])
+		return host_was_scanned(coverage, finding_end_at(earlier, 0)->name) &&
+				       !provenance->is_of_another_subnet
+			       ? LOOK_EXAMINED
+			       : LOOK_NONE;
+	if ((check == &checks[CHECK_SM_NONE] || check == &checks[CHECK_SM_CHANGED]) &&
+	    !provenance->is_of_another_subnet && has_master(run->fabric))
 		return LOOK_EXAMINED;
 	if (!earlier->ends->len)
 		return is_whole ? LOOK_EXAMINED : LOOK_NONE;
@@ -248,6 +325,25 @@ static bool replaces_remark(const struct run *run, const struct finding *earlier
 	return run->kind != RUN_PROBE || !provenance->by_scan;
 }
 
+/* Its parts have left the fabric, and nobody waits for them: they were replaced or retired. */
+static bool is_gone_for_good(struct coverage *coverage, const struct finding *earlier,
+			     const struct provenance *provenance)
+{
+	const struct run *run = coverage->run;
+
+	if (!run->inventory || run->kind == RUN_IMPORT || !run->summary.complete ||
+	    provenance->is_of_another_subnet)
+		return false;
+	for (guint i = 0; i < earlier->ends->len; i++) {
+		uint64_t guid = finding_end_at(earlier, i)->guid;
+
+		if (!guid || locate_port(&coverage->locator, guid, 0) != NONE ||
+		    inventory_expects(run->inventory, guid))
+			return false;
+	}
+	return earlier->ends->len;
+}
+
 enum look coverage_look(struct coverage *coverage, const struct finding *earlier,
 			const struct provenance *provenance)
 {
@@ -257,7 +353,8 @@ enum look coverage_look(struct coverage *coverage, const struct finding *earlier
 
 	if (run->serves_a_clear)
 		return LOOK_NONE;
-	if (replaces_remark(run, earlier, provenance))
+	if (replaces_remark(run, earlier, provenance) ||
+	    is_gone_for_good(coverage, earlier, provenance))
 		return LOOK_EXAMINED;
 	/* A probe's agents also judge their own links and counters. */
 	if (needs_traffic || (run->kind == RUN_PROBE && !provenance->by_scan))

@@ -8,17 +8,12 @@ struct drops {
 	double likely_in_window; /* fewer, if the scans were further apart than that */
 };
 
-/* Also of a link between switches that is down now. NONE if it is not known. */
-static uint32_t other_end(const struct fabric *fabric, uint32_t port)
+/* Also of a link that is down now. NONE if it is not in the scan. */
+static uint32_t other_end(const struct run *run, uint32_t port)
 {
-	for (uint32_t i = 0; peer_of(fabric, port) == NONE && i < fabric->incidents->len; i++) {
-		const struct incident *lost = incident_at(fabric, i);
+	const struct missing_link *link = inventory_missing_at(run->inventory, port);
 
-		if (lost->kind == INCIDENT_LOST_TRUNK &&
-		    (lost->port == port || lost->far_port == port))
-			return lost->port == port ? lost->far_port : lost->port;
-	}
-	return peer_of(fabric, port);
+	return link ? link->ends[link->ends[0].port == port].port : peer_of(run->fabric, port);
 }
 
 /* Both ends count the same drops, so the higher count stands. */
@@ -28,7 +23,7 @@ static void add_drops(GHashTable *cables, const struct run *run, const struct po
 	struct drops drops = { rise->time_us, count,
 			       count * fmin(1, run->rules->flapping.window_s /
 						       fmax(rise->rise.seconds, 1)) };
-	void *cable = GUINT_TO_POINTER(MIN(rise->port, other_end(run->fabric, rise->port)));
+	void *cable = GUINT_TO_POINTER(MIN(rise->port, other_end(run, rise->port)));
 	GArray *history = g_hash_table_lookup(cables, cable);
 
 	if (!history) {
@@ -106,6 +101,6 @@ void check_flapping(const struct run *run, const GArray *drops, GPtrArray *findi
 	g_hash_table_iter_init(&iterator, cables);
 	while (g_hash_table_iter_next(&iterator, &port, &history))
 		if (!port_is_disabled(run->fabric, GPOINTER_TO_UINT(port)) &&
-		    !port_is_disabled(run->fabric, other_end(run->fabric, GPOINTER_TO_UINT(port))))
+		    !port_is_disabled(run->fabric, other_end(run, GPOINTER_TO_UINT(port))))
 			judge_cable(run, GPOINTER_TO_UINT(port), history, findings);
 }

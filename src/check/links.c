@@ -1,8 +1,6 @@
 /* The state of each link, and whether its ends agree. */
 #include "check/check.h"
 
-#include "fabric/names.h"
-
 static void check_state(const struct fabric *fabric, uint32_t port, GPtrArray *findings)
 {
 	enum port_state state = link_state(fabric, port);
@@ -79,78 +77,6 @@ static void check_loopback(const struct fabric *fabric, uint32_t port, GPtrArray
 	finding_add_link(finding, fabric, port);
 }
 
-bool link_is_disabled(const struct fabric *fabric, uint32_t port)
-{
-	for (uint32_t i = 0; i < fabric->incidents->len; i++) {
-		const struct incident *lost = incident_at(fabric, i);
-
-		if (lost->kind == INCIDENT_LOST_TRUNK &&
-		    (lost->port == port || lost->far_port == port))
-			return port_is_disabled(fabric, lost->port) ||
-			       port_is_disabled(fabric, lost->far_port);
-	}
-	return port_is_disabled(fabric, port);
-}
-
-static void note_disabled(const struct fabric *fabric, const struct incident *incident,
-			  GPtrArray *findings)
-{
-	bool has_two_ends = incident->far_port != incident->port;
-	uint32_t disabled =
-		port_is_disabled(fabric, incident->port) ? incident->port : incident->far_port;
-	struct finding *finding = finding_add(
-		findings, CHECK_LINK_DOWN, SEVERITY_INFO,
-		"the link %s%s%sto %s has been disabled; it was up at %s",
-		has_two_ends ? "from " : "",
-		has_two_ends ? port_label(fabric, incident->port).text : "",
-		has_two_ends ? " " : "", incident->detail, time_label(incident->time_us).text);
-
-	finding_set_plural(finding, "have been disabled");
-	finding_set_action(finding, "when it is wanted again, run 'ibvet port enable NODE:PORT'");
-	finding_add_text(finding, "physical_state", physical_state_name(PHYSICAL_DISABLED));
-	finding_add_text(finding, "last_seen", incident->detail);
-	finding_add_end(finding, disabled);
-	if (has_two_ends)
-		finding_add_end(finding,
-				disabled == incident->port ? incident->far_port : incident->port);
-}
-
-static void report_down(const struct run *run, const struct incident *incident, GPtrArray *findings)
-{
-	const struct fabric *fabric = run->fabric;
-	bool trunk = incident->kind == INCIDENT_LOST_TRUNK;
-	bool in_soak =
-		run->has_own_baseline && incident->time_us >= trend_baseline(run->trend)->time_us;
-
-	if (!in_soak && (port_is_disabled(fabric, incident->port) ||
-			 port_is_disabled(fabric, incident->far_port))) {
-		note_disabled(fabric, incident, findings);
-		return;
-	}
-
-	const char *physical = physical_state_name(port_at(fabric, incident->port)->physical_state);
-	struct finding *finding =
-		finding_add(findings, CHECK_LINK_DOWN,
-			    in_soak ? SEVERITY_ERROR
-			    : trunk ? SEVERITY_WARNING
-				    : SEVERITY_INFO,
-			    "the link to %s is down (%s); it was up at %s", incident->detail,
-			    physical, time_label(incident->time_us).text);
-	const char *port_part = g_strrstr(incident->detail, " port ");
-
-	if (!trunk)
-		finding_set_plural(finding, "to hosts are down");
-	else if (incident->far_port == incident->port && port_part)
-		finding_set_plural(finding, "to %.*s are down, and it is out of reach",
-				   (int)(port_part - incident->detail), incident->detail);
-	finding_add_text(finding, "physical_state", physical);
-	finding_add_text(finding, "last_seen", incident->detail);
-	finding_add_end(finding, incident->port);
-	if (incident->far_port != incident->port)
-		finding_add_end(finding, incident->far_port);
-	finding->cuts_routes = trunk;
-}
-
 void check_links(const struct run *run, GPtrArray *findings)
 {
 	const struct fabric *fabric = run->fabric;
@@ -161,8 +87,4 @@ void check_links(const struct run *run, GPtrArray *findings)
 		if (node_of(fabric, peer_of(fabric, port))->type != NODE_AGGREGATION)
 			check_agreement(fabric, port, findings);
 	}
-	for (uint32_t i = 0; i < fabric->incidents->len; i++)
-		if (incident_at(fabric, i)->kind == INCIDENT_LOST_TRUNK ||
-		    incident_at(fabric, i)->kind == INCIDENT_LOST_HOST)
-			report_down(run, incident_at(fabric, i), findings);
 }

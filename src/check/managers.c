@@ -79,6 +79,23 @@ static void check_other(const struct manager *master, const struct manager *othe
 	}
 }
 
+static void check_same_master(const struct run *run, GPtrArray *findings)
+{
+	const struct inventory *inventory = run->inventory;
+	uint32_t port = manager_at(run->fabric, 0)->port;
+
+	if (!inventory || !inventory->master_guid ||
+	    inventory->master_guid == port_at(run->fabric, port)->guid)
+		return;
+
+	struct finding *finding = finding_add(
+		findings, CHECK_SM_CHANGED, SEVERITY_WARNING,
+		"has become the master subnet manager, in place of %s", inventory->master_name);
+
+	finding_add_text(finding, "before", inventory->master_name);
+	finding_add_end(finding, port);
+}
+
 void check_managers(const struct run *run, GPtrArray *findings)
 {
 	const struct fabric *fabric = run->fabric;
@@ -95,6 +112,8 @@ void check_managers(const struct run *run, GPtrArray *findings)
 			report_no_master(fabric, findings);
 		return;
 	}
+	if (masters == 1)
+		check_same_master(run, findings);
 	if (masters > 1) {
 		struct finding *finding = finding_add(findings, CHECK_SM_MULTIPLE, SEVERITY_ERROR,
 						      "%u subnet managers are master", masters);

@@ -1,41 +1,42 @@
-/* Narrows the findings to what some hosts use. */
+/* What matters to some hosts. */
 #include "check/check.h"
 
 #include "fabric/lookup.h"
 
-static bool concerns(const struct finding *finding, const struct job_scope *scope)
-{
-	if (finding->check->traits & CHECK_CONCERNS_ALL_HOSTS)
-		return true;
-	for (guint i = 0; i < finding->ends->len; i++)
-		if (scope->ports[finding_end(finding, i)])
-			return true;
-	return false;
-}
-
-/* A host that is absent may be behind a port that is silent or has gone down. */
+/* A host that is absent may be behind a port that is silent, if nobody knows what was there. */
 static bool may_hide_a_host(const struct finding *finding)
 {
-	return finding->check == &checks[CHECK_UNREACHABLE] ||
-	       finding->check == &checks[CHECK_BAD_REPLY] ||
-	       finding->check == &checks[CHECK_LINK_DOWN];
+	return (finding->check == &checks[CHECK_UNREACHABLE] ||
+		finding->check == &checks[CHECK_BAD_REPLY]) &&
+	       !finding_end_at(finding, 0)->hosts;
 }
 
-void drop_outside_scope(const struct run *run, GPtrArray *findings)
+bool finding_is_in_scope(const struct run *run, const struct finding *finding)
 {
 	const struct job_scope *scope = run->analysis ? run->analysis->scope : NULL;
 
-	for (guint i = findings->len; scope && i--;)
-		if (!concerns(findings->pdata[i], scope) &&
-		    !(scope->absent->len && may_hide_a_host(findings->pdata[i])))
-			g_ptr_array_remove_index_fast(findings, i);
+	if (!scope || finding->check->traits & CHECK_CONCERNS_ALL_HOSTS ||
+	    finding->check == &checks[CHECK_HOST_ABSENT])
+		return true;
+	for (guint i = 0; i < finding->ends->len; i++)
+		if (finding_end(finding, i) != NONE && scope->ports[finding_end(finding, i)])
+			return true;
+	for (guint i = 0; finding->explains && i < finding->explains->len; i++)
+		if (scope->ports[g_array_index(finding->explains, uint32_t, i)])
+			return true;
+
+	g_autoptr(GPtrArray) hosts = finding_hosts(finding);
+
+	for (guint i = 0; i < hosts->len; i++)
+		if (scope_names_host(scope, hosts->pdata[i]))
+			return true;
+	return scope->absent->len && finding->ends->len && may_hide_a_host(finding);
 }
 
-void narrow_to_scope(const struct run *run, GPtrArray *findings)
+void check_scope(const struct run *run, GPtrArray *findings)
 {
 	const struct job_scope *scope = run->analysis ? run->analysis->scope : NULL;
 
-	drop_outside_scope(run, findings);
 	if (!scope || !scope->absent->len)
 		return;
 

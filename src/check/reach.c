@@ -5,30 +5,16 @@
 
 static void report_silence(const struct run *run, uint32_t port, GPtrArray *findings)
 {
-	uint32_t before = trend_baseline_port(run->trend, port);
-	const struct fabric *baseline = before == NONE ? NULL : trend_baseline(run->trend);
-	struct finding *finding;
+	const struct missing_link *known = inventory_missing_at(run->inventory, port);
 
-	if (baseline && peer_of(baseline, before) != NONE) {
-		const struct node *lost = node_of(baseline, peer_of(baseline, before));
+	/* check_missing_links() names what was there. */
+	if (known && !known->is_retired && !run->fabric->cut_short)
+		return;
 
-		finding = finding_add(findings, CHECK_UNREACHABLE, SEVERITY_ERROR,
-				      "has a link, but %s, which was there before, does not answer",
-				      node_label(lost).text);
-		finding_add_text(finding, "last_seen", lost->description);
-		if (lost->type == NODE_SWITCH) {
-			finding_set_plural(finding, "lead to %s, which no longer answers",
-					   node_label(lost).text);
-			finding_set_action(finding, "see whether %s has hung, and restart it",
-					   node_label(lost).text);
-		} else {
-			finding_set_plural(finding, "lead to hosts that no longer answer");
-		}
-	} else {
-		finding = finding_add(findings, CHECK_UNREACHABLE, SEVERITY_ERROR,
-				      "has a link, but nothing behind it answers");
-		finding_set_plural(finding, "have a link, but nothing behind them answers");
-	}
+	struct finding *finding = finding_add(findings, CHECK_UNREACHABLE, SEVERITY_ERROR,
+					      "has a link, but nothing behind it answers");
+
+	finding_set_plural(finding, "have a link, but nothing behind them answers");
 	finding_add_text(finding, "state", port_state_name(port_at(run->fabric, port)->state));
 	finding_add_end(finding, port);
 	finding->cuts_routes = true;

@@ -1,14 +1,24 @@
 #pragma once
 
-/* Which link drops since the baseline are a device's restart, and no fault of the cable. */
+/* Which link drops since the baseline are no fault of the cable. */
 
 #include "check/check.h"
 
-/* By port, and true at both ends of such a link. It is all false without a trend. Free it. */
-bool *find_restarts(const struct run *run);
+enum drop_cause {
+	DROP_UNEXPLAINED, /* or there was none */
+	DROP_BY_HOST, /* which restarted */
+	DROP_BY_SWITCH,
+	DROP_BY_REPAIR, /* the link is back, is faster than before, or has a new part */
+};
 
-/* Of struct port_rise: the ports whose error counters rose, or whose link went down, since the last
- * scan. */
+/*
+ * An enum drop_cause for each port, the same at both ends of a link. Port 0 of a switch that has
+ * restarted has DROP_BY_SWITCH. `trend` may be NULL. Free it.
+ */
+uint8_t *explain_drops(const struct run *run, const struct trend *trend);
+
+/* Of struct port_rise: the ports whose errors rose, or whose link went down, since the last scan.
+ */
 GArray *list_rises(const struct run *run);
 
 /* `drops` are the struct port_rise of the recent scans and this one, the oldest first. */

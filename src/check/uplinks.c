@@ -66,6 +66,18 @@ static void add_empty_ports(const struct fabric *fabric, uint32_t node,
 	finding_add_end(finding, port_index(fabric, node, 0));
 }
 
+static unsigned count_retired_trunks(const struct run *run, uint32_t node)
+{
+	unsigned count = 0;
+
+	for_each_port_of(run->fabric, node, port) {
+		const struct missing_link *link = inventory_missing_at(run->inventory, port);
+
+		count += link && link->is_retired && link->types[1] != NODE_ADAPTER;
+	}
+	return count;
+}
+
 static void check_switch(const struct run *run, uint32_t node, const struct tier_census *census,
 			 GPtrArray *findings)
 {
@@ -77,8 +89,9 @@ static void check_switch(const struct run *run, uint32_t node, const struct tier
 	bool is_in_proportion = 2 * counts.up <= census->usual &&
 				counts.down * census->usual <= counts.up * census->most_downlinks;
 
-	if (counts.up >= census->usual || !counts.up || is_in_proportion ||
-	    agreeing < FEWEST_PEERS || 100 * agreeing < RULE_PERCENT * census->switches ||
+	if (counts.up + count_retired_trunks(run, node) >= census->usual || !counts.up ||
+	    is_in_proportion || agreeing < FEWEST_PEERS ||
+	    100 * agreeing < RULE_PERCENT * census->switches ||
 	    (alike > 1 && 100 * alike > DESIGN_PERCENT * census->switches))
 		return;
 
@@ -95,7 +108,7 @@ static void check_switch(const struct run *run, uint32_t node, const struct tier
 	add_empty_ports(run->fabric, node, census, census->usual - counts.up, finding);
 	finding->weight = census->usual - counts.up;
 	for (guint i = 0; i < finding->ends->len; i++)
-		if (!link_is_disabled(run->fabric, finding_end(finding, i)) ||
+		if (!link_is_disabled(run, finding_end(finding, i)) ||
 		    !port_at(run->fabric, finding_end(finding, i))->number)
 			return;
 	finding->severity = SEVERITY_INFO; /* somebody took them out on purpose */

@@ -16,6 +16,7 @@ enum {
 	LIVE = WITH_HISTORY | OPTIONS_WIRE | OPTIONS_NAMES,
 	LOOKING = LIVE | OPTIONS_OFFLINE | OPTIONS_RULES,
 	JUDGING = LIVE | OPTIONS_RULES | OPTIONS_JUDGE,
+	GIVING_VERDICT = OPTIONS_QUIET | OPTIONS_VERDICT,
 	ANY_NUMBER = INT_MAX,
 };
 
@@ -29,7 +30,8 @@ static const struct command {
 	command_function *run;
 	const char *summary, *examples;
 } commands[] = {
-	{ "scan", "", 0, JUDGING | OPTIONS_OFFLINE | OPTIONS_SCAN | OPTIONS_TRAFFIC | OPTIONS_QUIET,
+	{ "scan", "", 0,
+	  JUDGING | OPTIONS_OFFLINE | OPTIONS_SCAN | OPTIONS_TRAFFIC | GIVING_VERDICT,
 	  VERDICT_FORMATS, cmd_scan,
 	  "Check links, counters and subnet managers; store the scan and write reports",
 	  "  ibvet scan\n"
@@ -38,7 +40,21 @@ static const struct command {
 	  "  ibvet scan --plan cabling.csv         check the cabling too\n"
 	  "  ibvet scan --from ibdiagnet2.db_csv   check a dump, with no fabric at hand\n"
 	  "  ibvet scan --interval 30s             also judge what rises in 30 seconds\n" },
-	{ "soak", "--duration TIME ", 0, JUDGING | OPTIONS_SOAK | OPTIONS_TRAFFIC | OPTIONS_QUIET,
+	{ "status", "", 0, WITH_HISTORY | OPTIONS_RULES | OPTIONS_STATUS | GIVING_VERDICT,
+	  VERDICT_FORMATS, cmd_status, "List the open problems; needs no fabric and no root",
+	  "  ibvet status --since 8h               at the start of a shift\n"
+	  "  ibvet status --format hostlist        the hosts to drain\n" },
+	{ "ack", "ID|NODE[:PORT]... --reason TEXT ", ANY_NUMBER,
+	  WITH_HISTORY | OPTIONS_PLUGINS | OPTIONS_REASON | OPTIONS_ACK, "text|json|csv", cmd_ack,
+	  "Silence a known problem until it gets worse",
+	  "  ibvet ack 3f2a9c1e --reason RMA-123   as 'ibvet status' numbers them\n"
+	  "  ibvet ack gpu07 --reason 'new adapter on order' --until 7d\n" },
+	{ "retire", "ID|NODE[:PORT]... ", ANY_NUMBER,
+	  WITH_HISTORY | OPTIONS_PLUGINS | OPTIONS_REASON, "text|json|csv", cmd_retire,
+	  "Stop expecting what is gone for good, and close its problems",
+	  "  ibvet retire leaf9 --reason 'moved to the test cluster'\n"
+	  "  ibvet retire 'node[01-16]'\n" },
+	{ "soak", "--duration TIME ", 0, JUDGING | OPTIONS_SOAK | OPTIONS_TRAFFIC | GIVING_VERDICT,
 	  VERDICT_FORMATS, cmd_soak, "Watch the counters for a while, and judge what rose",
 	  "  ibvet soak --duration 30m             compares with its own baseline\n"
 	  "  ibvet soak --duration 2h --clear --rules acceptance\n"
@@ -76,24 +92,27 @@ static const struct command {
 	  "List the stored scans and what keeps failing, or one port's timeline",
 	  "  ibvet history --since 7d\n"
 	  "  ibvet history leaf3:17                rises, drops and findings of this cable\n" },
-	{ "report", "[SCAN] ", 1, WITH_HISTORY | OPTIONS_PLUGINS, VERDICT_FORMATS, cmd_report,
-	  "Write a stored scan's reports again",
+	{ "report", "[SCAN] ", 1, WITH_HISTORY | OPTIONS_PLUGINS | OPTIONS_VERDICT, VERDICT_FORMATS,
+	  cmd_report, "Write a stored scan's reports again",
 	  "  ibvet report                          the newest\n"
 	  "  ibvet report 12                       as 'ibvet history' numbers them\n" },
 	{ "watch", "", 0, JUDGING | OPTIONS_WATCH, "text|json", cmd_watch,
 	  "Scan on a timer, print what changes, and serve Prometheus metrics",
 	  "  ibvet watch --interval 5m --listen 9315\n"
 	  "  ibvet watch --exec /etc/ibvet/page-someone\n" },
-	{ "port", "disable|enable|reset|speed NODE:PORT [SPEED] ", 3, LIVE | OPTIONS_PORT,
-	  "text|json", cmd_port, "Change a port, after saying what that would cost",
+	{ "port", "list|disable|enable|reset|speed [NODE:PORT [SPEED]] ", 3,
+	  LIVE | OPTIONS_PORT | OPTIONS_REASON, "text|json", cmd_port,
+	  "Change a port, after saying what that would cost",
 	  "  ibvet port disable leaf3:17           only says what it would cost\n"
-	  "  ibvet port disable leaf3:17 --yes\n"
+	  "  ibvet port disable leaf3:17 --yes --reason RMA-123\n"
+	  "  ibvet port list                       what is still disabled or slowed, and why\n"
 	  "  ibvet port enable leaf3:17 --yes\n"
 	  "  ibvet port reset node17 --yes         retrain this host's link\n"
 	  "  ibvet port speed leaf3:17 HDR --yes   at most this speed\n" },
 	{ "probe", "[HOST[/DEVICE[/PORT]]...] ", ANY_NUMBER,
-	  LOOKING | OPTIONS_PROBE | OPTIONS_TRAFFIC | OPTIONS_HOST | OPTIONS_QUIET, VERDICT_FORMATS,
-	  cmd_probe, "Measure bandwidth and latency with real traffic, and name what is slow",
+	  LOOKING | OPTIONS_PROBE | OPTIONS_TRAFFIC | OPTIONS_HOST | GIVING_VERDICT,
+	  VERDICT_FORMATS, cmd_probe,
+	  "Measure bandwidth and latency with real traffic, and name what is slow",
 	  "  ibvet probe 'node[01-32]'             all pairs, each rail apart\n"
 	  "  ibvet probe                           in a Slurm job: all of its nodes\n"
 	  "  ibvet probe --link leaf3:17           one cable: prints the plan, and --yes runs it\n"
@@ -101,11 +120,11 @@ static const struct command {
 	  "  ibvet probe node01 node02 --sweep     2 B to 32 MiB\n"
 	  "  ibvet probe localhost/mlx5_0 localhost/mlx5_1 --test all\n" },
 	{ "host", "", 0,
-	  OPTIONS_OUTPUT | OPTIONS_RULES | OPTIONS_HOST | OPTIONS_SYSROOT | OPTIONS_QUIET,
+	  OPTIONS_OUTPUT | OPTIONS_RULES | OPTIONS_HOST | OPTIONS_SYSROOT | GIVING_VERDICT,
 	  "text|json|csv", cmd_host,
 	  "Check this machine's adapters, PCIe paths and limits; needs no root",
 	  "  ibvet host\n"
-	  "  ibvet host --ports 8 -q               in a scheduler's prolog\n" },
+	  "  ibvet host --ports 8 --fail-on error  in a scheduler's prolog\n" },
 	{ "agent", "", 0, OPTIONS_OUTPUT, "text", cmd_agent,
 	  "Serve 'ibvet probe', which starts this on each host",
 	  "  ssh node01 ibvet agent                prints a greeting, if launching works\n" },
@@ -203,6 +222,7 @@ static int run_command(int argc, char **argv, GError **error)
 			    options_finish(&options, error))) {
 			progress_set_quiet(options.quiet);
 			status = command->run(&options, error);
+			status = status < (int)options.fails_on ? 0 : status;
 		}
 	}
 	options_destroy(&options);

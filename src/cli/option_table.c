@@ -194,27 +194,69 @@ SETTER(set_hook)
 	return g_shell_parse_argv(value, NULL, &options->hook, error);
 }
 
-/* An age, or a date with or without a time, which is local unless it says otherwise. */
-SETTER(set_since)
+/* A span before (-1) or after (1) now, or a date with or without a time, local unless it says
+ * otherwise. */
+static bool parse_moment(const char *text, int direction, int64_t *time_us)
 {
 	g_autoptr(GTimeZone) local = g_time_zone_new_local();
-	g_autofree char *whole = g_strconcat(value,
-					     strlen(value) == strlen("2027-01-31") ? "T00:00:00"
-					     : strlen(value) == strlen("2027-01-31 12:00") ? ":00"
-											   : "",
+	g_autofree char *whole = g_strconcat(text,
+					     strlen(text) == strlen("2027-01-31") ? "T00:00:00"
+					     : strlen(text) == strlen("2027-01-31 12:00") ? ":00"
+											  : "",
 					     NULL);
 	g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(whole, local);
-	double age_s = 0;
+	double span_s = 0;
 
-	if (!date && !parse_time_up_to(value, MAX_AGE_DAYS, &age_s, NULL))
+	if (!date && !parse_time_up_to(text, MAX_AGE_DAYS, &span_s, NULL))
+		return false;
+	*time_us = date ? g_date_time_to_unix(date) * G_USEC_PER_SEC
+			: g_get_real_time() + direction * (int64_t)(span_s * 1e6);
+	return true;
+}
+
+SETTER(set_since)
+{
+	if (!parse_moment(value, -1, &options->settings.since_us))
 		return fail(error,
 			    "'%s' is not an age such as 6h or 7d, or a date such as 2027-01-31 or "
 			    "'2027-01-31 14:00'",
 			    value);
-	options->settings.since_us = date ? g_date_time_to_unix(date) * G_USEC_PER_SEC
-					  : g_get_real_time() - (int64_t)(age_s * 1e6);
 	return options->settings.since_us <= g_get_real_time() ||
 	       fail(error, "%s lies in the future", value);
+}
+
+SETTER(set_until)
+{
+	int64_t now_us = options->until_us = g_get_real_time();
+
+	if (!g_str_equal(value, "now") && !parse_moment(value, 1, &options->until_us))
+		return fail(
+			error,
+			"'%s' is not a time such as 6h or 7d, a date such as 2027-01-31, or 'now'",
+			value);
+	return options->until_us >= now_us || fail(error, "%s lies in the past", value);
+}
+
+SETTER(set_reason)
+{
+	enum {
+		LONGEST = 500
+	};
+
+	g_free(options->reason);
+	options->reason = g_strstrip(printable_text(g_strdelimit(value, "\t\r\n", ' '), SIZE_MAX));
+	if (strlen(options->reason) > LONGEST)
+		return fail(error, "it is longer than %d bytes", LONGEST);
+	return *options->reason || fail(error, "it is empty");
+}
+
+SETTER(set_fail_on)
+{
+	unsigned index = 0;
+	bool known = choose(value, (const char *[]){ "warning", "error" }, 2, &index, error);
+
+	options->fails_on = SEVERITY_WARNING + index;
+	return known;
 }
 
 SETTER(set_launcher)
@@ -317,6 +359,12 @@ HEADING("Options"),
 { "since", 0, "TIME", OPTIONS_SCAN, set_since,
   "judge what rose since then: an age such as 6h, or a date" },
 { "since", 0, "TIME", OPTIONS_HISTORY, set_since, "start there: an age such as 6h, or a date" },
+{ "since", 0, "TIME", OPTIONS_STATUS, set_since,
+  "also say what opened and closed since: an age such as 8h, or a date" },
+{ "hosts", 0, "LIST", OPTIONS_STATUS, set_hosts, "only what may hurt these, such as 'node[01-16]'" },
+{ "reason", 0, "TEXT", OPTIONS_REASON, set_reason, "for the record, such as a ticket's number" },
+{ "until", 0, "TIME", OPTIONS_ACK, set_until,
+  "speak up again then: in 3d, at a date, or now (default: only if it gets worse)" },
 { "all-subnets", 0, NULL, OPTIONS_SCAN, set_all_subnets,
   "scan each subnet that this host is on, once" },
 { "probe", 0, NULL, OPTIONS_SCAN, set_probes, "then test the links that it blames with traffic" },
@@ -412,7 +460,9 @@ HEADING("Input and output"),
   "names for GUIDs, as in infiniband-diags" },
 { "format", 0, "FORMAT", OPTIONS_OUTPUT, set_format,
   "one of those in the usage line (default: the first)" },
-{ "all", 0, NULL, OPTIONS_PROBE, set_lists_all, "list every finding in full" },
+{ "all", 0, NULL, OPTIONS_PROBE | OPTIONS_STATUS, set_lists_all, "list every finding in full" },
+{ "fail-on", 0, "SEVERITY", OPTIONS_VERDICT, set_fail_on,
+  "warning (default), or error to exit with 0 if there are only warnings" },
 { "quiet", 'q', NULL, OPTIONS_QUIET, set_quiet,
   "show no progress, and no text if the verdict is healthy" },
 { "output", 'o', "DIR", OPTIONS_FOLDER, set_folder,

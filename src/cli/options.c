@@ -36,6 +36,7 @@ void options_destroy(struct options *options)
 	g_ptr_array_unref(options->plan_names);
 	g_ptr_array_unref(options->links);
 	g_strfreev(options->hook);
+	g_free(options->reason);
 }
 
 const struct option_info *find_option(const char *name, char letter, unsigned groups)

@@ -26,7 +26,11 @@ enum option_group {
 	OPTIONS_HISTORY = 1 << 17,
 	OPTIONS_FOLDER = 1 << 18,
 	OPTIONS_QUIET = 1 << 19,
-	ALL_OPTIONS = (1 << 20) - 1,
+	OPTIONS_VERDICT = 1 << 20,
+	OPTIONS_STATUS = 1 << 21,
+	OPTIONS_REASON = 1 << 22,
+	OPTIONS_ACK = 1 << 23,
+	ALL_OPTIONS = (1 << 24) - 1,
 };
 
 struct options {
@@ -34,6 +38,7 @@ struct options {
 	GPtrArray *operands;
 	const char *format;
 	bool lists_all, quiet, help;
+	enum severity fails_on; /* a verdict below this exits with 0 */
 
 	/* Read by options_finish(): */
 	GPtrArray *query_paths; /* of --rules; they go over the installed SQL rules */
@@ -47,6 +52,8 @@ struct options {
 	GPtrArray *links;
 	bool all_links, suspects;
 	const char *sysroot;
+	char *reason; /* or NULL */
+	int64_t until_us; /* or 0 */
 	char **hook; /* the words of --exec, or NULL */
 	const char *metrics_file, *listen; /* or NULL */
 	unsigned count; /* of scans to watch; 0 for no end */

@@ -25,9 +25,9 @@ void print_findings(FILE *out, const GPtrArray *findings)
 	write_findings(out, findings, terminal_style(out));
 }
 
-static void print_hosts_to_drain(const struct run *run)
+void print_hosts_to_drain(const GPtrArray *findings, const struct fabric *fabric)
 {
-	struct undrained left = write_hosts_to_drain(stdout, run);
+	struct undrained left = write_hosts_to_drain(stdout, findings, fabric);
 
 	if (left.nameless_adapters)
 		g_message("left out %s adapter%s without a plain host name",
@@ -38,14 +38,19 @@ static void print_hosts_to_drain(const struct run *run)
 			  count_label(left.silent_ports).text, plural_s(left.silent_ports));
 }
 
-void print_run(const struct options *options, const struct run *run)
+struct text_style style_for(const struct options *options)
 {
 	struct text_style style = terminal_style(stdout);
 
 	if (options->lists_all)
 		style.height = 0;
+	return style;
+}
+
+void print_run(const struct options *options, const struct run *run)
+{
 	if (format_is(options, "hostlist"))
-		print_hosts_to_drain(run);
+		print_hosts_to_drain(run->findings, run->fabric);
 	else if (format_is(options, "json"))
 		write_report_json(stdout, run);
 	else if (format_is(options, "csv"))
@@ -54,7 +59,7 @@ void print_run(const struct options *options, const struct run *run)
 				run);
 	else if (!options->quiet || findings_verdict(run->findings) ||
 		 (run->probing && run->probing->is_plan))
-		write_verdict(stdout, run, style);
+		write_verdict(stdout, run, style_for(options));
 }
 
 static enum severity status_of(const struct run *run)
@@ -106,7 +111,7 @@ void print_rises(const struct run *run)
 	g_autoptr(GPtrArray) rises = g_ptr_array_new();
 
 	for_each_finding(run->findings, finding)
-		if (finding->check == &checks[CHECK_COUNTER_RISING])
+		if (finding->check == &checks[CHECK_COUNTER_RISING] && !finding->last_us)
 			g_ptr_array_add(rises, finding);
 	if (!rises->len)
 		return;

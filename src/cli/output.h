@@ -11,6 +11,9 @@ bool print_as_data(const struct options *options, const struct table *table, con
 bool print_all_as_data(const struct options *options, const struct table *const *tables,
 		       const struct table *csv, const void *source);
 
+struct text_style style_for(const struct options *options);
+/* `fabric` may be NULL. */
+void print_hosts_to_drain(const GPtrArray *findings, const struct fabric *fabric);
 void print_findings(FILE *out, const GPtrArray *findings);
 void print_run(const struct options *options, const struct run *run);
 /* Prints the run, frees it and returns its exit status. NULL is a run that could not be made. */

@@ -104,18 +104,12 @@ enum incident_kind {
 	INCIDENT_LOSS, /* `lost` of `sent` test MADs */
 	INCIDENT_LID_CHANGED, /* `detail` says how */
 	INCIDENT_LINK_CHANGED, /* `detail` says how */
-	/* The port is down, but led to `detail` at `time_us`. See trend_note_lost_links(). */
-	INCIDENT_LOST_TRUNK,
-	INCIDENT_LOST_HOST,
 	INCIDENT_KIND_COUNT,
 };
 
 struct incident {
 	enum incident_kind kind;
 	uint32_t port, lost, sent;
-	uint32_t far_port; /* of a lost link: its other end, if that switch is still there, or
-			      `port` */
-	int64_t time_us;
 	const char *detail;
 };
 

@@ -107,7 +107,7 @@ static void renumber(struct fabric *fabric)
 		struct incident *incident = incident_at(fabric, i);
 
 		/* Only lost links have a far port, and they are noted after this. */
-		incident->far_port = incident->port = moved_to[incident->port];
+		incident->port = moved_to[incident->port];
 	}
 	if (fabric->origin != NONE)
 		fabric->origin = moved_to[fabric->origin];

@@ -76,14 +76,49 @@ const struct check checks[CHECK_COUNT] = {
 	"are the ports that should lead to it; hosts that hang only on a missing switch are counted "
 	"with it. Devices are matched by GUID where the plan has one, then by name in any letter "
 	"case, then by where they are cabled." },
-[CHECK_LINK_DOWN] = { "link.down", "links", CHECK_FOLDS_EAGERLY | CHECK_NAMES_CABLE, 0,
+[CHECK_LINK_DOWN] = { "link.down", "links", CHECK_NAMES_CABLE | CHECK_READS_INVENTORY, 0,
 	"A link that was up is down",
 	"if nobody unplugged it or switched a device off, " MEND_CABLE,
-	"The link was up in the baseline. That is an error during a soak. Since the last stored "
-	"scan it is a warning between switches, and only noted for a host, which may be switched "
-	"off. A link between switches is reported for a week, or until its port has a link "
-	"again; waive it if it was removed on purpose. Outside a soak, a link that was "
-	"disabled at either end is only noted." },
+	"An earlier scan had this link. If it is a rail of a host whose other links are up, that is an "
+	"error, since jobs there fail. Between switches it is a warning, and only noted if one end was "
+	"disabled. During a soak it is always an error. It stays open until the link is back, or until "
+	"'ibvet retire' says that it is gone on purpose." },
+[CHECK_SWITCH_MISSING] = { "node.missing", "switches", CHECK_READS_INVENTORY, 0,
+	"A switch is gone",
+	"see that it has power and has booted; if it is gone for good, run 'ibvet retire' on it",
+	"An earlier scan had this switch, and now every link that led to it is down. The finding names "
+	"the hosts that lose a rail, or all connection, by it. A switch that replaces it on the same "
+	"cables, or under the same name, takes its place." },
+[CHECK_CUT_OFF] = { "node.cut_off", "fabrics", CHECK_READS_INVENTORY | CHECK_CONCERNS_ALL_HOSTS, 0,
+	"This host is cut off from most of the fabric",
+	"mend these links, and scan from another host to see how the rest is",
+	"The scan got no further than its own switch, while earlier ones reached a larger fabric. The "
+	"fault is most likely here, and not at all the hosts that are out of reach." },
+[CHECK_HOST_DOWN] = { "node.down", "hosts", CHECK_FOLDS_EAGERLY | CHECK_READS_INVENTORY, 0,
+	"All of a host's links are down",
+	"see that they are powered on; if they are gone for good, run 'ibvet retire' on them",
+	"The host is rebooting or off, so no cable is blamed. That is only noted for the time of a "
+	"reboot, and then a warning. It is an error during a soak, or when a quarter of all hosts are "
+	"down. [hosts_down] in the rules sets these, and names hosts that are powered down on purpose." },
+[CHECK_MISSING_RAIL] = { "shape.missing_rail", "hosts", CHECK_FOLDS_EAGERLY, 0,
+	"A host lacks an adapter that its like have",
+	"run 'ibvet host' there, and look at that adapter's cable",
+	"An adapter without a link is simply absent from a scan. So each host is compared with those "
+	"whose names differ only in their digits. Hosts with one or two adapters among larger ones are "
+	"taken for service hosts. If the host is meant to be so, 'ibvet retire HOST' says that." },
+[CHECK_SWITCH_RESTARTED] = { "node.restarted", "switches",
+	CHECK_FOLDS_EAGERLY | CHECK_BLAMES_NO_HOST | CHECK_IS_EVENT, TOPIC_BIT(TOPIC_COUNTERS),
+	"A switch has restarted",
+	"if nobody restarted it, read its log and check its power supplies",
+	"Its neighbours counted a drop on its links all at once, so these cables are not blamed. Jobs "
+	"whose traffic crossed the switch then may have failed." },
+[CHECK_SM_CHANGED] = { "sm.changed", "fabrics",
+	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST | CHECK_IS_EVENT,
+	TOPIC_BIT(TOPIC_SUBNET_MANAGERS),
+	"Another subnet manager has become master",
+	"if nobody moved it, read the old master's log, and see that the new one has the same settings",
+	"The master is not the one that the last scan found. A new master may route anew, and may lack "
+	"the old one's partitions or routing engine." },
 [CHECK_LINK_STATE] = { "link.state", "links", CHECK_BLAMES_CABLE, 0,
 	"A link is up but not Active",
 	"look for this port in the subnet manager's log; if it was not logged, make the subnet "
@@ -158,12 +193,15 @@ const struct check checks[CHECK_COUNT] = {
 	"drop loses packets and makes the subnet manager route anew. Drops that a restart explains, such "
 	"as all of a host's links at once, are left out. The finding stays until the link has been quiet "
 	"for the rules' time, or until 'ibvet clear' is given that link by name." },
-[CHECK_COUNTER_RISING] = { "counter.rising", "links", CHECK_BLAMES_CABLE, TOPIC_BIT(TOPIC_COUNTERS),
+[CHECK_COUNTER_RISING] = { "counter.rising", "links", CHECK_BLAMES_CABLE | CHECK_IS_EVENT,
+	TOPIC_BIT(TOPIC_COUNTERS),
 	"Errors are rising",
 	MEND_CABLE,
 	"A counter rose faster than its hourly limit in the rules, or by --threshold or more, "
-	"during a soak or since the last stored scan. An interval under a minute is given a "
-	"minute's allowance. Errors counted at one end come from the far transmitter, the cable "
+	"during a soak or since the port was last read. An interval under a minute is given a "
+	"minute's allowance. A drop that no restart or repair explains always counts. The finding "
+	"stays open for a day, or until 'ibvet clear NODE:PORT' says that the link was mended. "
+	"Errors counted at one end come from the far transmitter, the cable "
 	"or that end's receiver; if a new cable does not help, move it to another port." },
 [CHECK_HOST_PORT] = { "host.port", "endpoints", CHECK_FOLDS_EAGERLY | CHECK_READS_HOST, 0,
 	"A host lacks a working port",
@@ -390,6 +428,11 @@ const struct check checks[CHECK_COUNT] = {
 	"scan again",
 	"The scan or soak was stopped by --deadline or a signal, a file is cut short, or a question that went unanswered is "
 	"waived. What was not read may be faulty, so such a scan is never called healthy." },
+[CHECK_SCAN_STALE] = { "scan.stale", "scans", CHECK_DESCRIBES_RUN | CHECK_CONCERNS_ALL_HOSTS, 0,
+	"The last scan is old",
+	"run 'ibvet scan', and see that its timer or 'ibvet watch' is running",
+	"'ibvet status' knows only what scans have stored, and the last one is older than the rules "
+	"allow ([problems] stale). Anything may have failed since." },
 [CHECK_SCAN_NOT_SAVED] = { "scan.not_saved", "scans",
 	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST | CHECK_DESCRIBES_RUN, 0,
 	"The scan could not be saved",

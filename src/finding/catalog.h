@@ -6,9 +6,11 @@
 
 /* In order of precedence: among findings of one severity, the likelier root cause comes first. */
 enum check_id {
+	CHECK_CUT_OFF,
 	CHECK_SM_NONE,
 	CHECK_DUPLICATE_GUID,
 	CHECK_BAD_REPLY,
+	CHECK_SWITCH_MISSING,
 	CHECK_UNREACHABLE,
 	CHECK_DUPLICATE_LID,
 	CHECK_SM_MULTIPLE,
@@ -18,6 +20,7 @@ enum check_id {
 	CHECK_LINK_DOWN,
 	CHECK_LINK_STATE,
 	CHECK_HOST_ABSENT,
+	CHECK_HOST_DOWN,
 	CHECK_ROUTE_DEAD_END,
 	CHECK_ROUTE_LOOP,
 	CHECK_MULTICAST_LOOP,
@@ -42,7 +45,10 @@ enum check_id {
 	CHECK_COUNTER_THRESHOLD,
 	CHECK_COUNTER_IMPLAUSIBLE,
 	CHECK_LINK_LOOPBACK,
+	CHECK_SWITCH_RESTARTED,
+	CHECK_SM_CHANGED,
 	CHECK_SCAN_CHANGED,
+	CHECK_MISSING_RAIL,
 	CHECK_UPLINKS,
 	CHECK_RAIL,
 	CHECK_NO_FULL_MEMBER,
@@ -64,6 +70,7 @@ enum check_id {
 	CHECK_PROBE_COLLISION,
 	CHECK_PROBE_UNTESTED,
 	CHECK_SCAN_INCOMPLETE,
+	CHECK_SCAN_STALE,
 	CHECK_SCAN_NOT_SAVED,
 	CHECK_RULE_BROKEN,
 	CHECK_RULE_UNUSED,
@@ -92,6 +99,10 @@ enum check_trait {
 	CHECK_READS_HOST = 1 << 6,
 	/* It tells how a run went, and not how the fabric is. */
 	CHECK_DESCRIBES_RUN = 1 << 7,
+	/* It tells of something that happened, and so stays open for a time after that. */
+	CHECK_IS_EVENT = 1 << 8,
+	/* It compares a scan with what should be there, and so every live scan examines it. */
+	CHECK_READS_INVENTORY = 1 << 9,
 };
 
 struct check {

@@ -1,5 +1,6 @@
 #include "finding/finding.h"
 
+#include "base/host_list.h"
 #include "base/json_fields.h"
 
 #include <string.h>
@@ -17,6 +18,8 @@ void finding_free(struct finding *finding)
 	g_free(finding->action);
 	g_free(finding->plural);
 	g_free(finding->waiver);
+	g_free(finding->note);
+	g_clear_pointer(&finding->explains, g_array_unref);
 	g_array_unref(finding->ends);
 	g_array_unref(finding->evidence);
 	g_ptr_array_unref(finding->related);
@@ -80,10 +83,41 @@ struct finding *finding_copy_words(const struct finding *finding)
 	copy->plural = g_strdup(finding->plural);
 	copy->waiver = g_strdup(finding->waiver);
 	copy->waived = finding->waived;
+	copy->state = finding->state;
+	copy->note = g_strdup(finding->note);
+	copy->last_us = finding->last_us;
+	copy->cuts_routes = finding->cuts_routes;
 	g_array_append_vals(copy->evidence, finding->evidence->data, finding->evidence->len);
 	for (guint i = 0; i < copy->evidence->len; i++)
 		finding_evidence(copy, i)->text = g_strdup(finding_evidence(finding, i)->text);
 	return copy;
+}
+
+struct finding *finding_copy(const struct finding *finding)
+{
+	struct finding *copy = finding_copy_words(finding);
+
+	g_array_append_vals(copy->ends, finding->ends->data, finding->ends->len);
+	copy->explains = finding->explains ? g_array_copy(finding->explains) : NULL;
+	copy->looks_back = finding->looks_back;
+	return copy;
+}
+
+void finding_set_note(struct finding *finding, const char *note, ...)
+{
+	REPLACE_FORMATTED(finding->note, note);
+}
+
+void finding_add_named_end(struct finding *finding, struct end end)
+{
+	g_array_append_val(finding->ends, end);
+}
+
+void finding_explain_port(struct finding *finding, uint32_t port)
+{
+	if (!finding->explains)
+		finding->explains = g_array_new(false, false, sizeof(uint32_t));
+	g_array_append_val(finding->explains, port);
 }
 
 void finding_set_action(struct finding *finding, const char *action, ...)
@@ -98,9 +132,7 @@ void finding_set_plural(struct finding *finding, const char *plural, ...)
 
 void finding_add_end(struct finding *finding, uint32_t port)
 {
-	struct end end = end_of_port(port);
-
-	g_array_append_val(finding->ends, end);
+	finding_add_named_end(finding, end_of_port(port));
 }
 
 void findings_describe_ends(const GPtrArray *findings, const struct fabric *fabric)
@@ -157,6 +189,44 @@ const char *finding_find_text(const struct finding *finding, const char *key)
 	return evidence ? evidence->text : NULL;
 }
 
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *finding_hosts(const struct finding *finding)
+{
+	g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GHashTable) lists = g_hash_table_new(NULL, NULL);
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+
+	for (guint i = 0; i < finding->ends->len; i++)
+		if (g_hash_table_add(lists, (void *)finding_end_at(finding, i)->hosts))
+			end_list_hosts(finding_end_at(finding, i), all);
+	g_ptr_array_sort(all, compare_names);
+	for (guint i = 0; i < all->len; i++)
+		if (!i || strcmp(all->pdata[i], all->pdata[i - 1]) != 0)
+			g_ptr_array_add(names, g_strdup(all->pdata[i]));
+	return names;
+}
+
+bool finding_is_side_effect(const struct finding *finding)
+{
+	const char *name = finding_find_text(finding, "counter");
+	enum counter counter = name && finding->check->topics & TOPIC_BIT(TOPIC_COUNTERS)
+				       ? counter_from_name(name)
+				       : COUNTER_COUNT;
+
+	return counter < COUNTER_COUNT && counter_infos[counter].cause > CAUSE_LINK_DROP;
+}
+
+const char *finding_state_name(enum finding_state state)
+{
+	static const char *const names[] = { "open", "acknowledged", "out_of_service", "absent" };
+
+	return names[state];
+}
+
 const char *severity_name(enum severity severity)
 {
 	static const char *const names[] = { "info", "warning", "error" };
@@ -169,7 +239,7 @@ enum severity findings_verdict(const GPtrArray *findings)
 	enum severity worst = SEVERITY_INFO;
 
 	for (guint i = 0; i < findings->len; i++)
-		worst = MAX(worst, ((struct finding *)findings->pdata[i])->severity);
+		worst = MAX(worst, finding_alarm(findings->pdata[i]));
 	return worst;
 }
 
@@ -177,8 +247,17 @@ unsigned findings_count(const GPtrArray *findings, enum severity severity)
 {
 	unsigned count = 0;
 
-	for (guint i = 0; i < findings->len; i++)
-		count += ((struct finding *)findings->pdata[i])->severity == severity;
+	for_each_finding(findings, finding)
+		count += finding->severity == severity && finding->state != STATE_ACKNOWLEDGED;
+	return count;
+}
+
+unsigned findings_count_state(const GPtrArray *findings, enum finding_state state)
+{
+	unsigned count = 0;
+
+	for_each_finding(findings, finding)
+		count += finding->state == state;
 	return count;
 }
 
@@ -211,11 +290,6 @@ unsigned finding_count_places(const struct finding *finding)
 	return count;
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 char *finding_subject(const struct finding *finding)
 {
 	g_autoptr(GPtrArray) texts = g_ptr_array_new();
@@ -225,7 +299,7 @@ char *finding_subject(const struct finding *finding)
 		if (finding_evidence(finding, i)->text &&
 		    !g_str_equal(finding_evidence(finding, i)->key, "plan"))
 			g_ptr_array_add(texts, finding_evidence(finding, i)->text);
-	g_ptr_array_sort(texts, compare_texts);
+	g_ptr_array_sort(texts, compare_names);
 	g_ptr_array_add(texts, NULL);
 	return g_strjoinv("\n", (char **)texts->pdata);
 }
@@ -255,4 +329,47 @@ struct label id_label(uint32_t id)
 struct label finding_id_label(const struct finding *finding)
 {
 	return id_label(finding->id);
+}
+
+char *finding_host_list(const struct finding *finding)
+{
+	g_autoptr(GPtrArray) hosts = finding_hosts(finding);
+
+	return hosts->len ? host_list_compress(hosts) : NULL;
+}
+
+bool finding_is_event(const struct finding *finding)
+{
+	/* A limit that was given for one run binds no other. */
+	return finding->check->traits & CHECK_IS_EVENT && finding->severity > SEVERITY_INFO &&
+	       !finding_find_evidence(finding, "threshold");
+}
+
+bool finding_suspects_cable(const struct finding *finding)
+{
+	return finding->check == &checks[CHECK_PROBE_UNTESTED] && finding->ends->len > 1 &&
+	       !finding_find_text(finding, "status");
+}
+
+void findings_warn_job(const GPtrArray *findings)
+{
+	for_each_finding(findings, finding)
+		if (finding->state == STATE_ACKNOWLEDGED && finding->severity == SEVERITY_ERROR)
+			finding->state = STATE_OPEN;
+}
+
+bool finding_reads_inventory(const struct finding *finding)
+{
+	return finding->check->traits & CHECK_READS_INVENTORY ||
+	       (finding->check == &checks[CHECK_UNREACHABLE] &&
+		finding_find_text(finding, "last_seen"));
+}
+
+const char *findings_headline(const GPtrArray *findings)
+{
+	enum severity verdict = findings_verdict(findings);
+
+	return !verdict && findings_count_state(findings, STATE_ACKNOWLEDGED)
+		       ? finding_state_name(STATE_ACKNOWLEDGED)
+		       : verdict_name(verdict);
 }

@@ -1,4 +1,5 @@
 /* Makes one finding of many that are alike: 500 links below spec are one fault. */
+#include "base/host_list.h"
 #include "finding/triage_steps.h"
 
 #include <string.h>
@@ -26,6 +27,10 @@ static void take_in(struct finding *group, struct finding *member)
 	g_ptr_array_extend_and_steal(group->related, member->related);
 	member->related = findings_new();
 	group->weight = MAX(group->weight, member->weight);
+	group->last_us =
+		group->last_us && member->last_us ? MAX(group->last_us, member->last_us) : 0;
+	if (g_strcmp0(group->note, member->note) != 0)
+		g_clear_pointer(&group->note, g_free);
 	group->folded += MAX(member->folded, 1);
 	finding_free(member);
 }
@@ -43,6 +48,13 @@ static void fold_members(GPtrArray *findings, const GArray *members)
 		g_strdup_printf("%s %s%s%s", count_label(group->folded).text, group->check->noun,
 				*group->check->noun ? " " : "", group->plural);
 	finding_add_number(group, "affected", group->folded);
+	if (group->check != &checks[CHECK_HOST_DOWN])
+		return;
+
+	g_autoptr(GPtrArray) hosts = finding_hosts(group);
+	g_autofree char *list = host_list_brief(hosts), *count = group->message;
+
+	group->message = g_strconcat(count, *list ? ": " : "", list, NULL);
 }
 
 void fold(GPtrArray *findings, bool eagerly)
@@ -61,8 +73,11 @@ void fold(GPtrArray *findings, bool eagerly)
 		if (!finding->plural)
 			continue;
 
-		char *key = g_strjoin("\n", finding->check->name, severity_name(finding->severity),
-				      finding->plural, finding->waiver, NULL);
+		char *key =
+			g_strjoin("\n", finding->check->name, severity_name(finding->severity),
+				  finding_state_name(finding->state),
+				  finding->state == STATE_ACKNOWLEDGED ? finding->note ?: "" : "",
+				  finding->plural, finding->waiver, NULL);
 
 		members = g_hash_table_lookup(groups, key);
 		if (members) {

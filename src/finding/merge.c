@@ -3,6 +3,8 @@
 
 enum reach {
 	SAME_CABLE,
+	SAME_RAIL, /* that, if the cause names a host */
+	SAME_HOST,
 	SAME_NODE, /* or one of its cables */
 	ANYWHERE, /* if the cause cuts routes */
 };
@@ -12,6 +14,19 @@ static const struct consequence {
 	enum check_id cause, symptom;
 	enum reach reach;
 } consequences[] = {
+	{ CHECK_CUT_OFF, CHECK_SM_NONE, ANYWHERE },
+	{ CHECK_CUT_OFF, CHECK_PLAN_MISSING, ANYWHERE },
+	{ CHECK_CUT_OFF, CHECK_HOST_ABSENT, ANYWHERE },
+	{ CHECK_CUT_OFF, CHECK_COUNTER_UNREADABLE, ANYWHERE },
+	{ CHECK_SWITCH_MISSING, CHECK_PLAN_MISSING, SAME_CABLE },
+	{ CHECK_SWITCH_MISSING, CHECK_UPLINKS, SAME_NODE },
+	{ CHECK_SWITCH_MISSING, CHECK_ROUTE_DEAD_END, SAME_CABLE },
+	{ CHECK_SWITCH_MISSING, CHECK_COUNTER_UNREADABLE, ANYWHERE },
+	{ CHECK_SWITCH_MISSING, CHECK_SCAN_CHANGED, SAME_CABLE },
+	{ CHECK_LINK_DOWN, CHECK_PLAN_MISSING, SAME_RAIL },
+	{ CHECK_PLAN_MISSING, CHECK_MISSING_RAIL, SAME_HOST },
+	{ CHECK_UNREACHABLE, CHECK_MISSING_RAIL, ANYWHERE },
+	{ CHECK_BAD_REPLY, CHECK_MISSING_RAIL, ANYWHERE },
 	{ CHECK_DUPLICATE_GUID, CHECK_DUPLICATE_NAME, SAME_NODE },
 	{ CHECK_DUPLICATE_GUID, CHECK_DUPLICATE_LID, SAME_NODE },
 	{ CHECK_DUPLICATE_GUID, CHECK_NO_LID, SAME_NODE },
@@ -98,20 +113,39 @@ static void claim_cables(GHashTable *claims, struct finding *finding)
 		claim(claims, claim_key(finding_end_at(finding, i)), finding);
 		claim(claims, GSIZE_TO_POINTER(finding_end_at(finding, i)->peer), finding);
 	}
+	for (guint i = 0; finding->explains && i < finding->explains->len; i++)
+		claim(claims, GSIZE_TO_POINTER(g_array_index(finding->explains, uint32_t, i)),
+		      finding);
+}
+
+static void claim_node(GHashTable *claims, const struct fabric *fabric, uint32_t port,
+		       struct finding *finding)
+{
+	const struct node *node = port == NONE ? NULL : node_of(fabric, port);
+
+	for (unsigned number = 0; node && number <= node->port_count; number++) {
+		claim(claims, GSIZE_TO_POINTER(node->first_port + number), finding);
+		claim(claims, GSIZE_TO_POINTER(peer_of(fabric, node->first_port + number)),
+		      finding);
+	}
 }
 
 static void claim_nodes(GHashTable *claims, const struct fabric *fabric, struct finding *finding)
 {
-	for (guint i = 0; i < finding->ends->len; i++) {
-		const struct node *node = finding_end(finding, i) == NONE
-						  ? NULL
-						  : node_of(fabric, finding_end(finding, i));
+	for (guint i = 0; i < finding->ends->len; i++)
+		claim_node(claims, fabric, finding_end(finding, i), finding);
+	for (guint i = 0; finding->explains && i < finding->explains->len; i++)
+		claim_node(claims, fabric, g_array_index(finding->explains, uint32_t, i), finding);
+}
 
-		for (unsigned number = 0; node && number <= node->port_count; number++) {
-			claim(claims, GSIZE_TO_POINTER(node->first_port + number), finding);
-			claim(claims, GSIZE_TO_POINTER(peer_of(fabric, node->first_port + number)),
-			      finding);
-		}
+static void claim_hosts(GHashTable *claims, struct finding *finding)
+{
+	g_autoptr(GPtrArray) hosts = finding_hosts(finding);
+
+	for_each_item(char, hosts, host) {
+		struct end end = end_named(host, 0, 0);
+
+		claim(claims, claim_key(&end), finding);
 	}
 }
 
@@ -126,9 +160,12 @@ static struct finding *claimant(GHashTable *claims, const struct finding *findin
 /* A subnet manager is not missing because something else is unreachable, unless it is there. */
 static bool can_explain(const struct finding *cause, const struct finding *symptom)
 {
-	if (symptom->check == &checks[CHECK_SM_NONE] && symptom->severity == SEVERITY_ERROR)
+	if (!cause ||
+	    (symptom->check == &checks[CHECK_SM_NONE] && symptom->severity == SEVERITY_ERROR &&
+	     cause->check != &checks[CHECK_CUT_OFF]))
 		return false;
-	return cause && !symptom->waived && cause->severity >= symptom->severity;
+	/* What is acknowledged takes its consequences with it. */
+	return !symptom->waived && cause->severity >= symptom->severity;
 }
 
 static void apply(const struct consequence *rule, GPtrArray *findings, const struct fabric *fabric)
@@ -137,9 +174,12 @@ static void apply(const struct consequence *rule, GPtrArray *findings, const str
 	struct finding *anywhere = NULL;
 
 	for_each_finding(findings, cause) {
-		if (cause->check != &checks[rule->cause])
+		if (cause->check != &checks[rule->cause] ||
+		    (rule->reach == SAME_RAIL && !finding_end_at(cause, 0)->hosts))
 			continue;
-		if (rule->reach != ANYWHERE)
+		if (rule->reach == SAME_HOST)
+			claim_hosts(claims, cause);
+		else if (rule->reach != ANYWHERE)
 			claim_cables(claims, cause);
 		if (rule->reach == SAME_NODE)
 			claim_nodes(claims, fabric, cause);

@@ -1,12 +1,38 @@
 #include "finding/place.h"
 
+#include "base/host_list.h"
 #include "base/intern.h"
+#include "fabric/hosts.h"
 #include "fabric/names.h"
 #include "fabric/values.h"
 
 struct end end_of_port(uint32_t port)
 {
 	return (struct end){ .node = NONE, .port = port, .peer = NONE };
+}
+
+/* An adapter's own, or those cabled to a switch's port or, for port 0, to any. */
+static const char *hosts_at(const struct fabric *fabric, uint32_t port)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+
+	if (!on_switch(fabric, port)) {
+		g_autofree char *name = plain_host_name(node_of(fabric, port));
+
+		return intern_text(name);
+	}
+	for_each_port_of(fabric, port_at(fabric, port)->node, own) {
+		bool counts = peer_of(fabric, own) != NONE &&
+			      (own == port || !port_at(fabric, port)->number);
+		char *name = counts ? plain_host_name(node_of(fabric, peer_of(fabric, own))) : NULL;
+
+		if (name)
+			g_ptr_array_add(names, name);
+	}
+
+	g_autofree char *list = names->len ? host_list_compress(names) : NULL;
+
+	return intern_text(list);
 }
 
 void end_describe(struct end *end, const struct fabric *fabric)
@@ -27,6 +53,7 @@ void end_describe(struct end *end, const struct fabric *fabric)
 	end->cage = *cage.text ? intern_text(cage.text) : NULL;
 	end->serial = intern_text(find_text_value(fabric, end->port, VALUE_CABLE_SERIAL));
 	end->peer_serial = intern_text(find_text_value(fabric, port->peer, VALUE_CABLE_SERIAL));
+	end->hosts = end->hosts ?: hosts_at(fabric, end->port);
 	end->node = port->node;
 	end->peer = port->peer;
 }
@@ -35,6 +62,7 @@ struct end end_named(const char *name, uint64_t guid, unsigned number)
 {
 	g_autofree char *label = g_strdup_printf("%s port %u", name, number);
 	g_autofree char *argument = g_strdup_printf("%s:%u", name, number);
+	g_autofree char *host = host_name_in(name);
 	struct end end = end_of_port(NONE);
 
 	end.guid = guid;
@@ -42,7 +70,14 @@ struct end end_named(const char *name, uint64_t guid, unsigned number)
 	end.name = end.description = intern_text(name);
 	end.label = number ? intern_text(label) : end.name;
 	end.argument = intern_text(argument);
+	end.hosts = intern_text(host);
 	return end;
+}
+
+void end_list_hosts(const struct end *end, GPtrArray *names)
+{
+	if (end->hosts)
+		host_list_expand(end->hosts, names, NULL);
 }
 
 guint end_hash(const void *key)
@@ -92,6 +127,7 @@ void locate_end(struct locator *locator, struct end *end)
 	end_describe(&found, locator->fabric);
 	/* Most scans do not read the modules. */
 	found.serial = found.serial ?: end->serial;
+	found.hosts = found.hosts ?: end->hosts;
 	found.precedes_far_end = end->precedes_far_end;
 	*end = found;
 }

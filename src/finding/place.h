@@ -14,6 +14,7 @@ struct end {
 	const char *name, *description; /* NULL until end_describe() */
 	const char *label, *argument; /* as port_label() and port_argument() give them */
 	const char *cage, *serial; /* or NULL; the serial number is that of its module */
+	const char *hosts; /* that a fault here hurts, as a host list; or NULL */
 	const char *peer_serial; /* or NULL */
 	/* In the snapshot of the run at hand; NONE for what is not there. */
 	uint32_t node, port, peer;
@@ -30,8 +31,11 @@ struct place {
 struct end end_of_port(uint32_t port);
 /* Fills in an end from end_of_port(). It leaves any other as it is. */
 void end_describe(struct end *end, const struct fabric *fabric);
-/* An end that is in no snapshot. */
+/* A host or an adapter's port that is in no snapshot. */
 struct end end_named(const char *name, uint64_t guid, unsigned number);
+
+/* Appends the names of its hosts to an array that frees them. */
+void end_list_hosts(const struct end *end, GPtrArray *names);
 
 /* For hash tables whose keys are described ends. */
 guint end_hash(const void *end);

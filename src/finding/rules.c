@@ -60,6 +60,7 @@ void rules_free(struct rules *rules)
 	g_array_unref(rules->queries);
 	g_hash_table_unref(rules->settings);
 	g_free(rules->settings_section);
+	g_strfreev(rules->absence.may_be_off);
 	g_free(rules);
 }
 

@@ -43,6 +43,12 @@ struct history_rules {
 	double keep_all_s, keep_hourly_s, keep_daily_s;
 };
 
+struct absence_rules {
+	double reboot_s; /* for which a host may be down before that is a warning */
+	double outage_percent; /* of the hosts; so many down are an error at once */
+	char **may_be_off; /* patterns of names, or NULL */
+};
+
 struct rules {
 	double standing[JUDGED_COUNTER_COUNT]; /* a count of this or more is a warning */
 	double per_hour[JUDGED_COUNTER_COUNT]; /* a faster rise is an error */
@@ -59,6 +65,9 @@ struct rules {
 	struct probe_rules probe;
 	struct flapping_rules flapping;
 	struct history_rules history;
+	struct absence_rules absence;
+	double event_s; /* for which a rise, a drop or a restart stays open */
+	double stale_s; /* after which `status` no longer trusts the last scan */
 	GHashTable *settings; /* for plugins: "section.key" to a double */
 	char *settings_section; /* that is being read */
 	bool has_defaults; /* so the keys of [phy] are known */

@@ -6,7 +6,8 @@ int compare_findings(const void *left, const void *right)
 {
 	const struct finding *a = *(struct finding *const *)left;
 	const struct finding *b = *(struct finding *const *)right;
-	int order = COMPARE(b->severity, a->severity);
+	int order =
+		COMPARE(finding_alarm(b), finding_alarm(a)) ?: COMPARE(b->severity, a->severity);
 
 	if (!order)
 		order = COMPARE(a->waived, b->waived);
@@ -130,13 +131,20 @@ void triage_group(GPtrArray *findings, const struct fabric *fabric)
 {
 	g_ptr_array_sort(findings, compare_findings);
 	absorb_consequences(findings, fabric);
+	fold_by_part(findings);
 	/* Before the merge, so that a damaged cable does not vanish among 500 below spec. */
 	fold(findings, false);
 	merge_by_cable(findings);
 	for_each_finding(findings, finding) {
-		fold(finding->related, true);
 		quote_serial(finding);
 		name_port_in_action(finding);
 	}
+	triage_fold_symptoms(findings);
+}
+
+void triage_fold_symptoms(GPtrArray *findings)
+{
+	for_each_finding(findings, finding)
+		fold(finding->related, true);
 	triage_rank(findings);
 }

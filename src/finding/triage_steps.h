@@ -4,10 +4,11 @@
 
 #include "finding/triage.h"
 
-void waive(GPtrArray *findings, const struct rules *rules, const GDate *today);
 void drop_refuted_excuses(GPtrArray *findings);
 void absorb_consequences(GPtrArray *findings, const struct fabric *fabric);
 void merge_by_cable(GPtrArray *findings);
+/* Folds those that a check has found to share a switch, a host or a module. */
+void fold_by_part(GPtrArray *findings);
 /* Folds alike findings; `eagerly` even two of any check. */
 void fold(GPtrArray *findings, bool eagerly);
 

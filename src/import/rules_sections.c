@@ -1,6 +1,7 @@
 #include "import/rules_sections.h"
 
 #include "base/error.h"
+#include "base/host_list.h"
 #include "base/suggest.h"
 #include "fabric/names.h"
 #include "finding/catalog.h"
@@ -195,6 +196,40 @@ static bool set_history(struct rules *rules, const char *key, const char *value,
 	return unknown_key(key, keys, G_N_ELEMENTS(keys), error);
 }
 
+static bool set_problems(struct rules *rules, const char *key, const char *value, GError **error)
+{
+	static const char *const keys[] = { "events", "stale" };
+
+	if (!strcmp(key, "events"))
+		return set_age(&rules->event_s, key, value, false, error);
+	if (!strcmp(key, "stale"))
+		return set_age(&rules->stale_s, key, value, true, error);
+	return unknown_key(key, keys, G_N_ELEMENTS(keys), error);
+}
+
+static bool set_hosts_down(struct rules *rules, const char *key, const char *value, GError **error)
+{
+	static const char *const keys[] = { "reboot", "outage_percent", "may_be_off" };
+	struct absence_rules *absence = &rules->absence;
+
+	if (!strcmp(key, "reboot"))
+		return set_age(&absence->reboot_s, key, value, false, error);
+	if (!strcmp(key, "outage_percent"))
+		return set_number_of(&(struct number_rule){ key, &absence->outage_percent, 0, 100 },
+				     1, key, value, error);
+	if (strcmp(key, "may_be_off") != 0)
+		return unknown_key(key, keys, G_N_ELEMENTS(keys), error);
+
+	g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func(g_free);
+
+	if (*value && !host_list_expand(value, patterns, error))
+		return false;
+	g_ptr_array_add(patterns, NULL);
+	g_strfreev(absence->may_be_off);
+	absence->may_be_off = (char **)g_ptr_array_steal(patterns, NULL);
+	return true;
+}
+
 static void begin_settings(struct rules *rules, const char *section)
 {
 	g_autofree char *lower = g_strstrip(g_ascii_strdown(section, -1));
@@ -366,6 +401,8 @@ static const struct rules_section sections[] = {
 	{ "per_hour", NULL, set_per_hour, NULL },
 	{ "reboots", NULL, set_reboots, NULL },
 	{ "flapping", NULL, set_flapping, NULL },
+	{ "hosts_down", NULL, set_hosts_down, NULL },
+	{ "problems", NULL, set_problems, NULL },
 	{ "history", NULL, set_history, NULL },
 	{ "probe", NULL, set_probe, NULL },
 	{ "host", NULL, set_host, NULL },

@@ -77,8 +77,9 @@ static void carry_out(const struct settings *settings, const struct port_plan *p
 	g_autofree char *path = history_path(settings->folder);
 	g_autofree char *user = history_user();
 	g_autofree char *before = port_state_text(plan, &plan->before);
-	struct action action = { port_action_name(plan->action), user, before, plan->undo,
-				 plan->port };
+	struct action action = {
+		port_action_name(plan->action), user, before, plan->undo, plan->reason, plan->port
+	};
 	g_autoptr(Store) store = store_open(path, error);
 	int64_t record = store ? store_begin_action(store, plan->fabric, &action, error) : 0;
 	double patience_s = settings->wire.deadline_s > 0 ? settings->wire.deadline_s : TRAINING_S;

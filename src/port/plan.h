@@ -16,6 +16,7 @@ enum port_action {
 struct port_plan {
 	enum port_action action;
 	const char *named; /* the port as the user gave it */
+	const char *reason; /* for the record, or NULL */
 	enum speed limit; /* of ACTION_SPEED */
 	struct fabric *fabric; /* which it owns */
 	uint32_t port; /* that takes the Set */

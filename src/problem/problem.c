@@ -1,6 +1,10 @@
 #include "problem/problem.h"
 
+#include "base/intern.h"
+#include "check/check.h"
 #include "finding/triage.h"
+#include "problem/acknowledgement.h"
+#include "problem/carry.h"
 #include "problem/index.h"
 
 static void problem_free(void *data)
@@ -75,6 +79,7 @@ static void note_sighting(struct problem *problem, const struct run *run, struct
 
 	problem->is_worse |= problem->finding && !problem->is_new &&
 			     finding->severity > problem->finding->severity;
+	acknowledgement_review(problem, finding);
 	finding_free(problem->finding);
 	problem->finding = finding;
 	problem->last_us = run->fabric->time_us;
@@ -83,6 +88,13 @@ static void note_sighting(struct problem *problem, const struct run *run, struct
 	provenance->is_of_another_subnet = false;
 	if (g_strcmp0(provenance->scope, run->scope) != 0)
 		g_clear_pointer(&provenance->scope, g_free);
+}
+
+/* Discards that follow a drop must not take its place. */
+static bool would_hide(const struct finding *finding, const struct problem *problem)
+{
+	return problem->finding && finding->check->traits & CHECK_IS_EVENT &&
+	       finding_is_side_effect(finding) && !finding_is_side_effect(problem->finding);
 }
 
 static void note_finding(struct run *run, struct problem_index *index,
@@ -103,7 +115,7 @@ static void note_finding(struct run *run, struct problem_index *index,
 			problem->provenance.scope = g_strdup(run->scope);
 		}
 		/* Of several findings at one place, the worst stands. */
-		if (is_newer_than(problem, run) ||
+		if (is_newer_than(problem, run) || would_hide(finding, problem) ||
 		    (problem->is_seen && problem->finding->severity >= finding->severity))
 			continue;
 		note_sighting(problem, run, copy_at(finding, place));
@@ -123,35 +135,103 @@ void problems_note_late_finding(struct run *run, const struct finding *finding)
 		problem->report_id = finding->id;
 }
 
-void problems_update(struct run *run)
+/* Nothing but time, or a long and quiet soak, shows that what happened will not again. */
+static bool is_recent_event(const struct problem *problem, const struct run *run)
 {
-	g_autoptr(ProblemIndex) index = problem_index_new(run->problems);
-	g_autoptr(Coverage) coverage = coverage_new(run);
-	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
-	g_autoptr(GHashTable) judged_ids = g_hash_table_new(NULL, NULL);
-	g_autoptr(GPtrArray) gone = g_ptr_array_new();
+	enum {
+		CONVINCING_SOAK_S = 1800
+	};
+	const struct finding *finding = problem->finding;
+	bool is_disproved = run->soak && finding->check == &checks[CHECK_COUNTER_RISING] &&
+			    !finding_find_evidence(finding, "drops") &&
+			    problem->last_us <= run->baseline_us &&
+			    (run->probing || run->soak->totals.seconds >= CONVINCING_SOAK_S);
 
+	return finding_is_event(finding) && run->kind != RUN_IMPORT && !is_disproved &&
+	       (double)ABS(run->fabric->time_us - problem->last_us) / G_USEC_PER_SEC <
+		       run->rules->event_s;
+}
+
+static void follow_replacements(const struct run *run)
+{
 	for_each_problem(run->problems, problem)
-		g_array_append_val(ids, problem->finding->id);
-	for_each_finding(run->findings, finding)
-		note_finding(run, index, finding);
+		for (guint i = 0; i < problem->finding->ends->len; i++)
+			problem->has_changed |= inventory_follow_replacement(
+				run->inventory, finding_end_at(problem->finding, i));
+}
+
+/* `ids` are those that the findings of the earlier problems had. Returns a look for each. */
+static enum look *close_what_is_mended(const struct run *run, const GArray *ids)
+{
+	g_autoptr(Coverage) coverage = coverage_new(run);
+	g_autoptr(GHashTable) judged_ids = g_hash_table_new(NULL, NULL);
+	enum look *looks = g_new0(enum look, ids->len + 1);
+
 	for (guint i = 0; i < ids->len; i++) {
 		struct problem *problem = run->problems->pdata[i];
-		enum look look =
-			problem->is_seen || is_newer_than(problem, run)
-				? LOOK_NONE
-				: coverage_look(coverage, problem->finding, &problem->provenance);
 
-		problem->is_closed = look == LOOK_EXAMINED;
-		if (look == LOOK_GONE)
-			g_ptr_array_add(gone, problem);
+		if (!problem->is_seen && !is_newer_than(problem, run) &&
+		    !is_recent_event(problem, run))
+			looks[i] = coverage_look(coverage, problem->finding, &problem->provenance);
+		problem->is_closed = looks[i] == LOOK_EXAMINED;
 		if (problem->is_closed || problem->is_seen)
 			g_hash_table_add(judged_ids,
 					 GUINT_TO_POINTER(g_array_index(ids, uint32_t, i)));
 	}
 	/* A fault among several devices, such as a shared LID, ends when one of them is taken away.
 	 */
-	for_each_problem(gone, problem)
-		problem->is_closed =
+	for (guint i = 0; i < ids->len; i++) {
+		struct problem *problem = run->problems->pdata[i];
+
+		problem->is_closed |=
+			looks[i] == LOOK_GONE &&
 			g_hash_table_contains(judged_ids, GUINT_TO_POINTER(problem->finding->id));
+	}
+	return looks;
+}
+
+void problems_update(struct run *run)
+{
+	for_each_problem(run->problems, problem)
+		problem->is_carried = false;
+	follow_replacements(run);
+
+	g_autoptr(ProblemIndex) index = problem_index_new(run->problems);
+	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
+
+	for_each_problem(run->problems, problem)
+		g_array_append_val(ids, problem->finding->id);
+	for_each_finding(run->findings, finding)
+		if (!finding->looks_back)
+			note_finding(run, index, finding);
+
+	g_autofree enum look *looks = close_what_is_mended(run, ids);
+
+	for_each_problem(run->problems, problem)
+		acknowledgement_apply(problem, run->fabric->time_us);
+	for_each_finding(run->findings, finding)
+		acknowledgement_show(index, finding);
+	if (run->kind != RUN_IMPORT)
+		problems_carry(run, index, looks, ids->len);
+}
+
+void problems_close_repaired(const GPtrArray *problems, const struct fabric *fabric,
+			     const bool *ports, const char *retirement)
+{
+	g_auto(Locator) locator = { .fabric = fabric };
+
+	for_each_problem(problems, problem)
+		for (guint i = 0; i < problem->finding->ends->len; i++) {
+			const struct check *check = problem->finding->check;
+			const struct end *end = finding_end_at(problem->finding, i);
+			uint32_t port = locate_port(&locator, end->guid, end->number);
+
+			if ((check != &checks[CHECK_COUNTER_RISING] &&
+			     check != &checks[CHECK_LINK_FLAPPING]) ||
+			    port == NONE || peer_of(fabric, port) == NONE ||
+			    !ports[MIN(port, peer_of(fabric, port))])
+				continue;
+			problem->is_closed = true;
+			problem->retirement = intern_text(retirement);
+		}
 }

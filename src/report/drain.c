@@ -6,106 +6,66 @@
 
 static bool calls_for_draining(const struct finding *finding)
 {
-	if (finding->waived || finding->check->traits & CHECK_BLAMES_NO_HOST)
+	enum check_id check = check_id_of(finding->check);
+
+	if (finding->check->traits & CHECK_BLAMES_NO_HOST || finding_is_side_effect(finding))
 		return false;
-	if (finding->check == &checks[CHECK_SLOW_HOST] ||
-	    finding->check == &checks[CHECK_SLOW_LINK])
+	if (check == CHECK_SLOW_HOST || check == CHECK_SLOW_LINK || check == CHECK_HOST_DOWN ||
+	    check == CHECK_MISSING_RAIL)
 		return finding->severity >= SEVERITY_WARNING;
 	return finding->severity == SEVERITY_ERROR;
 }
 
-/* Marks both ends of its cable; for port 0, those of all the switch's cables. */
-static void blame(const struct fabric *fabric, uint32_t end, bool *blamed)
+static void count_unnamed(const struct finding *finding, const struct fabric *fabric,
+			  struct undrained *left)
 {
-	for_each_port_of(fabric, port_at(fabric, end)->node, port) {
-		if (port != end && port_at(fabric, end)->number)
+	for (guint i = 0; fabric && i < finding->ends->len; i++) {
+		const struct end *end = finding_end_at(finding, i);
+
+		if (end->hosts || end->port == NONE)
 			continue;
-		blamed[port] = true;
-		if (peer_of(fabric, port) != NONE)
-			blamed[peer_of(fabric, port)] = true;
+		left->nameless_adapters += node_of(fabric, end->port)->type == NODE_ADAPTER;
+		left->silent_ports += finding->ends->len == 1 && end->number && end->peer == NONE &&
+				      on_switch(fabric, end->port) &&
+				      port_is_up(port_at(fabric, end->port));
 	}
 }
 
-/* Returns how many adapters it had to leave out. */
-static unsigned add_hosts(const struct fabric *fabric, const bool *blamed, GPtrArray *hosts)
+/* Among the faults of one cable, any may be the one that ranks first. */
+static void add_hosts(const struct finding *finding, const struct fabric *fabric, GPtrArray *hosts,
+		      struct undrained *left)
 {
-	unsigned nameless = 0;
-
-	for_each_node(fabric, node) {
-		bool is_blamed = false;
-
-		for_each_port_of(fabric, node, port)
-			is_blamed |= blamed[port];
-		if (!is_blamed || node_at(fabric, node)->type != NODE_ADAPTER)
-			continue;
-
-		char *host = plain_host_name(node_at(fabric, node));
-
-		if (host)
-			g_ptr_array_add(hosts, host);
-		else
-			nameless++;
+	if (calls_for_draining(finding)) {
+		g_ptr_array_extend_and_steal(hosts, finding_hosts(finding));
+		count_unnamed(finding, fabric, left);
+	} else if (finding->check->traits & CHECK_BLAMES_CABLE) {
+		for_each_finding(finding->related, symptom)
+			if (symptom->check->traits & CHECK_BLAMES_CABLE)
+				add_hosts(symptom, fabric, hosts, left);
 	}
-	return nameless;
 }
 
-/* Whether the switch that this port of the scan before was on still answers, by another way. */
-static bool is_found(const struct run *run, uint32_t earlier_port)
+struct undrained write_hosts_to_drain(FILE *out, const GPtrArray *findings,
+				      const struct fabric *fabric)
 {
-	uint64_t guid = node_of(trend_baseline(run->trend), earlier_port)->guid;
-
-	for_each_node(run->fabric, node)
-		if (node_at(run->fabric, node)->guid == guid)
-			return true;
-	return false;
-}
-
-/* What no longer answers is known only from the scan before. Returns the ports where it is not. */
-static unsigned add_silent_hosts(const struct run *run, const bool *blamed, GPtrArray *hosts,
-				 unsigned *nameless)
-{
-	const struct fabric *fabric = run->fabric;
-	const struct fabric *earlier = run->trend ? trend_baseline(run->trend) : NULL;
-	g_autofree bool *gone = earlier ? g_new0(bool, earlier->ports->len + 1) : NULL;
-	unsigned unknown = 0;
-
-	for_each_port(fabric, port) {
-		if (!blamed[port] || peer_of(fabric, port) != NONE || !on_switch(fabric, port) ||
-		    !port_is_up(port_at(fabric, port)))
-			continue;
-
-		uint32_t then = trend_baseline_port(run->trend, port);
-
-		if (!earlier || then == NONE || peer_of(earlier, then) == NONE)
-			unknown++;
-		else if (!link_joins_switches(earlier, then) ||
-			 !is_found(run, peer_of(earlier, then)))
-			blame(earlier, end_port_of(earlier, peer_of(earlier, then)), gone);
-	}
-	if (earlier)
-		*nameless += add_hosts(earlier, gone, hosts);
-	return unknown;
-}
-
-struct undrained write_hosts_to_drain(FILE *out, const struct run *run)
-{
-	const struct fabric *fabric = run->fabric;
-	g_autofree bool *blamed = g_new0(bool, fabric->ports->len + 1);
 	g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func(g_free);
+	struct undrained left = { 0 };
 
-	for (guint i = 0; i < run->findings->len; i++) {
-		const struct finding *finding = run->findings->pdata[i];
+	for_each_finding(findings, finding)
+		add_hosts(finding, fabric, hosts, &left);
+	/* The list goes into a command, and some of these names were typed or stored. */
+	for (guint i = hosts->len; i--;) {
+		g_autofree char *plain = host_name_in(hosts->pdata[i]);
 
-		for (guint end = 0; calls_for_draining(finding) && end < finding->ends->len; end++)
-			if (finding_end(finding, end) != NONE)
-				blame(fabric, finding_end(finding, end), blamed);
+		if (g_strcmp0(plain, hosts->pdata[i]) != 0) {
+			g_ptr_array_remove_index_fast(hosts, i);
+			left.nameless_adapters++;
+		}
 	}
 
-	unsigned nameless = add_hosts(fabric, blamed, hosts);
-	unsigned silent = add_silent_hosts(run, blamed, hosts, &nameless);
 	g_autofree char *list = host_list_compress(hosts);
 
 	if (hosts->len)
 		fprintf(out, "%s\n", list);
-	return (struct undrained){ nameless, silent };
+	return left;
 }

@@ -193,6 +193,8 @@ static void pack_finding(struct pack *pack, const struct finding *finding)
 	pack_text(pack, finding->message);
 	pack_text(pack, finding->action);
 	pack_text(pack, finding->waiver);
+	pack_text(pack, finding_state_name(finding->state));
+	pack_text(pack, finding->note);
 	pack_number(pack, finding->is_new);
 	pack_number(pack, finding->since_us / G_USEC_PER_SEC);
 	pack_number(pack, finding->evidence->len);

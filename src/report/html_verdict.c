@@ -33,6 +33,8 @@ static void write_counts(FILE *out, const struct run *run, const struct summary 
 	fputs("<ul class=\"counts\">", out);
 	write_count(out, findings_count(run->findings, SEVERITY_ERROR), "error", "errors");
 	write_count(out, findings_count(run->findings, SEVERITY_WARNING), "warning", "warnings");
+	write_count(out, findings_count_state(run->findings, STATE_ACKNOWLEDGED), "acknowledged",
+		    "acknowledged");
 	if (summary->links || !run->probing) {
 		write_count(out, summary->nodes[NODE_SWITCH], "switch", "switches");
 		write_count(out, summary->nodes[NODE_ADAPTER], "adapter", "adapters");
@@ -78,7 +80,8 @@ void write_html_verdict(FILE *out, const struct run *run)
 	g_autoptr(GPtrArray) structure = describe_structure(run);
 	g_autofree char *source = printable_text(fabric->source, strlen(fabric->source));
 
-	write_markup(out, "<header id=\"verdict\" class=\"%s\">\n<h1>%s</h1>\n", verdict, verdict);
+	write_markup(out, "<header id=\"verdict\" class=\"%s\">\n<h1>%s</h1>\n", verdict,
+		     findings_headline(run->findings));
 	write_counts(out, run, &summary);
 	write_markup(out, "<p>From %s at %s", source, time_label(fabric->time_us).text);
 	if (run->baseline_us && !run->soak)

@@ -109,6 +109,7 @@ static json_object *new_end(const struct end *end)
 void json_put_finding(struct json_writer *writer, const char *key, const struct finding *finding)
 {
 	json_object *head = json_object_new_object();
+	g_autofree char *hosts = finding_host_list(finding);
 
 	set_text(head, "id", finding_id_label(finding).text);
 	set_text(head, "check", finding->check->name);
@@ -117,6 +118,11 @@ void json_put_finding(struct json_writer *writer, const char *key, const struct 
 	set_text(head, "action", finding->action);
 	set_child(head, "new", finding->since_us ? json_object_new_boolean(finding->is_new) : NULL);
 	set_text(head, "since", finding->since_us ? time_label(finding->since_us).text : NULL);
+	set_text(head, "state", finding_state_name(finding->state));
+	set_text(head, "last_seen", finding->last_us ? time_label(finding->last_us).text : NULL);
+	set_text(head, "hosts", hosts);
+	if (finding->note)
+		set_text(head, "note", finding->note);
 	if (finding->waiver)
 		set_text(head, "waiver", finding->waiver);
 	finding_put_evidence(finding, set_child(head, "evidence", json_object_new_object()));
@@ -144,6 +150,12 @@ static void set_summary(json_object *root, const struct run *run)
 	struct summary summary = run->summary;
 
 	set_text(root, "verdict", verdict_name(findings_verdict(run->findings)));
+	if (run->fixed) {
+		json_object *repairs = set_child(root, "repairs", json_object_new_object());
+
+		set_number(repairs, "fixed", run->fixed);
+		set_number(repairs, "open", run->unfixed);
+	}
 
 	json_object *scan = set_child(root, "scan", json_object_new_object());
 

@@ -163,7 +163,7 @@ static void add_findings(struct exposition *out, const GPtrArray *findings)
 			const struct finding *finding = findings->pdata[i];
 
 			if (finding->check == catalog_at(check))
-				counts[finding->severity] += MAX(finding->folded, 1);
+				counts[finding_alarm(finding)] += MAX(finding->folded, 1);
 		}
 		for (enum severity severity = 0; severity <= SEVERITY_ERROR; severity++) {
 			if (!counts[severity])
@@ -174,6 +174,18 @@ static void add_findings(struct exposition *out, const GPtrArray *findings)
 			end_series(out, whole(counts[severity]).text);
 		}
 	}
+}
+
+static void add_problem_states(struct exposition *out, const GPtrArray *findings)
+{
+	uint64_t counts[STATE_COUNT] = { 0 };
+
+	for_each_finding(findings, finding)
+		if (finding->severity > SEVERITY_INFO || finding->state != STATE_OPEN)
+			counts[finding->state] += MAX(finding->folded, 1);
+	begin_family(out, "problems", "Problems by their state, as in 'ibvet status'.");
+	for (enum finding_state state = 0; state < STATE_COUNT; state++)
+		add_labelled(out, "state", finding_state_name(state), counts[state]);
 }
 
 static void add_nodes(struct exposition *out)
@@ -294,6 +306,7 @@ GBytes *metrics_render(const struct watch_health *health, const struct run *run)
 		out.node_labels = label_nodes(run->fabric);
 		add_coverage(&out, run->summary);
 		add_findings(&out, run->findings);
+		add_problem_states(&out, run->findings);
 		add_nodes(&out);
 		add_states(&out);
 		add_links(&out);

@@ -16,6 +16,8 @@ void write_headline(FILE *out, const GPtrArray *findings, const char *subject,
 		    struct text_style style);
 /* The findings alone. */
 void write_findings(FILE *out, const GPtrArray *findings, struct text_style style);
+/* The same with their ids, their hosts, and their ages at that time. */
+void write_problems(FILE *out, const GPtrArray *findings, int64_t now_us, struct text_style style);
 /* The members that every JSON document begins with. */
 json_object *json_new_head(void);
 void write_report_json(FILE *out, const struct run *run);
@@ -41,8 +43,9 @@ struct undrained {
 	unsigned nameless_adapters, silent_ports;
 };
 
-/* In Slurm's form. */
-struct undrained write_hosts_to_drain(FILE *out, const struct run *run);
+/* In Slurm's form. Without the snapshot, which may be NULL, it cannot count all that is left. */
+struct undrained write_hosts_to_drain(FILE *out, const GPtrArray *findings,
+				      const struct fabric *fabric);
 
 /* These two need the analysis. */
 void write_slurm_topology(FILE *out, const struct run *run);

@@ -118,7 +118,7 @@ static void violation_rows(const void *source, struct row *row)
 		struct place place = { 0 };
 		guint cursor = 0;
 
-		if (finding->severity == SEVERITY_INFO)
+		if (finding_alarm(finding) == SEVERITY_INFO)
 			continue;
 		finding_next_place(finding, &cursor, &place);
 		do {

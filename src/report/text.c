@@ -1,6 +1,7 @@
 /* The verdict as people read it. */
 #include "report/report.h"
 
+#include "base/host_list.h"
 #include "base/wrap.h"
 #include "fabric/names.h"
 #include "fabric/summary.h"
@@ -13,7 +14,8 @@ enum {
 	INDENT = 4,
 	PLACES_ON_SCREEN = 3,
 	SYMPTOMS_ON_SCREEN = 2,
-	LINES_FOR_THE_REST = 2
+	LINES_FOR_THE_REST = 2,
+	MOST_ALARMS_LISTED = 40
 };
 
 struct page {
@@ -21,6 +23,7 @@ struct page {
 	const GPtrArray *findings;
 	struct text_style style;
 	GString *text;
+	int64_t now_us; /* for a list of problems; else 0 */
 };
 
 static void add_line(struct page *page, unsigned indent, const char *format, ...)
@@ -61,12 +64,14 @@ static void add_verdict(struct page *page, const char *rest)
 	const struct run *run = page->run;
 	enum severity verdict = findings_verdict(page->findings);
 	bool is_plan = run && run->kind == RUN_PROBE && run->probing->is_plan;
+	unsigned acknowledged = findings_count_state(page->findings, STATE_ACKNOWLEDGED);
 	g_autofree char *word =
-		g_ascii_strup(is_plan && !verdict ? "plan" : verdict_name(verdict), -1);
+		g_ascii_strup(is_plan && !verdict ? "plan" : findings_headline(page->findings), -1);
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	append_count(line, findings_count(page->findings, SEVERITY_ERROR), "error", "errors");
 	append_count(line, findings_count(page->findings, SEVERITY_WARNING), "warning", "warnings");
+	append_count(line, acknowledged, "acknowledged fault", "acknowledged faults");
 	if (!line->len)
 		g_string_append(line, is_plan ? "nothing was measured" : "no faults");
 	g_string_append_printf(g_string_prepend(line, ": "), " %s", rest);
@@ -177,13 +182,49 @@ static void add_symptoms(struct page *page, const struct finding *finding)
 		add_line(page, INDENT, "Also: %u more", related->len - shown);
 }
 
-static void add_finding(struct page *page, const struct finding *finding)
+static const char *const finding_colours[] = { "36", "33", "31" };
+
+static const char *word_for(const struct finding *finding)
 {
-	static const char *const colours[] = { "36", "33", "31" };
-	bool has_one_place = finding_count_places(finding) == 1;
-	bool is_brief = page->style.height && finding->severity == SEVERITY_INFO;
+	return finding->state == STATE_ACKNOWLEDGED ? "acknowledged"
+						    : severity_name(finding->severity);
+}
+
+static void append_dates(GString *head, const struct page *page, const struct finding *finding,
+			 bool is_brief)
+{
 	int64_t baseline_us = page->run ? page->run->baseline_us : 0;
 	bool began_with_soak = page->run && page->run->soak && finding->since_us >= baseline_us;
+
+	if (page->now_us && finding->last_us)
+		g_string_append_printf(head, " [id %s, %sfor %s]", finding_id_label(finding).text,
+				       finding->is_new ? "new, " : "",
+				       duration_label((double)MAX(page->now_us - finding->since_us,
+								  G_USEC_PER_SEC) /
+						      G_USEC_PER_SEC)
+					       .text);
+	else if (is_brief || page->now_us)
+		return;
+	else if (finding->since_us && !finding->is_new && !began_with_soak)
+		g_string_append_printf(head, " [since %s]", time_label(finding->since_us).text);
+	else if (finding->is_new && baseline_us)
+		g_string_append(head, " [new]");
+}
+
+static void add_hosts(struct page *page, const struct finding *finding)
+{
+	g_autoptr(GPtrArray) hosts = finding_hosts(finding);
+	g_autofree char *list =
+		page->style.height ? host_list_brief(hosts) : host_list_compress(hosts);
+
+	if (hosts->len)
+		add_line(page, INDENT, "Hosts: %s", list);
+}
+
+static void add_finding(struct page *page, const struct finding *finding)
+{
+	bool has_one_place = finding_count_places(finding) == 1;
+	bool is_brief = page->style.height && finding_alarm(finding) == SEVERITY_INFO;
 	g_autoptr(GString) head = g_string_new(NULL);
 	struct place place;
 
@@ -192,13 +233,10 @@ static void add_finding(struct page *page, const struct finding *finding)
 		append_place_and_serial(head, finding, place);
 	if (!has_one_place || is_brief)
 		g_string_append_printf(head, "%s%s", has_one_place ? ": " : "", finding->message);
-	if (is_brief && finding->waiver)
-		g_string_append_printf(head, " (%s)", finding->waiver);
-	if (finding->since_us && !finding->is_new && !is_brief && !began_with_soak)
-		g_string_append_printf(head, " [since %s]", time_label(finding->since_us).text);
-	else if (finding->is_new && baseline_us && !is_brief)
-		g_string_append(head, " [new]");
-	add_headline(page, colours[finding->severity], severity_name(finding->severity), head->str);
+	if (is_brief && (finding->waiver || finding->note))
+		g_string_append_printf(head, " (%s)", finding->waiver ?: finding->note);
+	append_dates(head, page, finding, is_brief);
+	add_headline(page, finding_colours[finding_alarm(finding)], word_for(finding), head->str);
 	if (is_brief)
 		return;
 	if (has_one_place)
@@ -206,9 +244,32 @@ static void add_finding(struct page *page, const struct finding *finding)
 	else
 		add_places(page, finding, INDENT);
 	add_symptoms(page, finding);
+	if (page->now_us)
+		add_hosts(page, finding);
 	if (finding->waiver)
 		add_line(page, INDENT, "Note: %s", finding->waiver);
+	if (finding->note && finding->last_us && finding->state == STATE_OPEN)
+		add_line(page, INDENT, "Note: last seen at %s; %s",
+			 time_label(finding->last_us).text, finding->note);
+	else if (finding->note)
+		add_line(page, INDENT, "Note: %s", finding->note);
 	add_line(page, INDENT, "Do: %s", finding->action);
+}
+
+/* Cut to the width of the screen. */
+static void add_finding_in_one_line(struct page *page, const struct finding *finding)
+{
+	const char *place =
+		finding_count_places(finding) == 1 ? finding_end_at(finding, 0)->label : "";
+	bool names_place = *place && !g_str_has_prefix(finding->message, place);
+	g_autofree char *line =
+		g_strdup_printf(" %s: %s%s%s", finding->check->name, names_place ? place : "",
+				names_place ? ": " : "", finding->message);
+	glong room = (glong)page->style.width - (glong)strlen(word_for(finding));
+
+	if (room > 3 && g_utf8_strlen(line, -1) > room)
+		g_strlcpy(g_utf8_offset_to_pointer(line, room - 3), "...", sizeof("..."));
+	add_headline(page, finding_colours[finding_alarm(finding)], word_for(finding), line);
 }
 
 static unsigned count_lines(const GString *text)
@@ -236,25 +297,44 @@ static void add_the_rest(struct page *page, guint first)
 		 count_label(findings->len - first).text, list->str);
 }
 
-/* As many findings as leave `reserved` lines of the screen free, and at least the first. */
+static guint count_alarms(const GPtrArray *findings)
+{
+	return findings_count(findings, SEVERITY_ERROR) +
+	       findings_count(findings, SEVERITY_WARNING);
+}
+
+/*
+ * As many findings in full as leave `reserved` lines of the screen free, and at least the first.
+ * Each further alarm gets one line, even if that runs over.
+ */
 static void add_findings(struct page *page, unsigned reserved)
 {
 	const GPtrArray *findings = page->findings;
+	guint listed = MIN(count_alarms(findings), MOST_ALARMS_LISTED), next = 0;
 
-	for (guint i = 0; i < findings->len; i++) {
+	for (; next < findings->len; next++) {
 		gsize before = page->text->len;
-		unsigned needed = reserved + (i + 1 < findings->len ? LINES_FOR_THE_REST : 0);
+		unsigned needed = reserved + (next + 1 < findings->len ? LINES_FOR_THE_REST : 0) +
+				  (listed > next ? listed - next - 1 : 0);
 
-		if (!page->style.height && i)
+		if (!page->style.height && next)
 			g_string_append_c(page->text, '\n');
-		add_finding(page, findings->pdata[i]);
-		if (page->style.height && i &&
+		add_finding(page, findings->pdata[next]);
+		if (page->style.height && next &&
 		    count_lines(page->text) + needed > page->style.height) {
 			g_string_truncate(page->text, before);
-			add_the_rest(page, i);
-			return;
+			break;
 		}
 	}
+
+	bool has_short_lines = next < listed;
+
+	for (; next < listed; next++)
+		add_finding_in_one_line(page, findings->pdata[next]);
+	if (next < findings->len)
+		add_the_rest(page, next);
+	else if (has_short_lines)
+		add_line(page, 0, "--all gives each in full.");
 }
 
 static void add_footer(struct page *page)
@@ -298,10 +378,14 @@ void write_verdict(FILE *out, const struct run *run, struct text_style style)
 	g_autoptr(GString) footer = g_string_new("\n");
 	g_autoptr(GPtrArray) structure = describe_structure(run);
 	g_autofree char *soak = run->soak ? describe_soak(run->soak) : NULL;
-	struct page page = { run, run->findings, style, body };
+	struct page page = { run, run->findings, style, body, 0 };
 
-	add_footer(&(struct page){ run, run->findings, style, footer });
+	add_footer(&(struct page){ run, run->findings, style, footer, 0 });
 	add_summary(&page);
+	if (run->fixed)
+		add_line(&page, 0, "Of the earlier faults: %s of %s fixed, %s open",
+			 count_label(run->fixed).text, count_label(run->fixed + run->unfixed).text,
+			 count_label(run->unfixed).text);
 	add_master(&page);
 	for (guint i = 0; i < structure->len; i++)
 		add_line(&page, 0, "%s", (char *)structure->pdata[i]);
@@ -323,7 +407,7 @@ void write_headline(FILE *out, const GPtrArray *findings, const char *subject,
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	add_verdict(&(struct page){ NULL, findings, style, line }, subject);
+	add_verdict(&(struct page){ NULL, findings, style, line, 0 }, subject);
 	fputs(line->str, out);
 }
 
@@ -331,6 +415,16 @@ void write_findings(FILE *out, const GPtrArray *findings, struct text_style styl
 {
 	g_autoptr(GString) body = g_string_new(NULL);
 
-	add_findings(&(struct page){ NULL, findings, style, body }, 0);
+	add_findings(&(struct page){ NULL, findings, style, body, 0 }, 0);
+	fputs(body->str, out);
+}
+
+void write_problems(FILE *out, const GPtrArray *findings, int64_t now_us, struct text_style style)
+{
+	g_autoptr(GString) body = g_string_new(NULL);
+	struct page page = { NULL, findings, style, body, now_us };
+
+	for_each_finding(findings, finding)
+		add_finding(&page, finding);
 	fputs(body->str, out);
 }

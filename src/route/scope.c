@@ -12,7 +12,8 @@ struct job_scope *scope_new(const struct fabric *fabric, const GPtrArray *names)
 	struct job_scope scope = { .hosts = g_new0(bool, fabric->nodes->len),
 				   .ports = g_new0(bool, fabric->ports->len),
 				   .absent = g_ptr_array_new_with_free_func(g_free) };
-	g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	GHashTable *wanted = scope.keys =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (guint i = 0; i < names->len; i++)
@@ -88,10 +89,18 @@ void scope_add_links(struct job_scope *scope, const struct fabric *fabric,
 			include_shortest_ways(scope, fabric, node, is_leaf);
 }
 
+bool scope_names_host(const struct job_scope *scope, const char *host)
+{
+	g_autofree char *key = host_key(host);
+
+	return g_hash_table_contains(scope->keys, key);
+}
+
 void scope_free(struct job_scope *scope)
 {
 	if (!scope)
 		return;
+	g_hash_table_unref(scope->keys);
 	g_free(scope->hosts);
 	g_free(scope->ports);
 	g_ptr_array_unref(scope->absent);

@@ -3,9 +3,13 @@
 #include "base/error.h"
 #include "fabric/lookup.h"
 #include "fabric/names.h"
+#include "run/verdict.h"
+#include "store/actions.h"
 #include "store/history.h"
+#include "store/inventory.h"
 #include "store/problems.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <string.h>
 #include <unistd.h>
@@ -84,34 +88,100 @@ static void take_phy_values(struct store *store, struct trend *trend, const stru
 		trend_take_values(trend, older);
 }
 
-struct trend *trend_from_history(const struct settings *settings, struct prefetch *prefetch,
-				 struct fabric *fabric)
+static bool lacks_an_adapter(const struct inventory *inventory)
 {
-	g_autofree char *path = history_path(settings->folder);
-	g_autoptr(Store) store = open_if_there(path);
-	g_autoptr(GError) error = NULL;
-	int64_t scan = store ? store_find_baseline(store, fabric, NEWEST_SCAN) : 0;
-	struct fabric *baseline = prefetch ? take(prefetch, scan) : NULL;
+	for_each_missing_link(inventory, link)
+		if (!link->has_ended && !link->is_retired && link->types[1] == NODE_ADAPTER)
+			return true;
+	return false;
+}
 
-	if (scan && !baseline)
-		baseline = store_load_baseline(store, scan, &error);
-	if (baseline && !store_excuse_actions(store, baseline, fabric, &error))
-		g_clear_pointer(&baseline, fabric_free);
-	if (error)
-		g_message("cannot compare with the last scan: %s", error->message);
-	if (!baseline)
-		return NULL;
+static void note_hosts_elsewhere(struct run *run, struct store *store)
+{
+	store_load_hosts_elsewhere(store, run->baseline_scan, run->inventory);
+	for (guint i = 0; run->subnets && i < run->subnets->len; i++) {
+		const struct fabric *other = run->subnets->pdata[i];
+
+		for_each_node(other, node)
+			if (other != run->fabric && node_at(other, node)->type == NODE_ADAPTER)
+				inventory_note_elsewhere(run->inventory, node_at(other, node)->name,
+							 run->fabric->time_us);
+	}
+}
+
+/* Takes the baseline. A soak has a trend of its own, and a clear must not count as a fall. */
+static void follow_counters(struct run *run, struct store *store, struct fabric *baseline,
+			    GError **error)
+{
+	bool is_soaks_own = run->soak && baseline->time_us == trend_baseline(run->trend)->time_us;
+
+	if (run->kind == RUN_CLEAR || is_soaks_own) {
+		fabric_free(baseline);
+		return;
+	}
 	/* What the walk and the loading freed goes back before more is needed. */
 	malloc_trim(0);
 
-	struct trend *trend = trend_between(baseline, fabric);
+	struct trend *trend = trend_between(baseline, run->fabric);
 
-	take_phy_values(store, trend, fabric);
-	trend_note_lost_links(trend, fabric);
-	if (settings->since_us &&
-	    !store_extend_trend(store, trend, fabric, settings->since_us, &error))
-		g_message("cannot look back: %s", error->message);
-	return trend;
+	if (run->soak) {
+		run->unrecorded = trend;
+		return;
+	}
+	take_phy_values(store, trend, run->fabric);
+	if (run->since_us)
+		store_extend_trend(store, trend, run->fabric, run->since_us, error);
+	run_set_trend(run, trend);
+}
+
+static void forget_comparison(struct run *run)
+{
+	g_clear_pointer(&run->inventory, inventory_free);
+	g_clear_pointer(&run->unrecorded, trend_free);
+	if (run->soak)
+		return;
+	trend_free(run->trend);
+	run_set_trend(run, NULL);
+}
+
+void history_compare(struct run *run, const char *folder, struct prefetch *prefetch)
+{
+	g_autofree char *path = history_path(folder);
+	g_autoptr(Store) store = open_if_there(path);
+	g_autoptr(GError) error = NULL;
+	int64_t scan = store ? store_find_baseline(store, run->fabric, NEWEST_SCAN) : 0;
+	int64_t action = scan ? store_last_action(store) : 0;
+
+	if (!scan || (scan == run->baseline_scan && action == run->baseline_action))
+		return;
+	forget_comparison(run);
+	run->baseline_scan = scan;
+	run->baseline_action = action;
+
+	g_autoptr(Fabric) baseline = (prefetch ? take(prefetch, scan) : NULL)
+					     ?: store_load_baseline(store, scan, &error);
+	g_autoptr(Inventory) inventory = baseline ? store_load_inventory(store, scan) : NULL;
+
+	if (baseline && store_check(store, &error)) {
+		run->inventory = g_steal_pointer(&inventory);
+		inventory_compare(run->inventory, baseline, run->fabric);
+		inventory_carry_readings(run->inventory, baseline, run->fabric);
+		if (lacks_an_adapter(run->inventory))
+			note_hosts_elsewhere(run, store);
+		if (store_excuse_actions(store, baseline, run->fabric, &error))
+			follow_counters(run, store, g_steal_pointer(&baseline), &error);
+	}
+	if (error)
+		g_message("cannot compare with the last scan: %s", error->message);
+}
+
+bool history_has_broken_routes(const struct settings *settings, const struct fabric *fabric)
+{
+	g_autofree char *path = history_path(settings->folder);
+	g_autoptr(Store) store = open_if_there(path);
+
+	return store && (store_has_open_problem(store, fabric, &checks[CHECK_ROUTE_DEAD_END]) ||
+			 store_has_open_problem(store, fabric, &checks[CHECK_ROUTE_LOOP]));
 }
 
 void history_add_newest_scans(const struct settings *settings, GPtrArray *fabrics)
@@ -134,14 +204,23 @@ struct store *history_open(const struct settings *settings, GError **error)
 	return NULL;
 }
 
+struct store *history_open_to_change(const struct settings *settings, GError **error)
+{
+	g_autofree char *path = history_path(settings->folder);
+
+	if (!access(path, F_OK) && access(path, W_OK)) {
+		fail(error, "cannot change %s: %s", path, g_strerror(errno));
+		return NULL;
+	}
+	return history_open(settings, error);
+}
+
 /* Traffic also leaves a host's own cable in doubt, and one whose slow flow was not confirmed. */
 static bool blames_a_cable(const struct finding *finding)
 {
 	return finding->severity > SEVERITY_INFO &&
 	       (finding->check->traits & CHECK_BLAMES_CABLE ||
-		finding->check == &checks[CHECK_SLOW_HOST] ||
-		(finding->check == &checks[CHECK_PROBE_UNTESTED] && finding->ends->len > 1 &&
-		 !finding_find_text(finding, "status")));
+		finding->check == &checks[CHECK_SLOW_HOST] || finding_suspects_cable(finding));
 }
 
 bool history_mark_blamed_links(const struct settings *settings, const struct fabric *fabric,

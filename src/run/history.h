@@ -6,10 +6,15 @@
 #include "store/store.h"
 #include "trend/trend.h"
 
+/* Held from judging a run to writing its reports, so that it builds on the one stored last. */
+#define FOLDER_LOCK ".lock"
+
 /* Of the database in this folder. Free it. */
 char *history_path(const char *folder);
 /* Fails if there is none yet. */
 struct store *history_open(const struct settings *settings, GError **error);
+/* And also if it may only be read. */
+struct store *history_open_to_change(const struct settings *settings, GError **error);
 /* Who is recorded as having changed something. Free it. */
 char *history_user(void);
 
@@ -22,11 +27,12 @@ typedef struct prefetch Prefetch;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prefetch, prefetch_free)
 
 /*
- * The trend from the last stored scan of this fabric up to this one, in which it also notes the
- * links that were lost. NULL if there is none to be had. `prefetch` may be NULL.
+ * Gives a live run its inventory and its trend, from the last scan of its fabric that is stored in
+ * the folder. It does nothing if that is done, or if there is none. `prefetch` may be NULL.
  */
-struct trend *trend_from_history(const struct settings *settings, struct prefetch *prefetch,
-				 struct fabric *fabric);
+void history_compare(struct run *run, const char *folder, struct prefetch *prefetch);
+/* Whether an open problem says that routes lose traffic, which only their tables can close. */
+bool history_has_broken_routes(const struct settings *settings, const struct fabric *fabric);
 
 /* The newest stored scan of each fabric, as far as they can be read. */
 void history_add_newest_scans(const struct settings *settings, GPtrArray *fabrics);

@@ -8,6 +8,7 @@
 #include "fabric/summary.h"
 #include "finding/finding.h"
 #include "finding/rules.h"
+#include "inventory/inventory.h"
 #include "plan/match.h"
 #include "route/analysis.h"
 #include "traffic/probing.h"
@@ -32,14 +33,23 @@ struct run {
 	char *scope; /* the hosts that it is narrowed to, as a host list; NULL for the whole fabric
 		      */
 	unsigned service_level;
+	int64_t since_us; /* from when to judge the rises; 0 for the last scan */
+	const GPtrArray
+		*subnets; /* the snapshots of all that were scanned with it, or NULL; not its own */
 	bool serves_a_clear; /* so it lacks the options of the user's own scans, and closes no
-				problem */
+					problem */
 
 	/* What was collected. */
 	struct fabric *fabric;
 	struct trend *trend; /* up to `fabric`; NULL without a baseline */
 	int64_t baseline_us; /* when the scan that it is compared with was made, or 0 */
 	bool has_own_baseline; /* as a soak has, so nobody should have touched the fabric since */
+	/* What should be there, as of the stored scan `baseline_scan`; NULL if the history has
+	 * none. */
+	struct inventory *inventory;
+	int64_t baseline_scan, baseline_action; /* and of the last thing that a person had done */
+	struct trend
+		*unrecorded; /* the part of a soak's trend that no other run has stored, or NULL */
 	struct soak_result *soak; /* or NULL */
 	struct probing *probing; /* or NULL */
 
@@ -53,6 +63,7 @@ struct run {
 	/* The verdict. */
 	GPtrArray *findings;
 	GPtrArray *problems; /* of struct problem: those that are open, and those that it closed */
+	unsigned fixed, unfixed; /* of the faults in its scope that were open before it */
 	GArray *timelines; /* of struct timeline, for the ports that findings blame most; or NULL */
 	bool has_history; /* it was judged with the stored runs, and is one of them */
 	char *folder; /* of its report files; NULL unless it was saved in full */

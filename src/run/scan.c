@@ -16,6 +16,9 @@ struct run *run_import(const struct settings *settings, GError **error)
 
 	struct run *run = run_new(RUN_IMPORT, settings, source.fabric);
 
+	run->inventory = source.inventory;
+	if (run->inventory)
+		inventory_compare(run->inventory, source.baseline, source.fabric);
 	run_set_trend(run, source.baseline ? trend_between(source.baseline, source.fabric) : NULL);
 	run->has_own_baseline = run->trend && source.is_soak;
 	run_judge(run,
@@ -29,9 +32,9 @@ static bool *blamed_links(struct run *run)
 	bool *links = g_new0(bool, run->fabric->ports->len);
 
 	for_each_finding(findings, finding)
-		for (guint i = 0;
-		     finding->severity > SEVERITY_INFO &&
-		     finding->check->traits & CHECK_BLAMES_CABLE && i < finding->ends->len;
+		for (guint i = 0; finding->severity > SEVERITY_INFO &&
+				  finding->check->traits & CHECK_BLAMES_CABLE &&
+				  i < finding->ends->len && finding_is_in_scope(run, finding);
 		     i++)
 			mark_link(run->fabric, finding_end(finding, i), links);
 	return links;
@@ -65,8 +68,7 @@ struct run *scan_begin(enum run_kind kind, const struct settings *settings,
 {
 	struct run *run = run_new(kind, settings, fabric);
 
-	if (kind != RUN_CLEAR)
-		run_set_trend(run, trend_from_history(settings, prefetch, fabric));
+	history_compare(run, settings->folder, prefetch);
 	if (settings->since_us && !run->trend)
 		g_message("--since: the history has no earlier scan of this fabric");
 	return run;
@@ -75,6 +77,12 @@ struct run *scan_begin(enum run_kind kind, const struct settings *settings,
 void scan_finish(struct run *run, const struct settings *settings, struct wire *wire,
 		 const char *subfolder)
 {
+	g_autoptr(GError) error = NULL;
+
+	if (!(run->fabric->topics & TOPIC_BIT(TOPIC_ROUTING)) && !run->fabric->cut_short &&
+	    history_has_broken_routes(settings, run->fabric) &&
+	    !wire_read_tables(wire, run->fabric, &error))
+		g_message("cannot see whether the routes are mended: %s", error->message);
 	run->analysis = wire_analyse(wire, run->fabric);
 	if (settings->probes_blamed_links)
 		probe_blamed_links(run, settings, wire);

@@ -90,7 +90,6 @@ static bool take_samples(struct soak *soak, struct fabric *baseline, GError **er
 			fabric_free(soak->last);
 			soak->last = sample;
 			trend_add(soak->trend, sample);
-			trend_note_lost_links(soak->trend, sample);
 			*totals = trend_totals(soak->trend, sample);
 			continue;
 		}

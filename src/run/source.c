@@ -7,6 +7,7 @@
 #include "import/import.h"
 #include "import/tables.h"
 #include "run/history.h"
+#include "store/inventory.h"
 #include "store/store.h"
 
 #include <stdint.h>
@@ -55,8 +56,9 @@ static bool load_database(const char *path, int64_t scan, bool with_baseline, st
 	source->is_soak = store_scan_is_soak(store, scan);
 	scan = with_baseline ? store_find_baseline(store, source->fabric, scan) : 0;
 	if (scan && !(source->baseline = store_load_baseline(store, scan, error)))
-		g_clear_pointer(&source->fabric, fabric_free);
-	return source->fabric != NULL;
+		return false;
+	source->inventory = scan ? store_load_inventory(store, scan) : NULL;
+	return store_check(store, error);
 }
 
 /* A binary file gives a snapshot in `source`; any other gives its `text`. */
@@ -141,6 +143,7 @@ static void source_clear(struct source *source)
 {
 	g_clear_pointer(&source->fabric, fabric_free);
 	g_clear_pointer(&source->baseline, fabric_free);
+	g_clear_pointer(&source->inventory, inventory_free);
 }
 
 static bool load_all(const struct settings *settings, bool with_baseline, struct source *source,
@@ -155,8 +158,10 @@ static bool load_all(const struct settings *settings, bool with_baseline, struct
 		g_autofree char *path = split_scan_number(whole_name, &(int64_t){ 0 });
 		struct source loaded;
 
-		if (!load(settings, name, with_baseline, &loaded, tables, error))
+		if (!load(settings, name, with_baseline, &loaded, tables, error)) {
+			source_clear(&loaded);
 			return false;
+		}
 		if (loaded.fabric && source->fabric) {
 			source_clear(&loaded);
 			return fail(error, "--from: two of these files each hold a whole fabric, "

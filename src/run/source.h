@@ -2,12 +2,14 @@
 
 /* Snapshots from files. */
 
+#include "inventory/inventory.h"
 #include "run/settings.h"
 #include "run/wire.h"
 
 struct source {
 	struct fabric *fabric;
 	struct fabric *baseline; /* what the file holds of an earlier moment, or NULL */
+	struct inventory *inventory; /* as of that, if the file is a history; or NULL */
 	bool is_soak; /* since that baseline */
 	bool is_own_history; /* it is the database in the output folder */
 };

@@ -10,12 +10,10 @@
 #include "report/report.h"
 #include "run/history.h"
 #include "store/history.h"
+#include "store/inventory.h"
 #include "store/problems.h"
 
 #include <unistd.h>
-
-/* So that the reports of two runs at once are all of the one that was stored last. */
-#define FOLDER_LOCK ".lock"
 
 struct run *run_new(enum run_kind kind, const struct settings *settings, struct fabric *fabric)
 {
@@ -29,6 +27,7 @@ struct run *run_new(enum run_kind kind, const struct settings *settings, struct 
 			     .scope = hosts->len && kind != RUN_PROBE ? host_list_compress(hosts)
 								      : NULL,
 			     .service_level = settings->service_level,
+			     .since_us = settings->since_us,
 			     .fabric = fabric,
 			     .findings = findings_new(),
 			     .problems = problems_new() };
@@ -48,6 +47,8 @@ void run_free(struct run *run)
 	probing_free(run->probing);
 	g_free(run->soak);
 	trend_free(run->trend);
+	trend_free(run->unrecorded);
+	g_clear_pointer(&run->inventory, inventory_free);
 	fabric_free(run->fabric);
 	g_free(run->folder);
 	g_free(run->save_failure);
@@ -142,13 +143,16 @@ static void name_endpoints(const struct run *run, const GPtrArray *findings)
 	}
 }
 
+static const GDate *today(GDate *date)
+{
+	g_date_clear(date, 1);
+	g_date_set_time_t(date, time(NULL));
+	return date;
+}
+
 static void screen(GPtrArray *findings, const struct fabric *fabric, const struct rules *rules)
 {
-	GDate today;
-
-	g_date_clear(&today, 1);
-	g_date_set_time_t(&today, time(NULL));
-	triage_screen(findings, fabric, rules, &today);
+	triage_screen(findings, fabric, rules, today(&(GDate){ 0 }));
 }
 
 GPtrArray *run_preview(struct run *run)
@@ -185,7 +189,10 @@ static void check_drops(const struct run *run, struct store *store, GPtrArray *f
 	const struct flapping_rules *rules = &run->rules->flapping;
 	g_autoptr(GArray) rises = list_rises(run);
 
-	store_save_rises(store, run->fabric, rises);
+	/* The next scan is not compared with one that was cut short, and so finds its rises again.
+	 */
+	if (!run->fabric->cut_short)
+		store_save_rises(store, run->fabric, rises);
 
 	g_autoptr(GArray) drops = store_load_drops(
 		store, run->fabric,
@@ -195,16 +202,11 @@ static void check_drops(const struct run *run, struct store *store, GPtrArray *f
 	check_flapping(run, drops, findings);
 }
 
-/* The run is the newest in `store`, which may be NULL. */
 static void check_in_store(const struct run *run, struct store *store)
 {
-	GPtrArray *found = findings_new();
-
 	if (store && run->kind != RUN_IMPORT)
-		check_drops(run, store, found);
-	store_run_rules(store, run->rules->queries, run->fabric, found);
-	drop_outside_scope(run, found);
-	g_ptr_array_extend_and_steal(run->findings, found);
+		check_drops(run, store, run->findings);
+	store_run_rules(store, run->rules->queries, run->fabric, run->findings);
 }
 
 static struct store *begin_in(struct store *store, const struct run *run, GError **error)
@@ -213,6 +215,36 @@ static struct store *begin_in(struct store *store, const struct run *run, GError
 		return store;
 	store_close(store);
 	return NULL;
+}
+
+static GPtrArray *copy_in_scope(const struct run *run)
+{
+	GPtrArray *copies = findings_new();
+
+	for_each_finding(run->findings, finding)
+		if (finding_is_in_scope(run, finding))
+			g_ptr_array_add(copies, finding_copy(finding));
+	findings_warn_job(copies);
+	return copies;
+}
+
+static void group_and_date(const struct run *run, GPtrArray *findings)
+{
+	triage_group(findings, run->fabric);
+	problems_date(run->problems, findings, run->has_history ? run->fabric->time_us : 0);
+}
+
+/* The history learns of the whole fabric, however little of it the user asked about. */
+static void group_and_narrow(struct run *run)
+{
+	GPtrArray *narrowed = run->scope ? copy_in_scope(run) : NULL;
+
+	group_and_date(run, run->findings);
+	problems_note_report(run->problems, run->findings);
+	if (!narrowed)
+		return;
+	g_ptr_array_unref(run->findings);
+	group_and_date(run, run->findings = narrowed);
 }
 
 /* `history` is NULL if the run is not being saved there. */
@@ -231,16 +263,33 @@ static void reach_verdict(struct run *run, struct store *history)
 	}
 	screen(run->findings, run->fabric, run->rules);
 	name_endpoints(run, run->findings);
+	if (run->kind != RUN_PROBE)
+		check_shared_parts(run, run->findings);
 	check_completeness(run, run->findings);
 	problems_update(run);
-	triage_group(run->findings, run->fabric);
-	problems_note_report(run);
+	/* For the findings of earlier runs, which have just joined. */
+	waive(run->findings, run->rules, today(&(GDate){ 0 }));
+	group_and_narrow(run);
+}
+
+static bool is_live_scan(const struct run *run)
+{
+	return run->kind != RUN_IMPORT && run->kind != RUN_PROBE;
+}
+
+/* A soak knows what it has lost even without a history. */
+static void compare_with_own_baseline(struct run *run)
+{
+	run->inventory = inventory_new();
+	inventory_compare(run->inventory, trend_baseline(run->trend), run->fabric);
 }
 
 static void end_in_history(struct run *run, struct store *history, GError **error)
 {
 	run->timelines = store_load_timelines(history, run->fabric, run->findings);
-	store_save_problems(history, run);
+	store_save_problems(history, run->problems, run->kind == RUN_IMPORT, run->fabric->time_us);
+	if (is_live_scan(run) && run->inventory && !run->fabric->cut_short)
+		store_save_inventory(history, run->inventory, run->fabric);
 	if (run->kind == RUN_SCAN)
 		store_thin(history, &run->rules->history, run->fabric->time_us);
 	store_end_run(history, run, error);
@@ -264,12 +313,17 @@ void run_judge(struct run *run, struct save_to to)
 	struct report_writing *writing = NULL;
 
 	prepare(run);
-	if (run->kind != RUN_PROBE)
-		g_ptr_array_extend_and_steal(run->findings, check_snapshot(run));
 
 	int lock = to.folder ? lock_file(to.folder, FOLDER_LOCK, &error) : -1;
 	g_autofree char *folder = lock < 0 ? NULL : g_build_filename(to.folder, to.subfolder, NULL);
 
+	/* Under the lock, since another run may have been stored while this one was reading. */
+	if (to.folder && is_live_scan(run))
+		history_compare(run, to.folder, NULL);
+	if (run->soak && !run->inventory)
+		compare_with_own_baseline(run);
+	if (run->kind != RUN_PROBE)
+		g_ptr_array_extend_and_steal(run->findings, check_snapshot(run));
 	if (folder) {
 		g_autofree char *path = history_path(to.folder);
 

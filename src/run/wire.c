@@ -201,3 +201,10 @@ bool wire_read_route(struct wire *wire, struct fabric *fabric, uint32_t node, un
 
 	return collect_route(wire->transport, &options, fabric, node, lid, error);
 }
+
+bool wire_read_tables(struct wire *wire, struct fabric *fabric, GError **error)
+{
+	struct collect_options options = begin(wire, SCAN_TABLES | SCAN_QUIETLY);
+
+	return read_tables(wire, &options, SCAN_TABLES, fabric, error);
+}

@@ -1,6 +1,7 @@
 #include "store/actions.h"
 
 #include "store/database.h"
+#include "store/problems.h"
 
 #include <string.h>
 
@@ -13,11 +14,11 @@ static int64_t insert_action(struct store *store, const struct fabric *fabric, i
 	store_execute(
 		store,
 		"INSERT INTO stored_actions (fabric, time_us, action, guid, name, port, user, "
-		"state_before, result, undo) "
-		"VALUES (nullif(%lld, 0), %lld, %Q, %lld, %Q, %d, %Q, %Q, %Q, %Q)",
+		"state_before, result, undo, reason) "
+		"VALUES (nullif(%lld, 0), %lld, %Q, %lld, %Q, %d, %Q, %Q, %Q, %Q, %Q)",
 		fabric_id, snapshot_time_us(), action->name, node->guid, node->name,
 		port_at(fabric, action->port)->number, action->user, action->before, result,
-		action->undo);
+		action->undo, action->reason);
 
 	int64_t number = sqlite3_last_insert_rowid(store->handle);
 
@@ -33,7 +34,7 @@ static int64_t insert_action(struct store *store, const struct fabric *fabric, i
 int64_t store_begin_action(struct store *store, const struct fabric *fabric,
 			   const struct action *action, GError **error)
 {
-	store_execute(store, "BEGIN IMMEDIATE");
+	store_begin_change(store);
 
 	int64_t number =
 		insert_action(store, fabric, store_find_fabric(store, fabric), action, "started");
@@ -44,15 +45,40 @@ int64_t store_begin_action(struct store *store, const struct fabric *fabric,
 bool store_note_cleared_links(struct store *store, const struct fabric *fabric, const bool *ports,
 			      const char *user, GError **error)
 {
-	store_execute(store, "BEGIN IMMEDIATE");
+	store_begin_change(store);
 
+	g_autoptr(GPtrArray) problems = store_load_problems(store, false);
+	g_autofree char *retirement = g_strconcat("cleared by ", user, NULL);
 	int64_t fabric_id = store_find_fabric(store, fabric);
 
 	for_each_link(fabric, port)
 		if (ports[port])
-			insert_action(store, fabric, fabric_id,
-				      &(struct action){ "clear", user, "", NULL, port }, "done");
+			insert_action(
+				store, fabric, fabric_id,
+				&(struct action){
+					.name = "clear", .user = user, .before = "", .port = port },
+				"done");
+	problems_close_repaired(problems, fabric, ports, retirement);
+	store_save_problems(store, problems, false, snapshot_time_us());
 	return store_check(store, error);
+}
+
+void store_note_action(struct store *store, const struct problem *problem, const char *name,
+		       const char *user, const char *reason)
+{
+	const struct finding *finding = problem->finding;
+	const struct end *near = finding->ends->len ? finding_end_at(finding, 0) : NULL,
+			 *far = finding->ends->len > 1 ? near + 1 : NULL;
+
+	if (near)
+		store_execute(store,
+			      "INSERT INTO stored_actions (fabric, time_us, action, guid, name, "
+			      "port, peer_guid, peer_name, peer_port, user, state_before, result, "
+			      "reason) VALUES (%lld, %lld, %Q, %lld, %Q, %u, nullif(%lld, 0), %Q, "
+			      "nullif(%u, 0), %Q, %Q, 'done', %Q)",
+			      problem->subnet, snapshot_time_us(), name, near->guid, near->name,
+			      near->number, far ? far->guid : 0, far ? far->name : NULL,
+			      far ? far->number : 0, user, finding->check->name, reason);
 }
 
 bool store_end_action(struct store *store, int64_t number, const char *after, const char *result,
@@ -101,4 +127,9 @@ struct fabric *store_load_cut_peers(struct store *store, const struct fabric *fa
 			add_peer(peers, row, port);
 	}
 	return store_check(store, error) ? g_steal_pointer(&peers) : NULL;
+}
+
+int64_t store_last_action(struct store *store)
+{
+	return store_integer(store, "SELECT max(id) FROM stored_actions");
 }

@@ -295,3 +295,13 @@ void store_close(struct store *store)
 	g_free(store->failure);
 	g_free(store);
 }
+
+void store_begin_change(struct store *store)
+{
+	store_execute(store, "BEGIN IMMEDIATE");
+}
+
+void store_begin_reading(struct store *store)
+{
+	store_execute(store, "BEGIN");
+}

@@ -19,6 +19,9 @@ struct store {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
+/* A condition on stored_scans: those that can be a baseline. */
+#define WHOLE_LIVE_SCAN "kind NOT IN ('import', 'probe') AND NOT cut_short"
+
 void store_fail(struct store *store, const char *failure);
 
 /* `format` is sqlite3_mprintf()'s, with %Q for text. */

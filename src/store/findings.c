@@ -4,7 +4,7 @@
 
 enum {
 	ABSENT_NODE = -1,
-	STORED_END_CELLS = 8
+	STORED_END_CELLS = 9
 };
 
 void put_stored_end(struct row *row, const struct end *end)
@@ -21,6 +21,7 @@ void put_stored_end(struct row *row, const struct end *end)
 	put_text(row, end->argument);
 	put_text(row, end->cage);
 	put_text(row, end->serial);
+	put_text(row, end->hosts);
 }
 
 struct end next_end(struct cursor *cursor)
@@ -35,6 +36,7 @@ struct end next_end(struct cursor *cursor)
 	end.argument = intern_text(next_text(cursor));
 	end.cage = intern_text(next_text_or_null(cursor));
 	end.serial = intern_text(next_text_or_null(cursor));
+	end.hosts = intern_text(next_text_or_null(cursor));
 	return end;
 }
 
@@ -42,6 +44,7 @@ struct finding_writer {
 	int64_t time_us;
 	struct inserter findings, evidence, places, absent_ends;
 	int64_t count;
+	bool is_carried; /* the finding at hand is an earlier run's, which may have known more */
 };
 
 static void save_end(struct finding_writer *writer, const struct end *end, int64_t position,
@@ -52,7 +55,7 @@ static void save_end(struct finding_writer *writer, const struct end *end, int64
 	put_integer_if(&writer->places.row, end,
 		       end && end->port != NONE ? (int64_t)end->node : ABSENT_NODE);
 	put_integer_if(&writer->places.row, end, end ? end->number : 0);
-	if (!end || end->port != NONE)
+	if (!end || (end->port != NONE && !writer->is_carried))
 		return;
 	put_integer(absent, position);
 	put_integer(absent, cursor);
@@ -77,6 +80,7 @@ static void save_details(struct finding_writer *writer, const struct finding *fi
 		row_end(row);
 	}
 	row = &writer->places.row;
+	writer->is_carried = finding->last_us;
 	for (guint cursor = 0; finding_next_place(finding, &cursor, &place);) {
 		put_integer(row, position);
 		put_integer(row, cursor);
@@ -93,6 +97,7 @@ static void save_findings(struct finding_writer *writer, const GPtrArray *findin
 	for (guint i = 0; i < findings->len; i++) {
 		const struct finding *finding = findings->pdata[i];
 		int64_t position = ++writer->count;
+		g_autofree char *hosts = finding_host_list(finding);
 
 		put_integer(row, position);
 		put_integer_if(row, cause, cause);
@@ -103,6 +108,10 @@ static void save_findings(struct finding_writer *writer, const GPtrArray *findin
 		put_text(row, finding->action);
 		put_text(row, finding->waiver);
 		put_integer(row, finding->since_us ?: writer->time_us);
+		put_text(row, finding_state_name(finding->state));
+		put_text(row, finding->note);
+		put_integer_if(row, finding->last_us, finding->last_us);
+		put_text(row, hosts);
 		row_end(row);
 		save_details(writer, finding, position);
 		save_findings(writer, finding->related, position);
@@ -141,6 +150,12 @@ void next_waiver(struct cursor *cursor, struct finding *finding)
 	finding->waived = finding->waiver && finding->severity == SEVERITY_INFO;
 }
 
+void next_state(struct cursor *cursor, struct finding *finding)
+{
+	finding->state = NEXT_NAMED(cursor, finding_state_name, STATE_COUNT);
+	finding->note = g_strdup(next_text_or_null(cursor));
+}
+
 static struct finding *finding_at(struct cursor *cursor, const GPtrArray *by_position)
 {
 	return by_position->pdata[next_between(cursor, 1, by_position->len) - 1];
@@ -158,6 +173,8 @@ static void read_finding(struct cursor *cursor, GPtrArray *findings, GPtrArray *
 	next_waiver(cursor, finding);
 	finding->since_us = next_integer(cursor);
 	finding->is_new = finding->since_us == cursor->fabric->time_us;
+	next_state(cursor, finding);
+	finding->last_us = next_integer(cursor);
 	g_ptr_array_add(by_position, finding);
 }
 
@@ -177,11 +194,14 @@ static void read_evidence(struct cursor *cursor, struct finding *finding)
 
 static void read_end(struct cursor *cursor, int64_t scan, struct finding *finding, bool is_peer)
 {
-	if (sqlite3_column_int64(cursor->statement, cursor->column) != ABSENT_NODE) {
-		finding_add_end(finding, next_port(cursor));
+	bool is_absent = sqlite3_column_int64(cursor->statement, cursor->column) == ABSENT_NODE;
+	uint32_t port = is_absent ? NONE : next_port(cursor);
+
+	if (!is_absent && !finding->last_us) {
+		finding_add_end(finding, port);
 		return;
 	}
-	cursor->column += 2;
+	cursor->column += is_absent ? 2 : 0;
 	for_each_row(cursor->store, cursor->fabric, row,
 		     "SELECT " STORED_END_COLUMNS(
 			     "") " FROM stored_absent_ends WHERE scan = %lld AND finding = %lld "
@@ -190,6 +210,9 @@ static void read_end(struct cursor *cursor, int64_t scan, struct finding *findin
 		     sqlite3_column_int64(cursor->statement, 1), is_peer) {
 		struct end end = next_end(&row);
 
+		end.port = port;
+		end.node = is_absent ? NONE : port_at(cursor->fabric, port)->node;
+		end.peer = is_absent ? NONE : peer_of(cursor->fabric, port);
 		g_array_append_val(finding->ends, end);
 	}
 }
@@ -206,13 +229,23 @@ static void read_place(struct cursor *cursor, int64_t scan, struct finding *find
 		finding_end_at(finding, first)->precedes_far_end = true;
 }
 
+/* The snapshot does not tell whom a missing link or switch hurts. */
+static void read_hosts(struct cursor *cursor, struct finding *finding)
+{
+	const char *hosts = intern_text(next_text(cursor));
+
+	for (guint i = 0; i < finding->ends->len; i++)
+		finding_end_at(finding, i)->hosts = hosts;
+}
+
 GPtrArray *store_load_findings(struct store *store, int64_t scan, struct fabric *fabric)
 {
 	GPtrArray *findings = findings_new();
 	g_autoptr(GPtrArray) by_position = g_ptr_array_new();
 
 	for_each_row(store, fabric, row,
-		     "SELECT cause, check_name, severity, message, id, action, waiver, since_us "
+		     "SELECT cause, check_name, severity, message, id, action, waiver, since_us, "
+		     "state, note, last_us "
 		     "FROM stored_findings WHERE scan = %lld ORDER BY position",
 		     scan)
 		read_finding(&row, findings, by_position);
@@ -229,5 +262,10 @@ GPtrArray *store_load_findings(struct store *store, int64_t scan, struct fabric 
 		scan)
 		read_place(&row, scan, finding_at(&row, by_position));
 	findings_describe_ends(findings, fabric);
+	for_each_row(
+		store, fabric, row,
+		"SELECT position, hosts FROM stored_findings WHERE scan = %lld AND hosts NOTNULL",
+		scan)
+		read_hosts(&row, finding_at(&row, by_position));
 	return findings;
 }

@@ -120,8 +120,6 @@ static void read_incident(struct cursor *cursor)
 	incident.lost = next_integer(cursor);
 	incident.sent = next_integer(cursor);
 	incident.detail = next_text(cursor);
-	incident.far_port = next_port(cursor);
-	incident.time_us = next_between(cursor, 0, INT64_MAX / 2);
 	g_array_append_val(cursor->fabric->incidents, incident);
 }
 
@@ -184,7 +182,7 @@ static struct fabric *load(struct store *store, int64_t scan, bool in_full)
 
 struct fabric *store_load(struct store *store, int64_t *scan, GError **error)
 {
-	store_execute(store, "BEGIN");
+	store_begin_reading(store);
 	if (*scan == NEWEST_SCAN)
 		*scan = store_integer(store, "SELECT max(id) FROM stored_scans WHERE kind <> %Q",
 				      run_kind_name(RUN_PROBE));
@@ -207,16 +205,13 @@ static int64_t find_earlier(struct store *store, const struct fabric *fabric, in
 						       store_find_fabric(store, fabric))
 					: (struct label){ "true" };
 
-	/* A scan that was cut short knows too little, and one that overlapped ours is not earlier.
+	/* A scan that was cut short knows too little. The order is that of storing, as clocks jump.
 	 */
-	return store_integer(
-		store,
-		"SELECT id FROM stored_scans WHERE %s AND kind NOT IN (%Q, %Q) AND NOT cut_short "
-		"AND id < %lld AND time_us + duration_us <= %lld AND topics & %u = %u ORDER BY id "
-		"DESC",
-		of_fabric.text, run_kind_name(RUN_IMPORT), run_kind_name(RUN_PROBE),
-		before == NEWEST_SCAN ? INT64_MAX : before, fabric ? fabric->time_us : INT64_MAX,
-		topics, topics);
+	return store_integer(store,
+			     "SELECT id FROM stored_scans WHERE %s AND " WHOLE_LIVE_SCAN
+			     " AND id < %lld AND topics & %u = %u ORDER BY id DESC",
+			     of_fabric.text, before == NEWEST_SCAN ? INT64_MAX : before, topics,
+			     topics);
 }
 
 int64_t store_find_baseline(struct store *store, const struct fabric *fabric, int64_t before)
@@ -231,7 +226,7 @@ int64_t store_find_last_with(struct store *store, const struct fabric *fabric, e
 
 struct fabric *store_load_baseline(struct store *store, int64_t scan, GError **error)
 {
-	store_execute(store, "BEGIN");
+	store_begin_reading(store);
 
 	g_autoptr(Fabric) fabric = load(store, scan, false);
 

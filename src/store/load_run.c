@@ -134,6 +134,8 @@ static void read_request(struct cursor *cursor, struct run *run)
 	run->plan_tally.cables = next_integer(cursor);
 	run->plan_tally.in_place = next_integer(cursor);
 	run->plan_tally.with_speed = next_integer(cursor);
+	run->fixed = next_integer(cursor);
+	run->unfixed = next_integer(cursor);
 }
 
 bool store_load_run(struct store *store, int64_t scan, struct run *run, GError **error)
@@ -143,12 +145,13 @@ bool store_load_run(struct store *store, int64_t scan, struct run *run, GError *
 	run->fabric = store_load(store, &scan, error);
 	if (!run->fabric)
 		return false;
-	store_execute(store, "BEGIN");
+	store_begin_reading(store);
 	store->scan = scan;
 	for_each_row(
 		store, run->fabric, row,
 		"SELECT fabric, kind, scope, service_level, topics, baseline_us, planned_cables, "
-		"cables_in_place, cables_with_speed FROM stored_scans WHERE id = %lld",
+		"cables_in_place, cables_with_speed, fixed, unfixed FROM stored_scans WHERE id = "
+		"%lld",
 		scan)
 		read_request(&row, run);
 	for_each_row(store, run->fabric, row, "SELECT * FROM stored_soaks WHERE scan = %lld", scan)

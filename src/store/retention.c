@@ -158,6 +158,11 @@ static void remove_expired_records(struct store *store, const GArray *scans, dou
 		      "closed_us <= %lld",
 		      store->fabric, MIN(expired_us, until_us), store->fabric,
 		      MIN(expired_us, until_us));
+	if (scans->len)
+		store_execute(store,
+			      "DELETE FROM stored_missing_links WHERE fabric = %lld AND ended_scan "
+			      "<= %lld",
+			      store->fabric, scan_at(scans, 0)->id);
 }
 
 void store_thin(struct store *store, const struct history_rules *given, int64_t now_us)

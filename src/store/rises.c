@@ -79,9 +79,10 @@ GArray *store_load_drops(struct store *store, const struct fabric *fabric, int64
 		"SELECT * FROM stored_rises r INDEXED BY stored_drops WHERE fabric = %lld "
 		"AND time_us > %lld AND time_us <= %lld AND link_downed AND NOT restarted "
 		"AND NOT EXISTS (SELECT 1 FROM stored_actions a WHERE a.guid = r.guid "
-		"AND a.port = r.port AND action = 'clear' AND a.time_us >= r.time_us) "
+		"AND a.port = r.port AND action IN ('clear', 'retire') AND a.time_us >= r.time_us) "
 		"AND NOT EXISTS (SELECT 1 FROM stored_actions a WHERE peer_guid = r.guid "
-		"AND peer_port = r.port AND action = 'clear' AND a.time_us >= r.time_us) "
+		"AND peer_port = r.port AND action IN ('clear', 'retire') AND a.time_us >= "
+		"r.time_us) "
 		"ORDER BY time_us",
 		store->fabric, after_us, fabric->time_us);
 
@@ -119,7 +120,7 @@ bool store_excuse_actions(struct store *store, struct fabric *baseline, const st
 	g_autoptr(sqlite3_stmt) query =
 		store_prepare(store,
 			      "SELECT guid, port FROM stored_actions WHERE time_us > %lld "
-			      "AND action NOT IN ('enable', 'clear') AND result <> 'failed'",
+			      "AND action IN ('disable', 'reset', 'speed') AND result <> 'failed'",
 			      baseline->time_us);
 
 	while (store_step(store, query)) {
@@ -153,8 +154,8 @@ bool store_extend_trend(struct store *store, struct trend *trend, const struct f
 		store,
 		"SELECT coalesce(max(iif(time_us <= %lld, time_us, NULL)), min(time_us)) "
 		"FROM stored_scans "
-		"WHERE fabric = %lld AND kind NOT IN (%Q, %Q) AND NOT cut_short",
-		since_us, id, run_kind_name(RUN_IMPORT), run_kind_name(RUN_PROBE));
+		"WHERE fabric = %lld AND " WHOLE_LIVE_SCAN,
+		since_us, id);
 	/* While anything restarts, packets for it find no route all over the fabric. */
 	g_autoptr(sqlite3_stmt) query = store_prepare(
 		store,

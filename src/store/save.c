@@ -138,8 +138,9 @@ static void incident_rows(const struct fabric *fabric, struct row *row)
 		put_integer(row, incident->lost);
 		put_integer(row, incident->sent);
 		put_text(row, incident->detail);
-		put_port(row, fabric, incident->far_port);
-		put_integer(row, incident->time_us);
+		put_port(row, fabric,
+			 incident->port); /* far_node, far_port and time_us are unused */
+		put_integer(row, 0);
 		row_end(row);
 	}
 }
@@ -226,6 +227,8 @@ static int64_t save_scan(struct store *store, int64_t topology, const struct run
 	put_integer(row, run->plan_tally.cables);
 	put_integer(row, run->plan_tally.in_place);
 	put_integer(row, run->plan_tally.with_speed);
+	put_integer(row, 0); /* what it found fixed and unfixed, which comes later too */
+	put_integer(row, 0);
 	row_end(row);
 	inserter_end(&inserter);
 	return scan;
@@ -253,7 +256,7 @@ bool store_begin_run(struct store *store, const struct run *run, GError **error)
 {
 	const struct fabric *fabric = run->fabric;
 
-	store_execute(store, "BEGIN IMMEDIATE");
+	store_begin_change(store);
 	store->fabric = store_find_fabric(store, fabric);
 	if (!store->fabric) {
 		store_execute(store, "INSERT INTO stored_fabrics VALUES (NULL)");
@@ -288,8 +291,11 @@ bool store_end_run(struct store *store, const struct run *run, GError **error)
 	/* SQLite rolls back by itself when a rule's query meets a full disk. */
 	if (sqlite3_get_autocommit(store->handle))
 		store_fail(store, "the scan was rolled back; the disk may be full");
-	store_execute(store, "UPDATE stored_scans SET verdict = %Q WHERE id = %lld",
-		      verdict_name(findings_verdict(run->findings)), store->scan);
+	store_execute(
+		store,
+		"UPDATE stored_scans SET verdict = %Q, fixed = %u, unfixed = %u WHERE id = %lld",
+		verdict_name(findings_verdict(run->findings)), run->fixed, run->unfixed,
+		store->scan);
 	if (run->soak)
 		save_soak(store, run->soak);
 	store_save_findings(store, run);

@@ -14,6 +14,9 @@ struct store *store_open_scratch(void);
 struct store *store_open_to_read(const char *path, GError **error);
 /* Ends any transaction: commits it if nothing has failed. Forgets the failure. */
 bool store_check(struct store *store, GError **error);
+/* These begin a transaction: to read what belongs together, and to change something. */
+void store_begin_reading(struct store *store);
+void store_begin_change(struct store *store);
 void store_close(struct store *store);
 typedef struct store Store;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)

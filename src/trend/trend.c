@@ -1,7 +1,6 @@
 #include "trend/trend.h"
 
 #include "fabric/lookup.h"
-#include "fabric/names.h"
 #include "fabric/values.h"
 
 #include <string.h>
@@ -54,7 +53,7 @@ void rise_add_step(struct rise *rise, const struct counters *before, const struc
 		}
 	}
 	/* A clock that was set back still leaves the port watched. */
-	rise->seconds += MAX(now->time_us - before->time_us, 1) / (double)G_USEC_PER_SEC;
+	rise->seconds += MAX(ABS(now->time_us - before->time_us), 1) / (double)G_USEC_PER_SEC;
 }
 
 void trend_add(struct trend *trend, const struct fabric *sample)
@@ -132,47 +131,6 @@ void trend_take_values(struct trend *trend, const struct fabric *older)
 int64_t trend_values_us(const struct trend *trend)
 {
 	return trend->values_us;
-}
-
-/* Notes it on whichever end is known to be down. */
-static void note_lost_link(struct fabric *fabric, const uint32_t *today, struct incident incident)
-{
-	incident.port = today[incident.port];
-	incident.far_port = today[incident.far_port];
-	if (incident.port == NONE || port_at(fabric, incident.port)->state != PORT_DOWN)
-		return;
-	if (incident.far_port == NONE || !on_switch(fabric, incident.far_port))
-		incident.far_port = incident.port;
-	fabric_add_incident(fabric, incident);
-}
-
-void trend_note_lost_links(const struct trend *trend, struct fabric *last_sample)
-{
-	const int64_t memory_us = 7 * G_TIME_SPAN_DAY;
-	const struct fabric *baseline = trend->baseline;
-	g_autofree uint32_t *today = fabric_match_ports(baseline, last_sample);
-
-	for_each_link(baseline, first) {
-		bool is_there = today[first] != NONE && port_at(last_sample, today[first])->state;
-		uint32_t port = is_there ? first : peer_of(baseline, first),
-			 far = peer_of(baseline, port);
-
-		if (today[port] != NONE && peer_of(last_sample, today[port]) == NONE)
-			note_lost_link(
-				last_sample, today,
-				(struct incident){ .kind = link_joins_switches(baseline, port)
-								   ? INCIDENT_LOST_TRUNK
-								   : INCIDENT_LOST_HOST,
-						   .port = port,
-						   .far_port = far,
-						   .time_us = baseline->time_us,
-						   .detail = port_label(baseline, far).text });
-	}
-	for (uint32_t i = 0; i < baseline->incidents->len; i++)
-		if (incident_at(baseline, i)->kind == INCIDENT_LOST_TRUNK &&
-		    last_sample->time_us - incident_at(baseline, i)->time_us < memory_us)
-			note_lost_link(last_sample, today, *incident_at(baseline, i));
-	fabric_sort_records(last_sample);
 }
 
 const struct fabric *trend_baseline(const struct trend *trend)

@@ -39,13 +39,6 @@ void trend_take_values(struct trend *trend, const struct fabric *older);
 /* When the baseline's numbers from plugins were read. */
 int64_t trend_values_us(const struct trend *trend);
 
-/*
- * Adds an incident to the last sample for each port that has lost its link since the baseline.
- * Those between switches are handed on from scan to scan for a week, or until the port has a link
- * again.
- */
-void trend_note_lost_links(const struct trend *trend, struct fabric *last_sample);
-
 /* The baseline's nodes and links. Its counters have moved on to the latest sample. */
 const struct fabric *trend_baseline(const struct trend *trend);
 /* When the rises begin: at the baseline, unless the next two have gone back further. */

@@ -71,9 +71,19 @@ static struct told *told_new(const struct finding *finding)
 		g_string_append(text, ": ");
 	}
 	g_string_append(text, finding->message);
-	return g_memdup2(&(struct told){ finding->id, finding->check, finding->severity,
+	return g_memdup2(&(struct told){ finding->id, finding->check, finding_alarm(finding),
 					 g_string_free(text, false) },
 			 sizeof(struct told));
+}
+
+static bool has_grown(const struct problem *problem, const struct problem *known,
+		      const struct finding *finding)
+{
+	bool has_recurred =
+		finding_is_event(finding) && known->is_carried && problem->last_us > known->last_us;
+
+	return known->finding->severity < finding->severity ||
+	       (known->ack.holds && !problem->ack.holds) || has_recurred;
 }
 
 /* `before` is NULL at the first run. */
@@ -86,19 +96,20 @@ static bool is_news(const struct finding *finding, const struct open_problems *b
 	for_each_problem(problems, problem) {
 		const struct problem *known = before ? counterpart(before, problem) : NULL;
 
-		if (before ? !known || known->finding->severity < finding->severity
+		if (before ? !known || has_grown(problem, known, finding)
 			   : problem->is_new || problem->is_worse)
 			return true;
 	}
 	return false;
 }
 
-static bool any_goes_on(const GPtrArray *problems, const struct open_problems *now, bool only_seen)
+static bool any_goes_on(const GPtrArray *problems, const struct open_problems *now,
+			bool only_reported)
 {
 	for_each_problem(problems, problem) {
 		const struct problem *later = counterpart(now, problem);
 
-		if (later && (later->is_seen || !only_seen))
+		if (later && (problem_is_reported(later) || !only_reported))
 			return true;
 	}
 	return false;
@@ -128,7 +139,7 @@ void changes_follow(struct changes *changes, const struct run *run, change_handl
 
 		g_ptr_array_add(changes->told, told);
 		g_hash_table_remove(by_id, GUINT_TO_POINTER(finding->id));
-		if (!old || change.is_news || old->severity != finding->severity ||
+		if (!old || change.is_news || old->severity != told->severity ||
 		    members_of(&before, old->id)->len != members_of(&now, old->id)->len)
 			handle(&change, context);
 	}

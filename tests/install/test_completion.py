@@ -73,7 +73,7 @@ def test_every_check(typed):
         ("ibvet scan --speed ", "SDR DDR QDR FDR10 FDR EDR HDR NDR XDR"),
         ("ibvet scan --width ", "1x 2x 4x 8x 12x"),
         ("ibvet probe --pattern ", "all quick ring"),
-        ("ibvet port --yes -C mlx5_0 ", "disable enable reset speed"),
+        ("ibvet port --yes -C mlx5_0 ", "list disable enable reset speed"),
         ("ibvet sm --m-", "--m-key --m-key-file"),
     ],
 )

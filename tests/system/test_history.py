@@ -138,7 +138,8 @@ def test_stored_scans_give_their_verdicts_again(faulty):
         assert status == result.status
         for key in ("verdict", "fabric", "coverage", "subnet_managers"):
             assert report[key] == result.report[key], (suffix, key)
-        assert undated(report["findings"]) == undated(result.report["findings"]), suffix
+        seen = [finding for finding in result.report["findings"] if not finding["last_seen"]]
+        assert undated(report["findings"]) == undated(seen), suffix
 
 
 def test_stored_soak_gives_its_verdict_again(fabric):

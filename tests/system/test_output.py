@@ -89,10 +89,12 @@ def test_progress_on_a_terminal_counts_errors_in_place_and_is_wiped(fabric):
 
 
 @pytest.mark.parametrize("options", ["", "--speed NDR", "--interval 50ms"])
-def test_many_faults_fit_one_screen(wrecked, options):
+def test_many_faults_get_a_line_each(wrecked, options):
     text = on_terminal(wrecked, "scan", *options.split()).rsplit("\r\x1b[K", 1)[-1]
     lines = COLOUR.sub("", text).splitlines()
-    assert len(lines) < 24  # the prompt needs one
+    alarms = sum(map(int, re.findall(r"(\d+) (?:error|warning)", lines[0])))
+    assert sum(line.startswith(("error ", "warning ")) for line in lines) == alarms
+    assert len(lines) <= alarms + 12
     assert max(map(len, lines)) <= 80
     assert "--all" in text
 
@@ -110,7 +112,6 @@ def test_findings_left_off_the_screen_are_counted(wrecked):
     findings = ibvet(wrecked, "scan").report["findings"]
     text = run_ibvet(wrecked, "scan").out
     shown = re.findall(r"(?m)^(error|warning) (\S+):", text)
-    assert len(text.splitlines()) <= 24
     assert shown == [(finding["severity"], finding["check"]) for finding in findings[: len(shown)]]
     assert shown[0][0] == "error"
     assert f"And {len(findings) - len(shown)} more" in text

@@ -111,7 +111,7 @@ def test_a_flap_is_no_reboot_and_its_next_step_can_be_pasted(fabric):
     command = re.search(r"'ibvet (port disable \S+)'", result.finding("link.flapping")["action"])
     assert run_ibvet(fabric, *command[1].split(), "--yes", *OUT).status == 0
     down = ibvet(fabric, "scan").finding("link.down")
-    assert all(f"{node} port {port}" in down["message"] for node, port in CABLE)
+    assert ends_of(down) == CABLE
     command = re.search(r"'ibvet (port enable \S+)'", down["action"])
     assert json_of(fabric, *command[1].split(), "--yes", *OUT)["result"] == "done"
 
@@ -159,18 +159,21 @@ def test_only_the_same_test_clears_a_slow_host(fabric):
     fabric.traffic.slow_host("node00003", 50)
     ibvet(fabric, "scan")
     ibvet(fabric, "probe", hosts(8), *launcher())
-    assert ibvet(fabric, "probe", hosts(8), "--test", "write_lat", *launcher()).status == 0
+    assert ibvet(fabric, "probe", hosts(8), "--test", "write_lat", *launcher()).alarms[0][
+        "last_seen"
+    ]
     assert "cleared" not in dict(events(fabric, "node00003"))
     fabric.traffic.clear()
     ibvet(fabric, "probe", hosts(8), *launcher())
     assert ("cleared", "probe.slow_host") in events(fabric, "node00003")
 
 
-def test_one_burst_of_drops_is_a_rise_and_then_a_warning(fabric):
+def test_one_burst_of_drops_is_a_rise_and_only_a_warning_of_flapping(fabric):
     ibvet(fabric, "scan")
     drop(fabric, CABLE, 5)
     assert ibvet(fabric, "scan").checks == [("counter.rising", "error")]
-    assert ibvet(fabric, "scan").checks == [("link.flapping", "warning")]
+    [rise] = ibvet(fabric, "scan").alarms
+    assert [(f["check"], f["severity"]) for f in rise["related"]] == [("link.flapping", "warning")]
 
 
 def test_drops_that_are_far_apart_are_no_flap(fabric):
@@ -223,7 +226,7 @@ def test_disabling_either_end_ends_the_flapping(fabric, place):
     assert flaps(result) == [CABLE]
     act(fabric, "disable", place)
     for _ in range(2):
-        assert "link.flapping" not in json.dumps(ibvet(fabric, "scan").report["findings"])
+        assert ibvet(fabric, "scan").checks == []
     assert "restart" not in dict(events(fabric, place))
 
 
@@ -381,9 +384,10 @@ def test_history_lists_scans_repeat_offenders_and_a_cables_timeline(fabric):
     assert "run 'ibvet scan' first" in refusal(fabric, "history", *OUT)
     fabric.set_counter(host(9), 1, "rcv_errors", 50)
     ibvet(fabric, "scan")
+    (fabric.dir / "brief").write_text("[problems]\nevents = 5s\n")
     for errors in 5, 5, 9, 9:
         fabric.set_counter("spine0-1", 2, "symbol_errors", errors)
-        scan_after(fabric, 10)
+        scan_after(fabric, 10, "--rules", "brief")
     overview = json_of(fabric, "history", *OUT)
     assert [(s["scan"], s["errors"], s["new"]) for s in overview["scans"]] == [
         (1, 0, 1),

@@ -192,7 +192,8 @@ def test_a_link_that_is_faster_than_the_adapters_gets_several_flows(start_fabric
     result = probe(fabric, "--link", "a:8", "--yes")
     assert [ends_of(finding) for finding in result.alarms] == [{("a", 8), ("b", 7)}]
     survey = probe(fabric, "--all-links", "--yes")
-    assert survey.status == 0 and statuses(survey)["a", 8] == "partly_tested"
+    assert statuses(survey)["a", 8] == "partly_tested"
+    assert [bool(finding["last_seen"]) for finding in survey.alarms] == [True]
 
 
 def test_a_link_that_is_built_slower_is_not_blamed(start_fabric):

@@ -58,6 +58,7 @@ def test_the_rest_of_a_folded_finding_keep_their_ages(start_site):
     folded = site.scan().finding("link.width")
     assert folded["evidence"]["affected"] == 5
     site.unplug((LEAVES[0], UPLINK))
+    assert site.run("retire", f"{LEAVES[0]}:{UPLINK}").status == 0
     left = [f for f in site.scan(after=HOUR).alarms if f["check"] == "link.width"]
     assert [(f["new"], f["since"]) for f in left] == [(False, folded["since"])] * 4
 
@@ -72,7 +73,7 @@ def test_an_id_does_not_depend_on_wording(start_site):
 def test_folded_findings_of_one_check_keep_their_own_ids(start_site):
     topology = narrow(*LEAVES)
     for leaf in LEAVES:
-        topology.train_low(leaf, UPLINK + 1, "2x")
+        topology.train_low(leaf, UPLINK + 2, "2x")
     site = start_site(topology)
 
     def ids():
@@ -81,6 +82,7 @@ def test_folded_findings_of_one_check_keep_their_own_ids(start_site):
 
     before = ids()
     site.unplug(*((leaf, UPLINK) for leaf in LEAVES))
+    assert site.run("retire", before["1x"]).status == 0
     assert before["1x"] != before["2x"] and ids() == {"2x": before["2x"]}
 
 

@@ -115,7 +115,7 @@ def test_timeline_is_as_it_was(desk, database, place):
 def test_a_read_only_copy_is_read_and_left_as_it_is(desk, database):
     def faults(report):
         alarms = (finding for finding in report["findings"] if finding["severity"] != "info")
-        return [(alarm["check"], alarm["severity"], alarm["message"]) for alarm in alarms]
+        return [(alarm["check"], alarm["severity"], alarm["message"][-40:]) for alarm in alarms]
 
     database.chmod(0o444)
     database.parent.chmod(0o555)

@@ -63,7 +63,7 @@ class TestLimits:
         fabric.set_counter(LEAF, 5, "rcv_errors", 1)
         assert ibvet(fabric, "scan", "--rules", "acceptance").checks == RISING
         fabric.set_counter(LEAF, 5, "rcv_errors", 2)
-        assert ibvet(fabric, "scan").checks == []
+        assert ibvet(fabric, "scan").finding("counter.rising")["last_seen"]
 
     def test_threshold_option_makes_n_or_more_an_error(self, fabric):
         fabric.set_counter(LEAF, 5, "symbol_errors", 3)

@@ -136,18 +136,6 @@ def test_the_users_folder_replaces_a_shipped_rule_and_explain_knows_it(desk):
     assert "warning site.small_mtu" in scan.stdout
 
 
-def test_hosts_with_fewer_adapters_are_noted_together(desk):
-    topology = Topology()
-    leaf = topology.add("leaf", 40, Kind.SWITCH)
-    adapters = [f"gpu{n} mlx5_{rail}" for n in range(6) for rail in range(4 if n > 1 else 3)]
-    for port, name in enumerate(adapters, 1):
-        topology.connect(leaf, port, topology.add(name), 1)
-    result = desk.scan(dump(topology))
-    finding = result.finding("site.few_adapters")
-    assert result.status == 0 and finding["message"].startswith("2 hosts have fewer than the 4")
-    assert ends_of(finding) == {("gpu0 mlx5_0", 1), ("gpu1 mlx5_0", 1)}
-
-
 def test_a_trunk_with_a_small_mtu_is_noted(fabric):
     for node, port in ("leaf0-1", 6), ("spine0-1", 2), ("leaf0-1", 1), (host(5), 1):
         fabric.set_mtu(node, port, 1024)

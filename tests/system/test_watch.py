@@ -53,7 +53,8 @@ class TestChanges:
         assert text.startswith("WARNING: 1 warning") and text.count(STANDING) == 1
 
     def test_finding_comes_and_clears(self, fabric):
-        watch = Watch(fabric, *RECORDER)
+        (fabric.dir / "brief").write_text("[problems]\nevents = 1s\n")
+        watch = Watch(fabric, *RECORDER, "--rules", "brief")
         fabric.set_rising(HOST, 1, "symbol_errors", 2000)
         watch.until(lambda: calls(fabric))
         fabric.set_rising(HOST, 1, "symbol_errors", 0)
@@ -76,15 +77,15 @@ class TestChanges:
         line = rf"^\S+Z changed error to warning {STANDING}: .*{HOST} port 1"
         assert re.search(line, watch.stop().out, re.M)
 
-    def test_link_is_cleared_only_when_it_is_back(self, fabric):
+    def test_host_is_cleared_only_when_it_is_back(self, fabric):
         link = fabric.topology[HOST].link(1)
         watch = Watch(fabric, *IMPATIENT)
         fabric.unplug(HOST, 1)
-        watch.until(lambda: watch.story("link.down"))
+        watch.until(lambda: watch.story("node.down"))
         watch.let_scan()
-        assert watch.story("link.down") == ["new"]
+        assert watch.story("node.down") == ["new"]
         fabric.plug(HOST, 1, link.peer, link.peer_port)
-        watch.until(lambda: watch.story("link.down") == ["new", "cleared"])
+        watch.until(lambda: watch.story("node.down") == ["new", "cleared"])
         watch.stop()
 
     def test_folding_clears_nothing_and_hides_nothing(self, fabric):
@@ -94,8 +95,8 @@ class TestChanges:
             watch.until(lambda: watch.metrics.value("links") == 32 - count)
             watch.let_scan()
         watch.stop()
-        story = watch.story("link.down")
-        assert story.count("new") == 3 and "cleared" not in story
+        story = watch.story("node.down")
+        assert story == ["new", "new", "merged", "changed"]
 
     def test_folded_finding_grows(self, fabric):
         for host in (HOST, ELSEWHERE):
@@ -212,12 +213,13 @@ class TestEndurance:
         def is_led_by(node):
             guid, metrics = f"{fabric.topology[node].guid:#018x}", watch.metrics
             leads = metrics.value("subnet_manager_info", guid=guid, state="master")
-            return leads and metrics.value("verdict") == 0
+            return leads and metrics.value("verdict") == (node != HOME)
 
         assert is_led_by(HOME)
         master.stop()
         watch.until(lambda: is_led_by(HOST))
         assert watch.metrics.value("scan_failures_total") == 0
+        watch.until(lambda: watch.story("sm.changed") == ["new"])
         watch.stop()
 
     def test_folder_cannot_be_written(self, fabric):

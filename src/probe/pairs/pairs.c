@@ -197,7 +197,6 @@ static void note_gaps(struct prober *prober)
 			fabric_add_incident(prober->fabric,
 					    (struct incident){ .kind = INCIDENT_UNANSWERED,
 							       .port = agent->end,
-							       .far_port = agent->end,
 							       .detail = "agent" });
 	}
 }
