@@ -110,6 +110,49 @@ static GPtrArray *list_lacking(const struct fabric *fabric, const struct host_ki
 	return lacking;
 }
 
+static uint32_t leaf_of(const struct fabric *fabric, const struct host *host, guint index)
+{
+	return port_at(fabric, peer_of(fabric, g_array_index(host->ports, uint32_t, index)))->node;
+}
+
+static bool share_a_leaf(const struct fabric *fabric, const struct host *host,
+			 const struct host *other)
+{
+	for (guint i = 0; i < other->ports->len; i++)
+		if (leaf_of(fabric, other, i) == leaf_of(fabric, host, 0))
+			return true;
+	return false;
+}
+
+/* By node: whether an adapter that has no host name is cabled to it. */
+static bool *mark_leaves_of_nameless(const struct fabric *fabric, const struct hosts *hosts)
+{
+	bool *leaves = g_new0(bool, fabric->nodes->len + 1);
+
+	for_each_port(fabric, port)
+		if (node_of(fabric, port)->type == NODE_ADAPTER && peer_of(fabric, port) != NONE &&
+		    !hosts->of_node[port_at(fabric, port)->node])
+			leaves[port_at(fabric, peer_of(fabric, port))->node] = true;
+	return leaves;
+}
+
+/* The adapter may be there under its factory's name, on the leaf where its neighbours have theirs.
+ */
+static bool may_be_nameless(const struct fabric *fabric, const struct host_kind *kind,
+			    const struct host *host, const bool *leaves)
+{
+	g_autoptr(GPtrArray) lacking = list_lacking(fabric, kind, host);
+
+	for_each_item(struct host, kind->hosts, other)
+		for (guint i = 0; i < other->ports->len; i++)
+			if (leaves[leaf_of(fabric, other, i)] &&
+			    g_ptr_array_find_with_equal_func(lacking, device_of(fabric, other, i),
+							     g_str_equal, NULL) &&
+			    share_a_leaf(fabric, host, other))
+				return true;
+	return false;
+}
+
 static void report(const struct run *run, const struct host_kind *kind, const struct host *host,
 		   GPtrArray *findings)
 {
@@ -165,6 +208,7 @@ void check_missing_rails(const struct run *run, GPtrArray *findings)
 	g_autoptr(Hosts) hosts = hosts_new(run->fabric);
 	g_autoptr(GPtrArray) kinds = list_kinds(hosts);
 	g_autoptr(GHashTable) explained = list_explained(run, hosts);
+	g_autofree bool *leaves = mark_leaves_of_nameless(run->fabric, hosts);
 
 	for_each_item(struct host_kind, kinds, kind) {
 		survey_kind(run->fabric, kind);
@@ -176,9 +220,10 @@ void check_missing_rails(const struct run *run, GPtrArray *findings)
 			    (has_two_rails ? TWO_RAIL_PERCENT : RULE_PERCENT) * kind->hosts->len)
 			continue;
 		for_each_item(struct host, kind->hosts, host)
-			if (host->ports->len < kind->usual &&
+			if (host->ports->len && host->ports->len < kind->usual &&
 			    (has_two_rails || host->ports->len > SERVICE_HOST_ADAPTERS) &&
-			    !g_hash_table_contains(explained, host))
+			    !g_hash_table_contains(explained, host) &&
+			    !may_be_nameless(run->fabric, kind, host, leaves))
 				report(run, kind, host, findings);
 	}
 }

@@ -60,6 +60,21 @@ static struct finding *finding_on_part(const GPtrArray *members)
 	return group;
 }
 
+/* What only one of a switch's many cables has is that cable's own fault. */
+static void release_exceptions(GPtrArray *members, GPtrArray *findings)
+{
+	bool is_switch = g_str_equal(finding_find_text(members->pdata[0], "part"), "switch");
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL),
+			      shared = g_hash_table_new(NULL, NULL);
+
+	for_each_finding(members, member)
+		if (!g_hash_table_add(seen, (void *)member->check))
+			g_hash_table_add(shared, (void *)member->check);
+	for (guint i = members->len; is_switch && g_hash_table_size(shared) && i--;)
+		if (!g_hash_table_contains(shared, ((struct finding *)members->pdata[i])->check))
+			g_ptr_array_add(findings, g_ptr_array_remove_index(members, i));
+}
+
 void fold_by_part(GPtrArray *findings)
 {
 	g_autoptr(GHashTable) by_part =
@@ -87,7 +102,10 @@ void fold_by_part(GPtrArray *findings)
 	}
 	close_gaps(findings);
 	for (guint i = 0; i < groups->len; i++) {
-		const GPtrArray *members = groups->pdata[i];
+		GPtrArray *members = groups->pdata[i];
+
+		release_exceptions(members, findings);
+
 		struct finding *group = finding_on_part(members);
 		bool says_all = group && are_alike(members);
 

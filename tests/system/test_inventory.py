@@ -62,6 +62,12 @@ def test_a_host_lacks_a_rail_that_its_like_have(start_site):
     assert site.scan().checks == site.scan().checks == []
 
 
+def test_an_adapter_under_its_factorys_name_is_no_missing_rail(start_site):
+    topology = rail_cluster()
+    topology[RAIL].name = "MT4129 ConnectX7   Mellanox Technologies"
+    assert start_site(topology).scan().checks == []
+
+
 def test_a_dead_leaf_is_one_error_until_it_is_retired(site):
     site.unplug(LEAF)
     for after in (MINUTE, 30 * DAY):
@@ -145,6 +151,15 @@ def test_faults_that_share_a_part_are_one_finding(start_site, ports, part):
     [alarm] = site.scan().alarms
     assert alarm["evidence"]["part"] == part and LEAF in alarm["message"]
     assert {(LEAF, port) for port in ports} <= ends_of(alarm)
+
+
+def test_a_fault_of_one_cable_stays_apart_from_those_of_its_switch(start_site):
+    topology = rail_cluster()
+    topology.train_low(LEAF, 9, "1x")
+    site = start_site(topology)
+    for port in range(9, 17):
+        site.fabric.set_counter(LEAF, port, "symbol_errors", 5000)
+    assert site.scan().checks == [("link.width", "error"), ("counter.threshold", "warning")]
 
 
 def test_a_rescan_counts_the_repairs(site):
