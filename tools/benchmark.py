@@ -79,6 +79,22 @@ def time_dead_leaves(fabric: Fabric, rounds: int, healthy: Entry) -> None:
     print(sick.line(), f"  three dead leaves add {sick.seconds - healthy.seconds:.2f} s", sep="\n")
 
 
+def time_status(fabric: Fabric, rounds: int, ibvet: Path) -> None:
+    """With a problem open on the cable of every twentieth host. The counts are undone afterwards."""
+    hosts = [node for node in fabric.topology.nodes if not node.is_switch][::20]
+    for host in hosts:
+        fabric.set_counter(host, 1, "symbol_errors", 500)
+    scan, status = (
+        Entry(
+            f"ibvet {name}, {len(hosts)} problems", (ibvet, name, "-o", "open"), (1,), True, local
+        )
+        for name, local in (("scan", False), ("status", True))
+    )
+    compare(fabric, rounds, scan, status)
+    for host in hosts:
+        fabric.set_counter(host, 1, "symbol_errors", 0)
+
+
 def copy_rows(history: sqlite3.Connection, table: str, key: str) -> None:
     """Copies the rows of the original scan for each row of `copies`, with their times moved."""
     info = history.execute(f"PRAGMA table_info({table})").fetchall()
@@ -224,6 +240,7 @@ def bench(size: str, ibvet: Path, rounds: int) -> tuple[float, float] | None:
         peer = ("ibqueryerrors", "--skip-sl", "--counters")
         compare(fabric, rounds, Entry(" ".join(peer), peer), scan, again)
         print_sizes(fabric, again, ports)
+        time_status(fabric, rounds, ibvet)
         if size == "medium":
             time_long_history(fabric, rounds, ibvet)
         time_routing(fabric, rounds, ibvet, with_peers=size == "medium")

@@ -269,11 +269,10 @@ static bool inventory_examined(struct coverage *coverage, const struct finding *
 	       is_off_the_plan(run, port_of(coverage, earlier, 0));
 }
 
-static bool reads_inventory(const struct finding *finding)
+/* Its port is still in the scan, to be examined like any other. */
+static bool is_silent_port(const struct finding *finding)
 {
-	return finding->check->traits & CHECK_READS_INVENTORY ||
-	       (finding->check == &checks[CHECK_UNREACHABLE] &&
-		!finding_end_at(finding, 0)->number);
+	return finding->check == &checks[CHECK_UNREACHABLE] && finding_end_at(finding, 0)->number;
 }
 
 /* One dead node leaves every scan incomplete, which must not keep all else from closing. */
@@ -288,7 +287,7 @@ static enum look scan_look(struct coverage *coverage, const struct finding *earl
 
 	if (!scan_has_topic(run, check, provenance))
 		return LOOK_NONE;
-	if (earlier->ends->len && reads_inventory(earlier))
+	if (earlier->ends->len && finding_reads_inventory(earlier) && !is_silent_port(earlier))
 		return inventory_examined(coverage, earlier, provenance) ? LOOK_EXAMINED
 									 : LOOK_NONE;
 	if (check == &checks[CHECK_MISSING_RAIL])
@@ -351,7 +350,8 @@ enum look coverage_look(struct coverage *coverage, const struct finding *earlier
 	bool needs_traffic = earlier->check->topics & TOPIC_BIT(TOPIC_THROUGHPUT) ||
 			     earlier->check->traits & CHECK_READS_HOST;
 
-	if (run->serves_a_clear)
+	/* Whether a link is there depends on no option. */
+	if (run->serves_a_clear && !finding_reads_inventory(earlier))
 		return LOOK_NONE;
 	if (replaces_remark(run, earlier, provenance) ||
 	    is_gone_for_good(coverage, earlier, provenance))

@@ -36,8 +36,8 @@ struct run {
 	int64_t since_us; /* from when to judge the rises; 0 for the last scan */
 	const GPtrArray
 		*subnets; /* the snapshots of all that were scanned with it, or NULL; not its own */
-	bool serves_a_clear; /* so it lacks the options of the user's own scans, and closes no
-					problem */
+	bool serves_a_clear; /* so it lacks the options of the user's own scans, and closes few
+				problems */
 
 	/* What was collected. */
 	struct fabric *fabric;

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 from harness import ends_of, ibvet, run_ibvet, sql, unwrapped
-from ibvet_sim import Kind, Topology, fat_tree
+from ibvet_sim import fat_tree
 from offline import dump
 from routing import host
 
