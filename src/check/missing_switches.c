@@ -80,9 +80,12 @@ static struct lost_region *region_of(struct lost_switch *lost, GPtrArray *region
 		g_ptr_array_add(regions, root->region);
 		g_ptr_array_add(root->region->switches, root);
 	}
+
+	struct lost_region *region = root->region;
+
 	if (!lost->region)
-		g_ptr_array_add((lost->region = root->region)->switches, lost);
-	return root->region;
+		g_ptr_array_add(region->switches, lost);
+	return lost->region = region;
 }
 
 static GPtrArray *find_regions(struct missing_audit *audit, GHashTable *switches)

@@ -206,10 +206,11 @@ void inventory_compare(struct inventory *inventory, const struct fabric *baselin
 	if (!inventory->links->len)
 		return;
 
-	g_autoptr(GHashTable) by_name = comparison.by_name =
-		g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(Hosts) hosts = comparison.hosts = hosts_new(scan);
+	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(Hosts) hosts = hosts_new(scan);
 
+	comparison.by_name = by_name;
+	comparison.hosts = hosts;
 	index_names(&comparison);
 	for_each_missing_link(inventory, link)
 		find_successors(&comparison, link);

@@ -145,10 +145,11 @@ static struct status *revise_under_lock(struct revision *revision, GError **erro
 	store_begin_change(revision->store);
 
 	g_autoptr(Status) status = revision->status = status_load_open(revision->store, &imported);
-	g_autoptr(Inventory) missing = revision->missing =
-		store_load_missing_links(revision->store);
-	g_autoptr(GHashTable) chosen = revision->chosen = g_hash_table_new(NULL, NULL);
+	g_autoptr(Inventory) missing = store_load_missing_links(revision->store);
+	g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
 
+	revision->missing = missing;
+	revision->chosen = chosen;
 	if (!choose(revision, error))
 		return NULL;
 	apply(revision);
