@@ -24,8 +24,10 @@ struct lines {
 /* The next line without blanks at either end, or NULL. */
 char *lines_next(struct lines *lines);
 
-/* Whether the line last returned ended the text without a newline, as a file that is cut short
- * does. */
+/*
+ * Whether the line last returned ended the text without a newline, as a file that is cut short
+ * does.
+ */
 static inline bool lines_broke_off(const struct lines *lines)
 {
 	return !lines->rest;

@@ -142,8 +142,10 @@ static uint32_t planned_peer(const struct audit *audit, uint32_t port)
 	return link && !audit->link_is_settled[index] ? link->ports[link->ports[0] == port] : NONE;
 }
 
-/* The plan has a1-b1 and a2-b2; the fabric has a1-b2 and a2-b1. Either pair of plugs can be
- * swapped. */
+/*
+ * The plan has a1-b1 and a2-b2; the fabric has a1-b2 and a2-b1. Either pair of plugs can be
+ * swapped.
+ */
 static void find_swap(struct audit *audit, uint32_t index)
 {
 	const struct fabric *fabric = audit->fabric;

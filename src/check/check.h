@@ -26,7 +26,8 @@ check_family check_shared_parts;
 /* This one after the waivers: it keeps a run that has not seen everything from passing. */
 check_family check_completeness;
 
-/* Whether a finding with described ends matters to the hosts that the run is narrowed to, if any.
+/*
+ * Whether a finding with described ends matters to the hosts that the run is narrowed to, if any.
  */
 bool finding_is_in_scope(const struct run *run, const struct finding *finding);
 /* For a port without a link: it is disabled, or the port is that the history says it led to. */

@@ -13,9 +13,8 @@ struct coverage {
 	uint8_t *link_statuses; /* by the port that sends */
 	uint8_t *tests; /* by port: a bit for each enum traffic_test that gave a figure there */
 	GHashTable *hosts; /* the host_key() of each that gave any figure */
-	/* Made on first use: */
-	GHashTable *missing_ends;
-	struct hosts *scanned_hosts;
+	GHashTable *missing_ends, *expected_nodes, *short_hosts; /* of the missing links */
+	struct hosts *scanned_hosts; /* made on first use */
 };
 
 static void note_traffic(struct coverage *coverage, const struct probing *probing)
@@ -41,6 +40,19 @@ static void note_traffic(struct coverage *coverage, const struct probing *probin
 	}
 }
 
+static void note_missing_links(struct coverage *coverage, const struct inventory *inventory)
+{
+	for_each_missing_link(inventory, link) {
+		if (!link->has_ended && link->ends[1].hosts)
+			g_hash_table_add(coverage->short_hosts, (void *)link->ends[1].hosts);
+		for (int side = 0; side < 2 && !link->has_ended && !link->is_retired; side++) {
+			g_hash_table_add(coverage->expected_nodes, &link->ends[side].guid);
+			if (link->ends[side].peer == NONE)
+				g_hash_table_add(coverage->missing_ends, &link->ends[side]);
+		}
+	}
+}
+
 struct coverage *coverage_new(const struct run *run)
 {
 	const struct fabric *fabric = run->fabric;
@@ -50,7 +62,9 @@ struct coverage *coverage_new(const struct run *run)
 				     g_new0(uint8_t, fabric->ports->len + 1),
 				     g_new0(uint8_t, fabric->ports->len + 1),
 				     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-				     NULL,
+				     g_hash_table_new(end_hash, end_equal),
+				     g_hash_table_new(g_int64_hash, g_int64_equal),
+				     g_hash_table_new(g_str_hash, g_str_equal),
 				     NULL };
 
 	for (uint32_t i = 0; i < fabric->incidents->len; i++) {
@@ -59,6 +73,8 @@ struct coverage *coverage_new(const struct run *run)
 		if (incident->kind < INCIDENT_LOSS && incident->port != NONE)
 			coverage.has_gap[incident->port] = true;
 	}
+	if (run->inventory)
+		note_missing_links(&coverage, run->inventory);
 	if (run->probing && !run->probing->was_interrupted)
 		note_traffic(&coverage, run->probing);
 	return g_memdup2(&coverage, sizeof(coverage));
@@ -71,7 +87,9 @@ void coverage_free(struct coverage *coverage)
 	g_free(coverage->link_statuses);
 	g_free(coverage->tests);
 	g_hash_table_unref(coverage->hosts);
-	g_clear_pointer(&coverage->missing_ends, g_hash_table_unref);
+	g_hash_table_unref(coverage->missing_ends);
+	g_hash_table_unref(coverage->expected_nodes);
+	g_hash_table_unref(coverage->short_hosts);
 	g_clear_pointer(&coverage->scanned_hosts, hosts_free);
 	g_free(coverage);
 }
@@ -192,23 +210,13 @@ static bool port_examined(const struct coverage *coverage, const struct check *c
 	return was_read(coverage, check, port);
 }
 
-/* Such a host is not compared with its like, so that says nothing of it. */
-static bool has_missing_link(const struct run *run, const char *host)
-{
-	for (guint i = 0; run->inventory && i < run->inventory->links->len; i++) {
-		const struct missing_link *link = run->inventory->links->pdata[i];
-
-		if (!link->has_ended && !g_strcmp0(link->ends[1].hosts, host))
-			return true;
-	}
-	return false;
-}
-
+/* One with a missing link is not compared with its like, so that says nothing of it. */
 static bool host_was_scanned(struct coverage *coverage, const char *name)
 {
 	if (!coverage->scanned_hosts)
 		coverage->scanned_hosts = hosts_new(coverage->run->fabric);
-	return hosts_find(coverage->scanned_hosts, name) && !has_missing_link(coverage->run, name);
+	return hosts_find(coverage->scanned_hosts, name) &&
+	       !g_hash_table_contains(coverage->short_hosts, name);
 }
 
 static bool has_master(const struct fabric *fabric)
@@ -235,16 +243,6 @@ static bool scan_has_topic(const struct run *run, const struct check *check,
 /* A cable stays missing while something larger hides it, so that it keeps its age. */
 static bool is_still_missing(struct coverage *coverage, const struct finding *earlier)
 {
-	const struct inventory *inventory = coverage->run->inventory;
-
-	if (!coverage->missing_ends) {
-		coverage->missing_ends = g_hash_table_new(end_hash, end_equal);
-		for_each_missing_link(inventory, link)
-			for (int side = 0; side < 2 && !link->has_ended && !link->is_retired;
-			     side++)
-				if (link->ends[side].peer == NONE)
-					g_hash_table_add(coverage->missing_ends, &link->ends[side]);
-	}
 	for (guint i = 0; i < earlier->ends->len; i++)
 		if (g_hash_table_contains(coverage->missing_ends, finding_end_at(earlier, i)))
 			return true;
@@ -337,7 +335,7 @@ static bool is_gone_for_good(struct coverage *coverage, const struct finding *ea
 		uint64_t guid = finding_end_at(earlier, i)->guid;
 
 		if (!guid || locate_port(&coverage->locator, guid, 0) != NONE ||
-		    inventory_expects(run->inventory, guid))
+		    g_hash_table_contains(coverage->expected_nodes, &guid))
 			return false;
 	}
 	return earlier->ends->len;

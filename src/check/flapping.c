@@ -89,6 +89,30 @@ static void judge_cable(const struct run *run, uint32_t port, const GArray *hist
 	finding->weight = count;
 }
 
+/* A link that is back has been repaired, unless it was also down or dropped shortly before. */
+static void judge_return(const struct run *run, uint32_t port, const GArray *history,
+			 GPtrArray *findings)
+{
+	const struct drops *last = &g_array_index(history, struct drops, history->len - 1);
+
+	if (history->len < 2 || !inventory_is_back(run->inventory, port) ||
+	    seconds_between(last[-1].time_us, run->fabric->time_us) >= run->rules->event_s)
+		return;
+
+	struct finding *finding =
+		finding_add(findings, CHECK_COUNTER_RISING, SEVERITY_ERROR,
+			    "is back, but has now dropped more than once since %s",
+			    time_label(last[-1].time_us).text);
+
+	finding_set_action(
+		finding,
+		"reseat both ends, or replace the cable; after that, run 'ibvet clear NODE:PORT'");
+	finding_add_text(finding, "counter", counter_infos[COUNTER_LINK_DOWNED].name);
+	finding_add_number(finding, "count", last->count + last[-1].count);
+	finding_add_number(finding, "drops", last->count + last[-1].count);
+	finding_add_link(finding, run->fabric, port);
+}
+
 void check_flapping(const struct run *run, const GArray *drops, GPtrArray *findings)
 {
 	g_autoptr(GHashTable) cables =
@@ -101,6 +125,8 @@ void check_flapping(const struct run *run, const GArray *drops, GPtrArray *findi
 	g_hash_table_iter_init(&iterator, cables);
 	while (g_hash_table_iter_next(&iterator, &port, &history))
 		if (!port_is_disabled(run->fabric, GPOINTER_TO_UINT(port)) &&
-		    !port_is_disabled(run->fabric, other_end(run, GPOINTER_TO_UINT(port))))
+		    !port_is_disabled(run->fabric, other_end(run, GPOINTER_TO_UINT(port)))) {
 			judge_cable(run, GPOINTER_TO_UINT(port), history, findings);
+			judge_return(run, GPOINTER_TO_UINT(port), history, findings);
+		}
 }

@@ -22,7 +22,7 @@ bool end_is_silent(const struct run *run, const struct end *end)
 	       port_is_up(port_at(run->fabric, end->port));
 }
 
-bool was_lost_in_soak(const struct run *run, const struct missing_link *link)
+static bool was_lost_in_soak(const struct run *run, const struct missing_link *link)
 {
 	return run->has_own_baseline && link->missed_us > run->baseline_us;
 }
@@ -170,7 +170,7 @@ static void report_host_down(struct missing_audit *audit, const struct lost_host
 {
 	const struct run *run = audit->run;
 	bool is_allowed = may_be_off(run->rules, lost);
-	bool may_reboot = (double)(run->fabric->time_us - lost->missed_us) / G_USEC_PER_SEC <
+	bool may_reboot = (double)ABS(run->fabric->time_us - lost->missed_us) / G_USEC_PER_SEC <
 			  run->rules->absence.reboot_s;
 	bool in_soak = false;
 
@@ -181,7 +181,8 @@ static void report_host_down(struct missing_audit *audit, const struct lost_host
 				 : outage || in_soak ? SEVERITY_ERROR
 				 : may_reboot	     ? SEVERITY_INFO
 						     : SEVERITY_WARNING;
-	const char *why = is_allowed ? ", as the rules allow" : severity == SEVERITY_INFO ? ", perhaps for a reboot" : outage ?: "";
+	const char *excuse = is_allowed ? ", as the rules allow" : ", perhaps for a reboot";
+	const char *why = severity == SEVERITY_INFO ? excuse : outage ?: "";
 	struct finding *finding = finding_add(audit->findings, CHECK_HOST_DOWN, severity,
 					      "is down%s; a scan missed it at %s", why,
 					      time_label(lost->missed_us).text);

@@ -20,5 +20,3 @@ void report_missing_switches(struct missing_audit *audit);
 bool end_is_silent(const struct run *run, const struct end *end);
 /* False if the run has a plan that has cables of its kind, and leaves its port empty. */
 bool plan_expects(const struct run *run, const struct missing_link *link);
-/* Whether it was lost while a soak was watching. */
-bool was_lost_in_soak(const struct run *run, const struct missing_link *link);

@@ -9,6 +9,7 @@
 enum {
 	FEWEST_ALIKE = 3,
 	RULE_PERCENT = 60,
+	ONE_SHORT_PERCENT = 50, /* as a dead leaf leaves one of two groups */
 	SERVICE_HOST_ADAPTERS = 2,
 	/* One adapter among hosts of two is too often the design, unless nearly all agree. */
 	TWO_RAIL_PERCENT = 90,
@@ -124,19 +125,22 @@ static bool share_a_leaf(const struct fabric *fabric, const struct host *host,
 	return false;
 }
 
-/* By node: whether an adapter that has no host name is cabled to it. */
 static bool *mark_leaves_of_nameless(const struct fabric *fabric, const struct hosts *hosts)
 {
-	bool *leaves = g_new0(bool, fabric->nodes->len + 1);
+	bool *leaves = NULL;
 
-	for_each_port(fabric, port)
-		if (node_of(fabric, port)->type == NODE_ADAPTER && peer_of(fabric, port) != NONE &&
-		    !hosts->of_node[port_at(fabric, port)->node])
-			leaves[port_at(fabric, peer_of(fabric, port))->node] = true;
+	for_each_port(fabric, port) {
+		if (node_of(fabric, port)->type != NODE_ADAPTER || peer_of(fabric, port) == NONE ||
+		    hosts->of_node[port_at(fabric, port)->node])
+			continue;
+		leaves = leaves ?: g_new0(bool, fabric->nodes->len);
+		leaves[port_at(fabric, peer_of(fabric, port))->node] = true;
+	}
 	return leaves;
 }
 
-/* The adapter may be there under its factory's name, on the leaf where its neighbours have theirs.
+/*
+ * The adapter may be there under its factory's name, on the leaf where its neighbours have theirs.
  */
 static bool may_be_nameless(const struct fabric *fabric, const struct host_kind *kind,
 			    const struct host *host, const bool *leaves)
@@ -200,6 +204,17 @@ static GHashTable *list_explained(const struct run *run, const struct hosts *hos
 	return explained;
 }
 
+static bool falls_short(const struct host_kind *kind, unsigned links)
+{
+	bool has_two_rails = kind->usual == SERVICE_HOST_ADAPTERS;
+	unsigned percent = links + 1 == kind->usual ? ONE_SHORT_PERCENT : RULE_PERCENT;
+
+	return links && links < kind->usual && (has_two_rails || links > SERVICE_HOST_ADAPTERS) &&
+	       kind->agreeing >= FEWEST_ALIKE &&
+	       100 * kind->agreeing >=
+		       (has_two_rails ? TWO_RAIL_PERCENT : percent) * kind->hosts->len;
+}
+
 void check_missing_rails(const struct run *run, GPtrArray *findings)
 {
 	if (run->fabric->cut_short)
@@ -212,18 +227,10 @@ void check_missing_rails(const struct run *run, GPtrArray *findings)
 
 	for_each_item(struct host_kind, kinds, kind) {
 		survey_kind(run->fabric, kind);
-
-		bool has_two_rails = kind->usual == SERVICE_HOST_ADAPTERS;
-
-		if (kind->agreeing < FEWEST_ALIKE ||
-		    100 * kind->agreeing <
-			    (has_two_rails ? TWO_RAIL_PERCENT : RULE_PERCENT) * kind->hosts->len)
-			continue;
 		for_each_item(struct host, kind->hosts, host)
-			if (host->ports->len && host->ports->len < kind->usual &&
-			    (has_two_rails || host->ports->len > SERVICE_HOST_ADAPTERS) &&
+			if (falls_short(kind, host->ports->len) &&
 			    !g_hash_table_contains(explained, host) &&
-			    !may_be_nameless(run->fabric, kind, host, leaves))
+			    !(leaves && may_be_nameless(run->fabric, kind, host, leaves)))
 				report(run, kind, host, findings);
 	}
 }

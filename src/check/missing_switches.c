@@ -12,9 +12,10 @@ struct lost_switch {
 	GPtrArray *hosts; /* that were cabled to it */
 	struct lost_switch *joined; /* another of its region, towards the one that stands for it */
 	struct lost_region *region;
+	bool has_border; /* a port in the scan led to it, so no other switch hides it */
 };
 
-/* Switches that are gone, and were cabled to each other. */
+/* A switch that is gone, with those that were behind it. */
 struct lost_region {
 	GPtrArray *switches, *links;
 	GPtrArray *borders; /* of struct end: the ports in the scan that led there */
@@ -72,17 +73,15 @@ static struct lost_switch *root_of(struct lost_switch *lost)
 static struct lost_region *region_of(struct lost_switch *lost, GPtrArray *regions)
 {
 	struct lost_switch *root = root_of(lost);
-
-	if (!root->region) {
-		root->region = g_new(struct lost_region, 1);
-		*root->region = (struct lost_region){ g_ptr_array_new(), g_ptr_array_new(),
-						      g_ptr_array_new(), 0 };
-		g_ptr_array_add(regions, root->region);
-		g_ptr_array_add(root->region->switches, root);
-	}
-
 	struct lost_region *region = root->region;
 
+	if (!region) {
+		region = root->region = g_new(struct lost_region, 1);
+		*region = (struct lost_region){ g_ptr_array_new(), g_ptr_array_new(),
+						g_ptr_array_new(), 0 };
+		g_ptr_array_add(regions, region);
+		g_ptr_array_add(region->switches, root);
+	}
 	if (!lost->region)
 		g_ptr_array_add(region->switches, lost);
 	return lost->region = region;
@@ -92,11 +91,20 @@ static GPtrArray *find_regions(struct missing_audit *audit, GHashTable *switches
 {
 	GPtrArray *regions = g_ptr_array_new_with_free_func(lost_region_free);
 
+	for_each_item(struct missing_link, audit->links, link)
+		for (int side = 0; side < 2; side++) {
+			struct lost_switch *lost = lost_switch_at(switches, link, side);
+
+			if (lost)
+				lost->has_border |= link->types[!side] == NODE_SWITCH &&
+						    link->ends[!side].port != NONE;
+		}
+
 	for_each_item(struct missing_link, audit->links, link) {
 		struct lost_switch *a = lost_switch_at(switches, link, 0),
 				   *b = lost_switch_at(switches, link, 1);
 
-		if (a && b && root_of(a) != root_of(b))
+		if (a && b && !(a->has_border && b->has_border) && root_of(a) != root_of(b))
 			root_of(b)->joined = root_of(a);
 	}
 	for (guint i = 0; i < audit->links->len; i++) {
@@ -132,7 +140,8 @@ static void append_hosts(GString *message, GPtrArray *hosts, const char *loss)
 				       hosts->len == 1 ? "has lost" : "have lost", loss, list);
 }
 
-/* Sorts the region's hosts, each once, by whether the scan still has them. The names are borrowed.
+/*
+ * Sorts the region's hosts, each once, by whether the scan still has them. The names are borrowed.
  */
 static void list_hosts(const struct missing_audit *audit, const struct lost_region *region,
 		       GPtrArray *present, GPtrArray *absent)
@@ -198,8 +207,8 @@ static struct finding *report_gone(struct missing_audit *audit, const struct los
 				   first->end.label);
 	else if (!is_silent && region->switches->len == 1)
 		finding_set_action(finding,
-				   "see that %s has power and has booted; if it is gone for good, "
-				   "run 'ibvet retire %s'",
+				   "see that %s has power and has booted, and then look at its "
+				   "uplinks; if it is gone for good, run 'ibvet retire %s'",
 				   first->end.label, first->end.argument);
 	finding_add_text(finding, "last_seen", first->end.description);
 	for_each_item(struct lost_switch, region->switches, lost) {

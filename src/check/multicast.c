@@ -58,8 +58,10 @@ static void join_branches(const struct forest *forest, const struct branch *bran
 	for_each_port_of(fabric, branch->node, port) {
 		uint32_t peer = peer_of(fabric, port);
 
-		/* A link that is set at one end only leads up from members that send but do not
-		 * listen. */
+		/*
+		 * A link that is set at one end only leads up from members that send but do not
+		 * listen.
+		 */
 		if (peer == NONE || peer < port || !leaves_by(forest, port) ||
 		    !leaves_by(forest, peer))
 			continue;

@@ -11,6 +11,29 @@ static bool may_hide_a_host(const struct finding *finding)
 	       !finding_end_at(finding, 0)->hosts;
 }
 
+static bool is_on_a_leaf_in_scope(const struct run *run, uint32_t port)
+{
+	if (port == NONE)
+		return false;
+	for_each_port_of(run->fabric, port_at(run->fabric, port)->node, other)
+		if (run->analysis->scope->ports[other] && peer_of(run->fabric, other) != NONE &&
+		    !on_switch(run->fabric, peer_of(run->fabric, other)))
+			return true;
+	return false;
+}
+
+/* No route leads through what is missing, but the job has lost that capacity. */
+static bool takes_an_uplink(const struct run *run, const struct finding *finding)
+{
+	for (guint i = 0; i < finding->ends->len; i++)
+		if (is_on_a_leaf_in_scope(run, finding_end(finding, i)))
+			return true;
+	for (guint i = 0; finding->explains && i < finding->explains->len; i++)
+		if (is_on_a_leaf_in_scope(run, g_array_index(finding->explains, uint32_t, i)))
+			return true;
+	return false;
+}
+
 bool finding_is_in_scope(const struct run *run, const struct finding *finding)
 {
 	const struct job_scope *scope = run->analysis ? run->analysis->scope : NULL;
@@ -30,6 +53,9 @@ bool finding_is_in_scope(const struct run *run, const struct finding *finding)
 	for (guint i = 0; i < hosts->len; i++)
 		if (scope_names_host(scope, hosts->pdata[i]))
 			return true;
+	if (!hosts->len && finding_reads_inventory(finding) && finding->cuts_routes &&
+	    takes_an_uplink(run, finding))
+		return true;
 	return scope->absent->len && finding->ends->len && may_hide_a_host(finding);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-/* The wording of work orders. Each is for single cables, or for the whole modules that hold them.
+/*
+ * The wording of work orders. Each is for single cables, or for the whole modules that hold them.
  */
 
 #include "check/check.h"

@@ -52,7 +52,8 @@ static bool switch_restarted(const struct drop_audit *audit, uint32_t node)
 		dropped += saw_drop(audit, peer);
 		resets += trend_step(audit->trend, port)->was_reset;
 	}
-	/* With only hosts as witnesses, or very few, its own counters must have started afresh too.
+	/*
+	 * With only hosts as witnesses, or very few, its own counters must have started afresh too.
 	 */
 	if ((!trunks || witnesses < 3) && 2 * resets <= witnesses)
 		return false;
@@ -135,7 +136,8 @@ uint8_t *explain_drops(const struct run *run, const struct trend *trend)
 	return causes;
 }
 
-/* A port that is down is not asked for its counters, so the scan that finds it so counts the drop.
+/*
+ * A port that is down is not asked for its counters, so the scan that finds it so counts the drop.
  */
 static void add_links_found_down(const struct run *run, GArray *rises)
 {

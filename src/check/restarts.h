@@ -17,7 +17,8 @@ enum drop_cause {
  */
 uint8_t *explain_drops(const struct run *run, const struct trend *trend);
 
-/* Of struct port_rise: the ports whose errors rose, or whose link went down, since the last scan.
+/*
+ * Of struct port_rise: the ports whose errors rose, or whose link went down, since the last scan.
  */
 GArray *list_rises(const struct run *run);
 

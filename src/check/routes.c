@@ -5,8 +5,10 @@
 
 #define ADAPTIVE_NOTE "; adaptive routing is on, so packets may take other ways than the tables'"
 
-/* A link carries far more than its siblings if it has this many times their share, and this many
- * more LIDs. */
+/*
+ * A link carries far more than its siblings if it has this many times their share, and this many
+ * more LIDs.
+ */
 enum {
 	OVERLOAD_FACTOR = 2,
 	OVERLOAD_LIDS = 3,

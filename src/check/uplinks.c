@@ -3,8 +3,10 @@
 
 #include "fabric/names.h"
 
-/* So many of a tier must agree for theirs to be the rule; more than this many alike are a second
- * design. */
+/*
+ * So many of a tier must agree for theirs to be the rule; more than this many alike are a second
+ * design.
+ */
 enum {
 	RULE_PERCENT = 60,
 	FEWEST_PEERS = 2,
@@ -84,8 +86,10 @@ static void check_switch(const struct run *run, uint32_t node, const struct tier
 	struct link_counts counts = count_links(run, node);
 	unsigned agreeing = census->with_uplinks[census->usual],
 		 alike = census->with_uplinks[counts.up];
-	/* Half the uplinks for half the hosts is a smaller switch's share, as for management or
-	 * storage. */
+	/*
+	 * Half the uplinks for half the hosts is a smaller switch's share, as for management or
+	 * storage.
+	 */
 	bool is_in_proportion = 2 * counts.up <= census->usual &&
 				counts.down * census->usual <= counts.up * census->most_downlinks;
 

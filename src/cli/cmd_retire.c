@@ -19,9 +19,10 @@ int cmd_retire(const struct options *options, GError **error)
 	if (!status || print_as_data(options, &problems_table, status))
 		return 0;
 	table_write_lines(stdout, &problems_table, status, "id,check,hosts,message");
-	printf("Closed %u problem%s; %s link%s no longer expected.\n"
-	       "What a scan finds again, it reports again.\n",
-	       status->findings->len, plural_s(status->findings->len), count_label(links).text,
-	       links == 1 ? " is" : "s are");
+	printf("Closed %u problem%s.", status->findings->len, plural_s(status->findings->len));
+	if (links)
+		printf(" %s link%s no longer expected.", count_label(links).text,
+		       links == 1 ? " is" : "s are");
+	puts(" What a scan finds again, it reports again.");
 	return 0;
 }

@@ -194,8 +194,10 @@ SETTER(set_hook)
 	return g_shell_parse_argv(value, NULL, &options->hook, error);
 }
 
-/* A span before (-1) or after (1) now, or a date with or without a time, local unless it says
- * otherwise. */
+/*
+ * A span before (-1) or after (1) now, or a date with or without a time, local unless it says
+ * otherwise.
+ */
 static bool parse_moment(const char *text, int direction, int64_t *time_us)
 {
 	g_autoptr(GTimeZone) local = g_time_zone_new_local();

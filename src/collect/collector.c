@@ -104,8 +104,10 @@ void collector_note_gap(struct collector *collector, uint32_t port, const char *
 								  .detail = attribute });
 }
 
-/* collector.refusals counts, by attribute and device ID, the refusals so far; one answer makes it
- * negative. */
+/*
+ * collector.refusals counts, by attribute and device ID, the refusals so far; one answer makes it
+ * negative.
+ */
 static void *kind_of(const struct collector *collector, const struct query *query)
 {
 	return GUINT_TO_POINTER((unsigned)query->query_type->attribute << 16 |

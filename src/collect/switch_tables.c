@@ -161,8 +161,10 @@ static bool position_has_host(const struct fabric *fabric, uint32_t node, unsign
 	return false;
 }
 
-/* With `in_use`, the positions without hosts of those blocks; without, the positions with hosts of
- * all. */
+/*
+ * With `in_use`, the positions without hosts of those blocks; without, the positions with hosts of
+ * all.
+ */
 static void ask_multicast(struct collector *collector, const bool *in_use)
 {
 	const struct fabric *fabric = collector->fabric;
@@ -190,8 +192,10 @@ static void ask_multicast(struct collector *collector, const bool *in_use)
 	}
 }
 
-/* A group matters only if some host is in it, so the hosts' ports tell which blocks are worth
- * reading in full. */
+/*
+ * A group matters only if some host is in it, so the hosts' ports tell which blocks are worth
+ * reading in full.
+ */
 void switch_tables_read_multicast(struct collector *collector)
 {
 	const struct fabric *fabric = collector->fabric;

@@ -1,7 +1,9 @@
 #pragma once
 
-/* Attributes as devices sent them, for the few outputs that need every field. Only P_Keys are
- * stored. */
+/*
+ * Attributes as devices sent them, for the few outputs that need every field. Only P_Keys are
+ * stored.
+ */
 
 #include "fabric/fabric.h"
 

@@ -204,7 +204,9 @@ void drop_refuted_excuses(GPtrArray *findings)
 	g_autoptr(GHashTable) flapping = claims_new();
 
 	for_each_finding(findings, finding)
-		if (finding->check == &checks[CHECK_LINK_FLAPPING])
+		if (finding->check == &checks[CHECK_LINK_FLAPPING] ||
+		    (finding->check == &checks[CHECK_COUNTER_RISING] &&
+		     finding_find_evidence(finding, "drops")))
 			claim_cables(flapping, finding);
 	for (guint i = findings->len; i--;) {
 		const struct finding *finding = findings->pdata[i];

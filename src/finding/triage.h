@@ -11,8 +11,7 @@
  */
 void triage_screen(GPtrArray *findings, const struct fabric *fabric, const struct rules *rules,
 		   const GDate *today);
-/* Only applies the waivers. */
-void waive(GPtrArray *findings, const struct rules *rules, const GDate *today);
+
 /* Moves symptoms under their causes, folds what is alike, ranks the rest and gives out the ids. */
 void triage_group(GPtrArray *findings, const struct fabric *fabric);
 /* Only the last of that, for findings that have gained symptoms. */

@@ -4,6 +4,7 @@
 
 #include "finding/triage.h"
 
+void waive(GPtrArray *findings, const struct rules *rules, const GDate *today);
 void drop_refuted_excuses(GPtrArray *findings);
 void absorb_consequences(GPtrArray *findings, const struct fabric *fabric);
 void merge_by_cable(GPtrArray *findings);

@@ -53,8 +53,10 @@ static void read_node(struct db_row *row)
 	}
 }
 
-/* Byte 0 has the base speeds, byte 1 the extended, byte 2 Mellanox's and byte 3 the second
- * extension. */
+/*
+ * Byte 0 has the base speeds, byte 1 the extended, byte 2 Mellanox's and byte 3 the second
+ * extension.
+ */
 static struct rate_set rate_set_in(struct db_row *row, const char *width_column,
 				   const char *speed_column)
 {

@@ -49,8 +49,10 @@ static struct draft_node *mention(struct ibnetdiscover_reader *reader, const cha
 	return node;
 }
 
-/* A description may hold quotes itself, so it reaches to the last one. Returns what follows, or
- * NULL. */
+/*
+ * A description may hold quotes itself, so it reaches to the last one. Returns what follows, or
+ * NULL.
+ */
 static char *cut_description(char *comment, char **description)
 {
 	char *open = strchr(comment, '"'), *close = strrchr(comment, '"');
@@ -243,8 +245,10 @@ static void find_origin(const struct ibnetdiscover_reader *reader)
 	}
 }
 
-/* ibnetdiscover's warning of a NodeInfo query that timed out gives the route that it took:
- * "0,1,31". */
+/*
+ * ibnetdiscover's warning of a NodeInfo query that timed out gives the route that it took:
+ * "0,1,31".
+ */
 static void mark_silent_port(const struct draft *draft, const char *route)
 {
 	g_auto(GStrv) hops = g_strsplit(route, ",", MAX_HOPS + 1);

@@ -8,8 +8,10 @@ enum {
 	NO_SIDE = -1
 };
 
-/* A heading is one of these, in any case and spacing, perhaps with a word for a side before or
- * after it. */
+/*
+ * A heading is one of these, in any case and spacing, perhaps with a word for a side before or
+ * after it.
+ */
 static const char *const field_words[FIELD_COUNT] = {
 	/* The first that a side has wins: ibvet's own links.csv has both "name" and "node". */
 	[FIELD_DEVICE] = ("name|devicename|hostname|nodename|switchname|device|nodedesc|"

@@ -138,8 +138,10 @@ static bool read_row(const struct plan_row *row, GError **error)
 	return true;
 }
 
-/* A name whose one port is used in several racks, like "Server 1", only stands in for the real
- * ones. */
+/*
+ * A name whose one port is used in several racks, like "Server 1", only stands in for the real
+ * ones.
+ */
 static void mark_stand_ins(struct plan *plan, guint first_cable)
 {
 	g_autoptr(GHashTable) locations =
@@ -155,8 +157,10 @@ static void mark_stand_ins(struct plan *plan, guint first_cable)
 			if (pass || !end->location || !end->system)
 				continue;
 
-			/* By side too: a cable that is listed again from its far end has other
-			 * location columns. */
+			/*
+			 * By side too: a cable that is listed again from its far end has other
+			 * location columns.
+			 */
 			char *key = g_strdup_printf("%u %p %p %p %u", i % 2, end->system, end->part,
 						    end->cage, end->port);
 			const char *earlier = g_hash_table_lookup(locations, key);
@@ -233,8 +237,10 @@ bool read_csv_plan(struct plan *plan, const char *path, char *text, GError **err
 			break;
 		if (unclosed)
 			return fail(error, "%s: a quote opens here and never closes", origin);
-		/* Files that were joined have several headers; the only digit in one is that of
-		 * "Port 2". */
+		/*
+		 * Files that were joined have several headers; the only digit in one is that of
+		 * "Port 2".
+		 */
 		if ((!has_header || !strpbrk(field(&row, FIELD_PORT, 1), "013456789")) &&
 		    find_plan_columns(cells, &next_columns)) {
 			columns = next_columns;

@@ -25,8 +25,10 @@ static struct draft_node *mention(struct port_list_reader *reader, char **end,
 	enum node_type type = node_type_from_initial(*end[TYPE]);
 	unsigned number = digits_value(end[PORT]);
 	uint64_t guid = hex_value(end[GUID]);
-	/* The ports of one adapter have one description, and GUIDs that count up with their
-	 * numbers. */
+	/*
+	 * The ports of one adapter have one description, and GUIDs that count up with their
+	 * numbers.
+	 */
 	uint64_t base = type == NODE_SWITCH ? guid : guid - number;
 	g_autofree char *id = g_strdup_printf("%s %s", guid_label(base).text,
 					      type == NODE_SWITCH ? "" : description);

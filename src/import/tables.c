@@ -140,8 +140,10 @@ static bool read_unicast(struct tables_reader *reader, unsigned lid, const char 
 	return !reader->needs_trailer || check_owner(reader, lid, rest, error);
 }
 
-/* OpenSM lists ports: " : 0x001 0x004". ibroute has an x in a column for each, or with -n masks
- * of 16. */
+/*
+ * OpenSM lists ports: " : 0x001 0x004". ibroute has an x in a column for each, or with -n masks
+ * of 16.
+ */
 static void read_multicast(const struct tables_reader *reader, unsigned group, const char *rest)
 {
 	enum {

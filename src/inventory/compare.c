@@ -1,9 +1,12 @@
 /* Which links a scan lacks, and which of those have only been replaced or moved. */
 #include "inventory/inventory.h"
 
+#include "base/intern.h"
 #include "fabric/hosts.h"
 #include "fabric/lookup.h"
 #include "fabric/names.h"
+
+#include <string.h>
 
 struct comparison {
 	struct inventory *inventory;
@@ -192,6 +195,82 @@ static void end_moved_trunks(struct comparison *comparison)
 	}
 }
 
+/* The interned name of the host at this end if that is an adapter, and else the GUID of its switch.
+ */
+static const char *part_at(const struct missing_link *link, int side)
+{
+	return link->types[side] == NODE_ADAPTER
+		       ? link->ends[side].hosts
+		       : intern_text(guid_label(link->ends[side].guid).text);
+}
+
+static bool has_part(struct locator *snapshot, const struct hosts *hosts,
+		     const struct missing_link *link, int side)
+{
+	return link->types[side] == NODE_ADAPTER
+		       ? hosts_find(hosts, link->ends[side].hosts) != NULL
+		       : locate_port(snapshot, link->ends[side].guid, 0) != NONE;
+}
+
+/* A host or a switch that was retired and is back should have all of its links again. */
+static void expect_returned_parts(struct comparison *comparison, const struct hosts *earlier)
+{
+	g_autoptr(GHashTable) returned = g_hash_table_new(NULL, NULL);
+
+	for_each_missing_link(comparison->inventory, link)
+		for (int side = 0; side < 2 && link->is_retired && link->has_ended; side++)
+			if (part_at(link, side) &&
+			    !has_part(&comparison->in_baseline, earlier, link, side))
+				g_hash_table_add(returned, (void *)part_at(link, side));
+	for_each_missing_link(comparison->inventory, link)
+		for (int side = 0; side < 2 && link->is_retired && !link->has_ended &&
+				   g_hash_table_size(returned);
+		     side++)
+			if (g_hash_table_contains(returned, part_at(link, side)) &&
+			    has_part(&comparison->in_scan, comparison->hosts, link, !side)) {
+				link->is_retired = false;
+				link->has_changed = true;
+			}
+}
+
+static const char *renamed(const char *text, const char *from, const char *to)
+{
+	g_autofree char *result =
+		g_str_has_prefix(text, from) ? g_strconcat(to, text + strlen(from), NULL) : NULL;
+
+	return result ? intern_text(result) : text;
+}
+
+/* An adapter that is missing cannot tell that its host has a new name, but the host's others can.
+ */
+static void follow_renamed_host(struct comparison *comparison, const struct hosts *earlier,
+				struct missing_link *link)
+{
+	struct end *end = &link->ends[1];
+	const struct host *before =
+		link->types[1] == NODE_ADAPTER && !hosts_find(comparison->hosts, end->hosts)
+			? hosts_find(earlier, end->hosts)
+			: NULL;
+
+	for (guint i = 0; before && i < before->ports->len; i++) {
+		uint32_t port = comparison->today[g_array_index(before->ports, uint32_t, i)];
+		const struct host *now =
+			port == NONE
+				? NULL
+				: comparison->hosts->of_node[port_at(comparison->scan, port)->node];
+		const char **texts[] = { &end->name, &end->description, &end->label,
+					 &end->argument };
+
+		if (!now)
+			continue;
+		for (size_t text = 0; text < G_N_ELEMENTS(texts); text++)
+			*texts[text] = renamed(*texts[text], end->hosts, now->name);
+		end->hosts = intern_text(now->name);
+		link->has_changed = true;
+		return;
+	}
+}
+
 void inventory_compare(struct inventory *inventory, const struct fabric *baseline,
 		       const struct fabric *scan)
 {
@@ -207,16 +286,19 @@ void inventory_compare(struct inventory *inventory, const struct fabric *baselin
 		return;
 
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(Hosts) hosts = hosts_new(scan);
+	g_autoptr(Hosts) hosts = hosts_new(scan), earlier = hosts_new(baseline);
 
 	comparison.by_name = by_name;
 	comparison.hosts = hosts;
 	index_names(&comparison);
-	for_each_missing_link(inventory, link)
+	for_each_missing_link(inventory, link) {
+		follow_renamed_host(&comparison, earlier, link);
 		find_successors(&comparison, link);
+	}
 	for_each_missing_link(inventory, link)
 		locate_link(&comparison, link);
 	end_moved_trunks(&comparison);
+	expect_returned_parts(&comparison, earlier);
 	locator_clear(&comparison.in_scan);
 	locator_clear(&comparison.in_baseline);
 }

@@ -81,15 +81,6 @@ bool missing_link_is_disabled(const struct missing_link *link, const struct fabr
 	       port_is_disabled(scan, link->ends[1].port);
 }
 
-bool inventory_expects(const struct inventory *inventory, uint64_t guid)
-{
-	for_each_missing_link(inventory, link)
-		if (!link->has_ended && !link->is_retired &&
-		    (link->ends[0].guid == guid || link->ends[1].guid == guid))
-			return true;
-	return false;
-}
-
 void inventory_note_elsewhere(struct inventory *inventory, const char *adapter_name,
 			      int64_t time_us)
 {

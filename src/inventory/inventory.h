@@ -64,7 +64,8 @@ struct missing_link *inventory_add_link(struct inventory *inventory);
 #define for_each_missing_link(inventory, each) \
 	for_each_item(struct missing_link, (inventory)->links, each)
 
-/* Adds the links that the scan lacks of its baseline, and ends those that are back or superseded.
+/*
+ * Adds the links that the scan lacks of its baseline, and ends those that are back or superseded.
  */
 void inventory_compare(struct inventory *inventory, const struct fabric *baseline,
 		       const struct fabric *scan);
@@ -85,8 +86,6 @@ bool inventory_follow_replacement(const struct inventory *inventory, struct end 
 /* Why this end's cable is out of service: "disabled by X at T: reason", or NULL. Free it. */
 char *inventory_service_note(const struct inventory *inventory, const struct end *end);
 
-/* Whether this node is missing, and has been neither replaced nor retired. */
-bool inventory_expects(const struct inventory *inventory, uint64_t guid);
 /* Notes that the host of the adapter of this name had a link in another subnet at that time. */
 void inventory_note_elsewhere(struct inventory *inventory, const char *adapter_name,
 			      int64_t time_us);

@@ -14,8 +14,10 @@ struct plugin {
 
 /* A plugin with the name of a loaded one is refused, unless it is the same file. */
 bool plugins_load(const char *path, GError **error);
-/* Those beside the program, but for any of a name that is loaded. Returns a message for each
- * failure. */
+/*
+ * Those beside the program, but for any of a name that is loaded. Returns a message for each
+ * failure.
+ */
 GPtrArray *plugins_load_installed(void);
 /* Of struct plugin. */
 const GPtrArray *plugins_loaded(void);

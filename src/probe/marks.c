@@ -2,8 +2,10 @@
 
 enum {
 	LARGEST_MTU = 4096,
-	/* Headers, checksums, acknowledgements and flow control, for each packet, with room to
-	 * spare. */
+	/*
+	 * Headers, checksums, acknowledgements and flow control, for each packet, with room to
+	 * spare.
+	 */
 	PACKET_OVERHEAD_BYTES = 128,
 	FEWEST_FOR_A_MEDIAN = 3,
 };

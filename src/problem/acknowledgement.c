@@ -14,7 +14,8 @@ static double number_in(const struct finding *finding, const char *key)
 	return evidence ? evidence->number : 0;
 }
 
-/* How bad it is, in its check's own measure. A rise counts by the hour, or whole if it took less.
+/*
+ * How bad it is, in its check's own measure. A rise counts by the hour, or whole if it took less.
  */
 static double extent_of(const struct finding *finding)
 {
@@ -46,7 +47,7 @@ static bool is_worse(const struct problem *problem, const struct finding *sighti
 	double before = problem->ack.extent, now = extent_of(sighting);
 
 	if (sighting->severity > problem->ack.severity ||
-	    (number_in(sighting, "drops") > 0 && !(number_in(problem->finding, "drops") > 0)))
+	    (sighting->check == &checks[CHECK_COUNTER_RISING] && number_in(sighting, "drops") > 0))
 		return true;
 	/* A link's rate is its weight, negated, and never wanders. */
 	if (sighting->check == &checks[CHECK_LINK_WIDTH] ||

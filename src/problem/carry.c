@@ -109,7 +109,7 @@ static const char *command_to_examine(const struct finding *finding)
 	uint32_t topics = finding->check->topics;
 
 	if (topics & TOPIC_BIT(TOPIC_THROUGHPUT) || finding->check->traits & CHECK_READS_HOST)
-		return finding->ends->len > 1 ? "ibvet probe --suspects" : "ibvet probe HOSTS";
+		return finding->ends->len > 1 ? "ibvet probe --suspects" : "ibvet probe";
 	return topics & TOPIC_BIT(TOPIC_ROUTING)      ? "ibvet scan --routing"
 	       : topics & TOPIC_BIT(TOPIC_PARTITIONS) ? "ibvet scan --partitions"
 	       : topics & TOPIC_BIT(TOPIC_PHY)	      ? "ibvet scan --phy"
@@ -129,7 +129,9 @@ static void say_what_closes_it(const struct run *run, struct problem *problem)
 			finding, "it stays open until a scan after %s, if it does not happen again",
 			time_label(problem->last_us + (int64_t)(run->rules->event_s * 1e6)).text);
 	else if (command)
-		finding_set_note(finding, "it stays open until '%s' finds it mended", command);
+		finding_set_note(finding,
+				 "it stays open until '%s' finds it mended, or it is retired",
+				 command);
 	else
 		finding_set_note(finding, "no run has been able to examine it since");
 }

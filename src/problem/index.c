@@ -61,8 +61,10 @@ void problem_index_add(struct problem_index *index, struct problem *problem)
 			key_of(finding, finding->ends->len ? finding_end_at(finding, i) : NULL);
 		const struct problem *rival = g_hash_table_lookup(index->problems, &key);
 
-		/* Two may share a key after recabling, or in two subnets. The nearer to this run
-		 * has it. */
+		/*
+		 * Two may share a key after recabling, or in two subnets. The nearer to this run
+		 * has it.
+		 */
 		if (!rival || problem->is_seen ||
 		    (!rival->is_seen && !problem->provenance.is_of_another_subnet))
 			g_hash_table_replace(index->problems, g_memdup2(&key, sizeof(key)),

@@ -178,7 +178,8 @@ static enum look *close_what_is_mended(const struct run *run, const GArray *ids)
 			g_hash_table_add(judged_ids,
 					 GUINT_TO_POINTER(g_array_index(ids, uint32_t, i)));
 	}
-	/* A fault among several devices, such as a shared LID, ends when one of them is taken away.
+	/*
+	 * A fault among several devices, such as a shared LID, ends when one of them is taken away.
 	 */
 	for (guint i = 0; i < ids->len; i++) {
 		struct problem *problem = run->problems->pdata[i];

@@ -93,23 +93,53 @@ bool selector_names_link(const struct selector *selector, const struct missing_l
 	return names_end(selector, &link->ends[0]) || names_end(selector, &link->ends[1]);
 }
 
-static bool covers(const struct end *missed, const struct end *end)
+static char *key_of(uint64_t guid, unsigned number, const char *name)
 {
-	if (!missed->guid)
-		return !g_strcmp0(missed->name, end->hosts) || g_str_equal(missed->name, end->name);
-	return missed->guid == end->guid && (!missed->number || missed->number == end->number);
+	return guid ? g_strdup_printf("%s:%u", guid_label(guid).text, number) : g_strdup(name);
 }
 
-bool problem_misses_link(const struct problem *problem, const struct missing_link *link)
+static void index_under(GHashTable *index, char *key, struct missing_link *link)
+{
+	GPtrArray *links = g_hash_table_lookup(index, key);
+
+	if (links)
+		g_free(key);
+	else
+		g_hash_table_insert(index, key, links = g_ptr_array_new());
+	g_ptr_array_add(links, link);
+}
+
+GHashTable *index_missing_links(const struct inventory *inventory)
+{
+	GHashTable *index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						  (GDestroyNotify)g_ptr_array_unref);
+
+	for_each_missing_link(inventory, link)
+		for (int side = 0; side < 2; side++) {
+			const struct end *end = &link->ends[side];
+
+			index_under(index, key_of(end->guid, end->number, end->name), link);
+			index_under(index, key_of(end->guid, 0, end->name), link);
+			if (end->hosts)
+				index_under(index, g_strdup(end->hosts), link);
+		}
+	return index;
+}
+
+GPtrArray *links_missed_by(const struct problem *problem, GHashTable *index)
 {
 	const struct finding *finding = problem->finding;
+	bool misses_links =
+		finding_reads_inventory(finding) || finding->check == &checks[CHECK_PLAN_MISSING];
+	GPtrArray *missed = g_ptr_array_new();
 
-	for (guint i = 0;
-	     (finding_reads_inventory(finding) || finding->check == &checks[CHECK_PLAN_MISSING]) &&
-	     i < finding->ends->len;
-	     i++)
-		if (covers(finding_end_at(finding, i), &link->ends[0]) ||
-		    covers(finding_end_at(finding, i), &link->ends[1]))
-			return true;
-	return false;
+	for (guint i = 0; misses_links && i < finding->ends->len; i++) {
+		const struct end *end = finding_end_at(finding, i);
+		g_autofree char *key = key_of(end->guid, end->number, end->name);
+		GPtrArray *links = g_hash_table_lookup(index, key);
+
+		if (links)
+			g_ptr_array_extend(missed, links, NULL, NULL);
+	}
+	return missed;
 }

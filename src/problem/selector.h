@@ -14,5 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selector, selector_free)
 
 bool selector_names_problem(const struct selector *selector, const struct problem *problem);
 bool selector_names_link(const struct selector *selector, const struct missing_link *link);
-/* Whether the link is among what this problem misses. */
-bool problem_misses_link(const struct problem *problem, const struct missing_link *link);
+
+/* By their ports, nodes and hosts, for the next. */
+GHashTable *index_missing_links(const struct inventory *inventory);
+GPtrArray *links_missed_by(const struct problem *problem, GHashTable *index);

@@ -69,8 +69,10 @@ const struct last_look *status_last_look(const struct status *status, bool of_pr
 
 static bool is_worth_listing(const struct finding *finding)
 {
-	/* How the last scan went bears on all that it says. How a probe went, or a typing error,
-	 * does not. */
+	/*
+	 * How the last scan went bears on all that it says. How a probe went, or a typing error,
+	 * does not.
+	 */
 	if (finding->check == &checks[CHECK_HOST_ABSENT] ||
 	    (finding->check->traits & CHECK_DESCRIBES_RUN &&
 	     finding->check->topics & TOPIC_BIT(TOPIC_THROUGHPUT) &&
@@ -126,19 +128,56 @@ static void attach_symptoms(struct finding *finding, const struct problem_index 
 	}
 }
 
+static void check_look(struct status *status, const struct last_look *look, double stale_s)
+{
+	enum {
+		CLOCK_SLACK_S = 3600,
+		GIVEN_UP_S =
+			30 * 86400 /* for a subnet that is no longer scanned, while others are */
+	};
+	double age_s = (double)(status->now_us - look->time_us) / G_USEC_PER_SEC;
+
+	if (age_s < -CLOCK_SLACK_S)
+		finding_add(status->findings, CHECK_SCAN_STALE, SEVERITY_WARNING,
+			    "the last scan from %s is dated %s, so a clock is wrong and its age "
+			    "unknown",
+			    look->source, time_label(look->time_us).text);
+	else if (age_s > stale_s && (age_s < GIVEN_UP_S || look == status_last_look(status, false)))
+		finding_add(status->findings, CHECK_SCAN_STALE, SEVERITY_WARNING,
+			    "the last scan from %s was %s ago", look->source,
+			    duration_label(age_s).text);
+}
+
 static void check_age(struct status *status, double stale_s)
 {
-	const struct last_look *look = status_last_look(status, false);
-	double age_s = look ? (double)(status->now_us - look->time_us) / G_USEC_PER_SEC : 0;
+	const struct last_look *last = status_last_look(status, false);
+	const GArray *notes = status->service_notes;
+	const struct service_note *note =
+		notes->len ? &g_array_index(notes, struct service_note, notes->len - 1) : NULL;
 
 	if (!(stale_s > 0))
 		return;
-	if (!look)
+	for (guint i = 0; i < status->looks->len; i++)
+		if (!g_array_index(status->looks, struct last_look, i).is_probe)
+			check_look(status, &g_array_index(status->looks, struct last_look, i),
+				   stale_s);
+	if (!last)
 		finding_add(status->findings, CHECK_SCAN_STALE, SEVERITY_WARNING,
 			    "no whole scan is stored");
-	else if (age_s > stale_s)
-		finding_add(status->findings, CHECK_SCAN_STALE, SEVERITY_WARNING,
-			    "the last scan was %s ago", duration_label(age_s).text);
+	else if (note && note->time_us > last->time_us)
+		finding_set_action(finding_add(status->findings, CHECK_SCAN_STALE, SEVERITY_WARNING,
+					       "%s port %u was changed after the last scan",
+					       note->name, note->number),
+				   "run 'ibvet scan'");
+}
+
+/* A host that is down can take no job, whatever the reason. */
+static void warn_job(const GPtrArray *findings)
+{
+	for_each_finding(findings, finding)
+		if (finding->check == &checks[CHECK_HOST_DOWN])
+			finding->severity = SEVERITY_ERROR;
+	findings_warn_job(findings);
 }
 
 void status_group(struct status *status, double stale_s)
@@ -154,7 +193,7 @@ void status_group(struct status *status, double stale_s)
 	g_autoptr(GHashTable) symptoms = take_causes(status);
 
 	if (status->scope)
-		findings_warn_job(status->findings);
+		warn_job(status->findings);
 	check_age(status, stale_s);
 	triage_group(status->findings, NULL);
 	for_each_finding(status->findings, finding)

@@ -23,7 +23,8 @@ json_object *json_new_head(void);
 void write_report_json(FILE *out, const struct run *run);
 /* The report of each subnet's run, under one verdict. */
 void write_subnets_json(FILE *out, const GPtrArray *runs, enum severity verdict);
-/* The verdict and the findings, with `subject` under `key` in place of the fabric. Takes `subject`.
+/*
+ * The verdict and the findings, with `subject` under `key` in place of the fabric. Takes `subject`.
  */
 void write_subject_json(FILE *out, const GPtrArray *findings, const char *key,
 			json_object *subject);

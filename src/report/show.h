@@ -11,7 +11,8 @@ struct shown {
 	GArray *nodes, *ports; /* of indices */
 };
 
-/* For these struct selection. A whole switch's ports come alone; any other is followed by its peer.
+/*
+ * For these struct selection. A whole switch's ports come alone; any other is followed by its peer.
  */
 struct shown shown_new(const struct fabric *fabric, const struct selection *selections,
 		       guint count);

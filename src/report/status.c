@@ -191,8 +191,8 @@ static void write_changes(FILE *out, const struct status *status, struct text_st
 	for_each_problem(status->closed, problem)
 		if (was_a_fault(problem))
 			g_ptr_array_add(closed, problem);
-	fprintf(out, "\nSince %s: %s opened (marked new above), %s closed%s\n",
-		time_label(status->since_us).text, count_label(opened).text,
+	fprintf(out, "\nSince %s: %s opened%s, %s closed%s\n", time_label(status->since_us).text,
+		count_label(opened).text, opened ? " (marked new above)" : "",
 		count_label(closed->len).text, closed->len ? ":" : ".");
 
 	guint first =

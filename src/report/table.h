@@ -17,8 +17,10 @@ extern const struct table nodes_table, links_table, counters_table, violations_t
 	partitions_table, endpoints_table, measurements_table, probed_links_table, values_table,
 	managers_table;
 
-/* The error counters that are not zero, as a list of NAME=N; or why they are not known. `text`
- * holds it. */
+/*
+ * The error counters that are not zero, as a list of NAME=N; or why they are not known. `text`
+ * holds it.
+ */
 void put_error_list(struct row *row, const struct counters *counters, GString *text);
 
 void table_write_csv(FILE *out, const struct table *table, const void *source);

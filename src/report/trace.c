@@ -3,8 +3,10 @@
 #include "fabric/lookup.h"
 #include "fabric/names.h"
 
-/* The first of the slowest links, or NONE if no rate is known. `*is_alone`: some other link is
- * faster. */
+/*
+ * The first of the slowest links, or NONE if no rate is known. `*is_alone`: some other link is
+ * faster.
+ */
 static uint32_t find_bottleneck(const struct fabric *fabric, const struct path *path,
 				bool *is_alone)
 {

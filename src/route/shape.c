@@ -45,8 +45,10 @@ struct switch_graph {
 	uint8_t *colours;
 };
 
-/* Breadth first from the switches whose level is 1; the others' is UNREACHED. Colours, if given,
- * must alternate. */
+/*
+ * Breadth first from the switches whose level is 1; the others' is UNREACHED. Colours, if given,
+ * must alternate.
+ */
 static void spread(const struct switch_graph *graph, uint8_t *levels, const uint8_t *colours)
 {
 	g_autofree uint32_t *queue = g_new0(uint32_t, graph->switches);
@@ -136,8 +138,10 @@ static uint32_t first_neighbour_in(const struct switch_graph *graph, const uint8
 	return NONE;
 }
 
-/* A switch two links from the leaves is a leaf too if all its spines serve one of them; a core
- * joins pods. */
+/*
+ * A switch two links from the leaves is a leaf too if all its spines serve one of them; a core
+ * joins pods.
+ */
 static bool is_idle_leaf(const struct switch_graph *graph, const uint8_t *tiers, uint32_t node)
 {
 	uint32_t leaf =
@@ -249,8 +253,10 @@ double shape_oversubscription(const struct shape *shape)
 {
 	double worst = 0;
 
-	/* A tier that few links lead up from joins islands, and says nothing of the bulk of the
-	 * traffic. */
+	/*
+	 * A tier that few links lead up from joins islands, and says nothing of the bulk of the
+	 * traffic.
+	 */
 	for (unsigned tier = 1; tier < shape->tier_count; tier++)
 		if (shape->tiers[tier].up_gbps > 0 &&
 		    (tier == 1 || 16 * shape->tiers[tier].up_gbps >= shape->tiers[tier].down_gbps))

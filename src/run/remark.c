@@ -77,18 +77,18 @@ static bool choose(struct revision *revision, GError **error)
 	return true;
 }
 
-static void retire(struct revision *revision, struct problem *problem, const char *note)
+static void retire(struct revision *revision, struct problem *problem, const char *note,
+		   GHashTable *index)
 {
 	const struct finding *finding = problem->finding;
-	bool is_known_to_history = false;
+	g_autoptr(GPtrArray) links = links_missed_by(problem, index);
 
 	problem->is_closed = true;
 	problem->retirement = intern_text(note);
-	for_each_missing_link(revision->missing, link)
-		if (problem_misses_link(problem, link))
-			is_known_to_history = link->is_retired = true;
-	if (is_known_to_history || (finding->check != &checks[CHECK_MISSING_RAIL] &&
-				    finding->check != &checks[CHECK_PLAN_MISSING]))
+	for_each_item(struct missing_link, links, link)
+		link->is_retired = true;
+	if (links->len || (finding->check != &checks[CHECK_MISSING_RAIL] &&
+			   finding->check != &checks[CHECK_PLAN_MISSING]))
 		return;
 	for (guint i = 0; i < finding->ends->len; i++)
 		store_retire_end(revision->store, problem->row, finding_end_at(finding, i));
@@ -97,6 +97,7 @@ static void retire(struct revision *revision, struct problem *problem, const cha
 static void apply(struct revision *revision)
 {
 	struct remark remark = revision->remark;
+	g_autoptr(GHashTable) index = index_missing_links(revision->missing);
 	g_autofree char *user = history_user();
 	g_autofree char *note = g_strdup_printf(
 		"%s by %s at %s%s%s%s%s", revision->retires ? "retired" : "acknowledged", user,
@@ -108,7 +109,7 @@ static void apply(struct revision *revision)
 		if (!g_hash_table_contains(revision->chosen, problem))
 			continue;
 		if (revision->retires)
-			retire(revision, problem, note);
+			retire(revision, problem, note, index);
 		else
 			acknowledge(problem, note, remark.until_us);
 		store_note_action(revision->store, problem, revision->retires ? "retire" : "ack",

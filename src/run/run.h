@@ -44,8 +44,10 @@ struct run {
 	struct trend *trend; /* up to `fabric`; NULL without a baseline */
 	int64_t baseline_us; /* when the scan that it is compared with was made, or 0 */
 	bool has_own_baseline; /* as a soak has, so nobody should have touched the fabric since */
-	/* What should be there, as of the stored scan `baseline_scan`; NULL if the history has
-	 * none. */
+	/*
+	 * What should be there, as of the stored scan `baseline_scan`; NULL if the history has
+	 * none.
+	 */
 	struct inventory *inventory;
 	int64_t baseline_scan, baseline_action; /* and of the last thing that a person had done */
 	struct trend

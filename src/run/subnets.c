@@ -21,7 +21,8 @@ static struct local_port *local_at(const GArray *ports, guint index)
 	return &g_array_index(ports, struct local_port, index);
 }
 
-/* Subnets share prefixes and LIDs, so only finding a port in a scan tells that it is on that one.
+/*
+ * Subnets share prefixes and LIDs, so only finding a port in a scan tells that it is on that one.
  */
 static bool is_in_any(const GPtrArray *fabrics, const struct local_port *local)
 {

@@ -143,16 +143,13 @@ static void name_endpoints(const struct run *run, const GPtrArray *findings)
 	}
 }
 
-static const GDate *today(GDate *date)
-{
-	g_date_clear(date, 1);
-	g_date_set_time_t(date, time(NULL));
-	return date;
-}
-
 static void screen(GPtrArray *findings, const struct fabric *fabric, const struct rules *rules)
 {
-	triage_screen(findings, fabric, rules, today(&(GDate){ 0 }));
+	GDate today;
+
+	g_date_clear(&today, 1);
+	g_date_set_time_t(&today, time(NULL));
+	triage_screen(findings, fabric, rules, &today);
 }
 
 GPtrArray *run_preview(struct run *run)
@@ -189,7 +186,8 @@ static void check_drops(const struct run *run, struct store *store, GPtrArray *f
 	const struct flapping_rules *rules = &run->rules->flapping;
 	g_autoptr(GArray) rises = list_rises(run);
 
-	/* The next scan is not compared with one that was cut short, and so finds its rises again.
+	/*
+	 * The next scan is not compared with one that was cut short, and so finds its rises again.
 	 */
 	if (!run->fabric->cut_short)
 		store_save_rises(store, run->fabric, rises);
@@ -268,7 +266,7 @@ static void reach_verdict(struct run *run, struct store *history)
 	check_completeness(run, run->findings);
 	problems_update(run);
 	/* For the findings of earlier runs, which have just joined. */
-	waive(run->findings, run->rules, today(&(GDate){ 0 }));
+	screen(run->findings, run->fabric, run->rules);
 	group_and_narrow(run);
 }
 

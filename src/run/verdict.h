@@ -36,6 +36,7 @@ GPtrArray *run_preview(struct run *run);
 /* Triages findings that belong to no snapshot, such as a host's own. */
 void triage_alone(GPtrArray *findings, const struct rules *rules);
 
-/* A stored run, or the newest for NEWEST_SCAN, as it was reported. Writes its report files again.
+/*
+ * A stored run, or the newest for NEWEST_SCAN, as it was reported. Writes its report files again.
  */
 struct run *run_report_again(const struct settings *settings, int64_t scan, GError **error);

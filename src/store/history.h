@@ -16,8 +16,10 @@ GArray *store_load_drops(struct store *store, const struct fabric *fabric, int64
 /* Removes some of the scans that the rules no longer keep. */
 void store_thin(struct store *store, const struct history_rules *rules, int64_t now_us);
 
-/* Of struct timeline, for the ports that the worst findings blame, up to that scan or the one being
- * saved. */
+/*
+ * Of struct timeline, for the ports that the worst findings blame, up to that scan or the one being
+ * saved.
+ */
 GArray *store_load_timelines(struct store *store, const struct fabric *fabric,
 			     const GPtrArray *findings);
 

@@ -33,18 +33,23 @@ int64_t store_find_fabric(struct store *store, const struct fabric *fabric)
 	unsigned most_shared = 0;
 
 	while (store_step(store, fabrics)) {
-		g_autoptr(sqlite3_stmt) nodes = store_prepare(
-			store, "SELECT guid FROM stored_nodes WHERE topology = %lld AND type = %d",
-			sqlite3_column_int64(fabrics, 1), type);
+		g_autoptr(sqlite3_stmt) nodes =
+			store_prepare(store, "%s", embedded_file("db/queries/landmarks.sql"));
 		unsigned stored = 0, shared = 0;
+
+		sqlite3_bind_int64(nodes, 1, sqlite3_column_int64(fabrics, 0));
+		sqlite3_bind_int64(nodes, 2, sqlite3_column_int64(fabrics, 1));
+		sqlite3_bind_int(nodes, 3, (int)type);
 
 		for (; store_step(store, nodes); stored++) {
 			int64_t guid = sqlite3_column_int64(nodes, 0);
 
 			shared += g_hash_table_contains(landmarks, &guid);
 		}
-		/* Of the smaller, so that a scan that was cut off from most of its fabric still
-		 * fits. */
+		/*
+		 * Of the smaller, so that a scan that was cut off from most of its fabric still
+		 * fits.
+		 */
 		if (shared > most_shared &&
 		    2 * shared >= MIN(stored, g_hash_table_size(landmarks))) {
 			most_shared = shared;

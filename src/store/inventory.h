@@ -12,7 +12,8 @@ void store_load_hosts_elsewhere(struct store *store, int64_t scan, struct invent
 void store_save_inventory(struct store *store, const struct inventory *inventory,
 			  const struct fabric *scan);
 
-/* Appends a struct service_note for each port that is still disabled or slowed, the oldest first.
+/*
+ * Appends a struct service_note for each port that is still disabled or slowed, the oldest first.
  */
 void store_load_service_notes(struct store *store, GArray *notes);
 

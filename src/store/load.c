@@ -205,7 +205,8 @@ static int64_t find_earlier(struct store *store, const struct fabric *fabric, in
 						       store_find_fabric(store, fabric))
 					: (struct label){ "true" };
 
-	/* A scan that was cut short knows too little. The order is that of storing, as clocks jump.
+	/*
+	 * A scan that was cut short knows too little. The order is that of storing, as clocks jump.
 	 */
 	return store_integer(store,
 			     "SELECT id FROM stored_scans WHERE %s AND " WHOLE_LIVE_SCAN

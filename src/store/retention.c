@@ -79,7 +79,8 @@ static int64_t period_of(const struct stored_scan *scan, const struct history_ru
 						  : scan->time_us / G_TIME_SPAN_HOUR;
 }
 
-/* The first whole scan of each period stays, and for as long as hours count, each with a new alarm.
+/*
+ * The first whole scan of each period stays, and for as long as hours count, each with a new alarm.
  */
 static GArray *choose_for_removal(const GArray *scans, const struct history_rules *rules)
 {

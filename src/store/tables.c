@@ -1,5 +1,7 @@
-/* Forwarding tables and P_Keys. Tables are stored as bytes, and each only once, however many scans
- * see it. */
+/*
+ * Forwarding tables and P_Keys. Tables are stored as bytes, and each only once, however many scans
+ * see it.
+ */
 #include "store/database.h"
 
 #include "fabric/partitions.h"

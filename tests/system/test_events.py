@@ -98,3 +98,21 @@ def test_a_new_master_is_a_finding(site):
     assert (changed["severity"], ends_of(changed)) == ("warning", {("gpu01 mlx5_0", 1)})
     assert ("sm.changed", "warning") in site.scan(after=HOUR).checks
     assert ("sm.changed", "warning") not in site.scan(after=DAY).checks
+
+
+def test_a_link_that_scans_find_down_twice_is_not_repaired(site):
+    for checks in ([], RISING):
+        site.unplug(RAIL)
+        site.scan(after=4 * HOUR)
+        site.plug(RAIL)
+        drop(site)
+        assert site.scan().checks == checks
+    assert site.run("clear", RAIL).status == site.scan().status == 0
+
+
+def test_an_acknowledged_drop_covers_no_later_one(site):
+    drop(site)
+    site.scan()
+    assert site.run("ack", RAIL, "--reason", "touched").status == site.scan().status == 0
+    drop(site)
+    assert site.scan(after=5 * HOUR).checks == RISING

@@ -2,7 +2,7 @@
 
 import pytest
 from days import DAY, HOUR, MINUTE
-from harness import IMPATIENT, ends_of, unwrapped
+from harness import IMPATIENT, ends_of, sql, unwrapped
 from ibvet_sim import rail_cluster
 from offline import cables, csv_plan
 
@@ -169,3 +169,66 @@ def test_a_rescan_counts_the_repairs(site):
     site.plug(*rails[1:])
     assert "9 of 10 fixed, 1 open" in unwrapped(site.run("scan").out)
     assert site.report("report").report["repairs"] == {"fixed": 9, "open": 1}
+
+
+def test_a_retired_host_that_returns_needs_all_its_rails(site):
+    site.unplug(*site.adapters("gpu07"))
+    site.scan()
+    site.run("retire", "gpu07")
+    site.plug(*(adapter for adapter in site.adapters("gpu07") if adapter != RAIL))
+    assert site.scan().checks == [("link.down", "error")]
+
+
+def test_a_retired_rail_stays_so_when_its_host_restarts(site):
+    others = [adapter for adapter in site.adapters("gpu07") if adapter != RAIL]
+    site.unplug(RAIL)
+    site.scan()
+    site.run("retire", RAIL)
+    site.unplug(*others)
+    site.scan()
+    site.plug(*others)
+    assert site.scan().checks == []
+
+
+def test_scans_from_both_sides_of_a_cut_are_of_one_fabric(site):
+    uplinks = [("leaf0-0", port) for port in range(9, 17)]
+    site.unplug(*uplinks)
+    site.scan(*IMPATIENT)
+    site.scan(*IMPATIENT, host="gpu09 mlx5_1")
+    site.plug(*uplinks)
+    assert site.scan().checks == []
+    assert sql(site.fabric, "SELECT DISTINCT fabric FROM scans") == [(1,)]
+
+
+def test_a_job_is_told_of_its_leaves_lost_uplinks(site):
+    site.unplug((LEAF, 9))
+    assert site.scan("--hosts", "gpu[09-10]").checks == [("link.down", "warning")]
+    assert site.scan("--hosts", "gpu[01-02]").checks == []
+
+
+def test_a_dead_spine_and_a_dead_leaf_are_two_errors(site):
+    site.unplug(LEAF, "spine1")
+    assert [ends_of(alarm) for alarm in site.scan().alarms] == [{(LEAF, 0)}, {("spine1", 0)}]
+
+
+def test_a_first_scan_finds_the_rail_of_a_dead_leaf_missing(start_site):
+    site = start_site()
+    site.unplug(LEAF)
+    assert site.scan().finding("shape.missing_rail")["hosts"] == "gpu[09-16]"
+
+
+def test_a_dead_rail_follows_its_hosts_new_name(site):
+    site.unplug(RAIL)
+    site.scan()
+    nodes = (site.fabric.topology[adapter] for adapter in site.adapters("gpu07"))
+    names = (f'{node.guid:#x} "{node.name.replace("07", "77")}"\n' for node in nodes)
+    (site.fabric.dir / "names").write_text("".join(names))
+    result = site.scan("--node-name-map", "names")
+    assert [(alarm["check"], alarm["hosts"]) for alarm in result.alarms] == [("link.down", "gpu77")]
+
+
+def test_a_clock_that_was_ahead_excuses_no_host(site):
+    site.unplug(*site.adapters("gpu03"))
+    site.scan(after=400 * DAY)
+    assert site.report("status", after=-399 * DAY).status == 1
+    assert site.scan().checks == [("node.down", "warning")]

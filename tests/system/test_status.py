@@ -32,7 +32,7 @@ def test_status_lists_what_is_open_without_the_fabric(damaged):
     run = damaged.run("status", after=2 * HOUR)
     text = unwrapped(run.out)
     assert (run.status, run.wire["mads"]) == (2, 0)
-    assert "Last scan: 2h ago" in text and "Hosts: gpu07" in text and "Do: drain gpu07" in text
+    assert "Last scan: 2.0 h ago" in text and "Hosts: gpu07" in text and "Do: drain gpu07" in text
     keys = ("id", "check", "since", "hosts", "message", "action")
     assert [[p[k] for k in keys] for p in problems(damaged)] == [
         [f[k] for k in keys] for f in scanned
@@ -168,3 +168,12 @@ def test_each_warning_gets_a_line_when_they_do_not_fit(site):
     lines = site.run("scan").out.splitlines()
     assert sum(line.startswith("warning counter.threshold") for line in lines) == 15
     assert len(lines) < 30
+
+
+def test_status_does_not_pass_a_host_that_cannot_work(site):
+    site.scan()
+    site.unplug(*site.adapters("gpu03"))
+    assert site.scan().status == site.run("status").status == 0
+    assert site.run("status", "--hosts", "gpu03").status == 2
+    site.run("port", "disable", RAIL, "--yes")
+    assert states(site, "--hosts", "gpu07") == [("scan.stale", "open")]

@@ -83,8 +83,10 @@ struct ibvet_query {
 	uint8_t management_class;
 	uint16_t attribute;
 	uint32_t modifier;
-	/* Tells apart questions with one attribute, such as registers, which a device may refuse
-	 * apart. */
+	/*
+	 * Tells apart questions with one attribute, such as registers, which a device may refuse
+	 * apart.
+	 */
 	uint16_t variant;
 	/* Bytes to put into the MAD at `data_offset`, from 32 on; for an SMP, from 64 to 127. */
 	uint16_t data_offset, data_size;
@@ -171,8 +173,10 @@ struct ibvet_api {
 	 */
 	double (*get_earlier_number)(struct ibvet_scan *scan, uint32_t port, const char *name,
 				     double *seconds);
-	/* From the rules' [phy] or [plugin NAME], as "phy" or NAME. Infinite for "off"; NaN if
-	 * absent. */
+	/*
+	 * From the rules' [phy] or [plugin NAME], as "phy" or NAME. Infinite for "off"; NaN if
+	 * absent.
+	 */
 	double (*get_setting)(struct ibvet_scan *scan, const char *section, const char *key);
 
 	/* Only from `check`. */

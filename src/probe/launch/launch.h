@@ -16,8 +16,10 @@ struct launch {
 	char **environment; /* or NULL for this program's own */
 	GPtrArray *hosts; /* borrowed names; one agent will greet for each */
 	const char *action; /* what the user should do if an agent does not start */
-	/* srun stops copying its input soon after one task stops reading, and ends if one cannot
-	 * start. */
+	/*
+	 * srun stops copying its input soon after one task stops reading, and ends if one cannot
+	 * start.
+	 */
 	bool needs_all_agents;
 };
 

@@ -204,8 +204,10 @@ static void report_unexplained(struct link_tester *tester)
 		report_untried(tester->prober, untried);
 }
 
-/* A full link excuses a slow flow, but not a host that was expected to do more than its own link
- * can. */
+/*
+ * A full link excuses a slow flow, but not a host that was expected to do more than its own link
+ * can.
+ */
 static void report_if_capped(struct link_tester *tester, uint32_t endpoint)
 {
 	struct prober *prober = tester->prober;

@@ -30,8 +30,10 @@ struct route_finder {
 	uint32_t *endpoint_of_port; /* or NONE */
 	bool *is_routed; /* by channel: the tables send traffic between endpoints through it */
 	uint8_t *channel_flags; /* by channel: enum channel_flag */
-	/* A host's memory may not feed all its adapters, so by default it sends one flow and takes
-	 * one. */
+	/*
+	 * A host's memory may not feed all its adapters, so by default it sends one flow and takes
+	 * one.
+	 */
 	bool hosts_are_shared;
 	/* Private: */
 	uint32_t *endpoint_of_lid, *host_of_endpoint;
