@@ -71,7 +71,10 @@ static bool host_restarted(struct drop_audit *audit, uint32_t adapter_port)
 
 	const struct host *host = audit->hosts->of_node[port_at(fabric, adapter_port)->node];
 
-	if (!host || host->ports->len < 2)
+	/* The drops of a link that was out of sight are older than those that its host's others
+	 * show. */
+	if (!host || host->ports->len < 2 ||
+	    (audit->run->inventory && audit->run->inventory->at_port[adapter_port]))
 		return saw_drop(audit, peer_of(fabric, adapter_port)) &&
 		       (own->was_reset || !own->value[COUNTER_LINK_DOWNED]);
 	for (guint i = 0; i < host->ports->len; i++) {

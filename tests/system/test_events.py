@@ -116,3 +116,10 @@ def test_an_acknowledged_drop_covers_no_later_one(site):
     assert site.run("ack", RAIL, "--reason", "touched").status == site.scan().status == 0
     drop(site)
     assert site.scan(after=5 * HOUR).checks == RISING
+
+def test_a_reboot_behind_a_dead_leaf_is_no_drop(site):
+    site.reboot("gpu12")
+    site.unplug(LEAF)
+    site.scan()
+    site.plug(LEAF)
+    assert site.scan().checks == []
