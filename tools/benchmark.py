@@ -80,7 +80,7 @@ def time_dead_leaves(fabric: Fabric, rounds: int, healthy: Entry) -> None:
 
 
 def time_status(fabric: Fabric, rounds: int, ibvet: Path) -> None:
-    """With a problem open on the cable of every twentieth host. The counts are undone afterwards."""
+    """With a problem open on the cable of every twentieth host, which it then mends."""
     hosts = [node for node in fabric.topology.nodes if not node.is_switch][::20]
     for host in hosts:
         fabric.set_counter(host, 1, "symbol_errors", 500)

@@ -103,12 +103,8 @@ static void renumber(struct fabric *fabric)
 			port_at(fabric, port)->peer = moved_to[peer_of(fabric, port)];
 	for (uint32_t i = 0; i < fabric->managers->len; i++)
 		manager_at(fabric, i)->port = moved_to[manager_at(fabric, i)->port];
-	for (uint32_t i = 0; i < fabric->incidents->len; i++) {
-		struct incident *incident = incident_at(fabric, i);
-
-		/* Only lost links have a far port, and they are noted after this. */
-		incident->port = moved_to[incident->port];
-	}
+	for (uint32_t i = 0; i < fabric->incidents->len; i++)
+		incident_at(fabric, i)->port = moved_to[incident_at(fabric, i)->port];
 	if (fabric->origin != NONE)
 		fabric->origin = moved_to[fabric->origin];
 }

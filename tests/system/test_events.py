@@ -117,6 +117,7 @@ def test_an_acknowledged_drop_covers_no_later_one(site):
     drop(site)
     assert site.scan(after=5 * HOUR).checks == RISING
 
+
 def test_a_reboot_behind_a_dead_leaf_is_no_drop(site):
     site.reboot("gpu12")
     site.unplug(LEAF)

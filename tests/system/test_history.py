@@ -125,6 +125,12 @@ def test_two_fabrics_in_one_folder_do_not_mix(start_fabric):
     assert sql(first, "SELECT fabric FROM scans ORDER BY scan") == [(1,), (2,), (1,)]
 
 
+def seen_anew(findings):
+    """Only a live scan carries earlier problems, under which its own findings may rank."""
+    every = [f for finding in undated(findings) for f in (finding, *finding["related"])]
+    return {f["id"]: {**f, "related": None} for f in every if not f["last_seen"]}
+
+
 def test_stored_scans_give_their_verdicts_again(faulty):
     live = [ibvet(faulty, "scan")]
     faulty.set_counter(HOST, 1, "symbol_errors", 900)
@@ -138,8 +144,7 @@ def test_stored_scans_give_their_verdicts_again(faulty):
         assert status == result.status
         for key in ("verdict", "fabric", "coverage", "subnet_managers"):
             assert report[key] == result.report[key], (suffix, key)
-        seen = [finding for finding in result.report["findings"] if not finding["last_seen"]]
-        assert undated(report["findings"]) == undated(seen), suffix
+        assert seen_anew(report["findings"]) == seen_anew(result.report["findings"]), suffix
 
 
 def test_stored_soak_gives_its_verdict_again(fabric):

@@ -114,7 +114,8 @@ def test_findings_left_off_the_screen_are_counted(wrecked):
     shown = re.findall(r"(?m)^(error|warning) (\S+):", text)
     assert shown == [(finding["severity"], finding["check"]) for finding in findings[: len(shown)]]
     assert shown[0][0] == "error"
-    assert f"And {len(findings) - len(shown)} more" in text
+    left = len(findings) - len(shown)
+    assert (f"And {left} more" if left else "--all gives each in full") in text
 
 
 def test_all_and_the_report_file_leave_nothing_out(wrecked):

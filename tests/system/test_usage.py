@@ -161,4 +161,4 @@ def test_retries(fabric):
         run_ibvet(fabric, "topology", "-t", 10, "--retries", retries).wire["mads"]
         for retries in (0, 4)
     )
-    assert often == 5 * once > 0
+    assert often == once + 4 > 4  # the local port also gets a fixed number of short tries
