@@ -103,7 +103,7 @@ class TestChanges:
             fabric.set_loss(host, 1, 100, PORT_COUNTERS)
         watch = Watch(fabric, *IMPATIENT, *RECORDER)
         fabric.set_loss(OTHER, 1, 100, PORT_COUNTERS)
-        watch.until(lambda: watch.story("counter.unreadable"))
+        watch.until(lambda: watch.story("counter.unreadable") and len(calls(fabric)) > 1)
         watch.stop()
         [event] = watch.events_of("counter.unreadable")
         assert event["event"] == "changed" and (OTHER, 1) in ends_of(event["finding"])
