@@ -36,7 +36,8 @@ const char *measurement_status_name(enum measurement_status status)
 const char *link_status_name(enum link_status status)
 {
 	static const char *const names[] = { "untested",      "ok",	  "slow",     "suspect",
-					     "partly_tested", "bypassed", "unrouted", "planned" };
+					     "partly_tested", "bypassed", "unrouted", "planned",
+					     "degraded" };
 
 	return names[status];
 }

@@ -31,10 +31,13 @@ struct measurement {
 	float figure, worst; /* Gb/s and its worst interval, or the median and the worst in us */
 	float p99_us, seconds;
 	float usable_gbps; /* 0 if unknown */
+	float pass_mark; /* in the figure's unit; 0 if it was not judged */
 	uint16_t mtu;
 	uint8_t test, status, queue_pairs, path_bits;
 	uint8_t hops; /* links on the path; 0 if unknown */
 	bool both_ways, is_retest;
+	bool is_shared; /* with other flows on a link, so the figure is not the pair's own */
+	bool uses_all_rails; /* the hosts' other adapters ran at the same time */
 };
 
 enum link_status {
@@ -46,6 +49,7 @@ enum link_status {
 	LINK_BYPASSED,
 	LINK_UNROUTED,
 	LINK_PLANNED,
+	LINK_DEGRADED, /* it trained below what its ports can do */
 	LINK_STATUS_COUNT,
 };
 
@@ -58,6 +62,13 @@ struct probed_link {
 	struct carriage carriage;
 };
 
+/* Where a probe's routes came from. Databases store the names. */
+enum route_source {
+	ROUTES_UNKNOWN,
+	ROUTES_LIVE,
+	ROUTES_STORED,
+};
+
 struct probing {
 	GArray *endpoints, *measurements, *links;
 	GStringChunk *strings;
@@ -65,6 +76,10 @@ struct probing {
 	unsigned rails, rounds;
 	unsigned unjudged; /* tests that had no pass mark */
 	unsigned service_level;
+	enum route_source routes;
+	int64_t routes_time_us; /* when stored routes were read */
+	unsigned unrouted_endpoints; /* that are not in the subnet whose routes are known */
+	float noise; /* the standard deviation of a repeated figure, as a share of it; or 0 */
 	bool is_of_links; /* and not of pairs */
 	bool is_plan; /* no traffic was sent */
 	bool was_interrupted;
