@@ -174,7 +174,8 @@ CREATE VIEW scan_measurements AS SELECT * FROM stored_measurements;
 CREATE VIEW measurements AS
 SELECT
 	"from", "to", test, bytes, status, gbps, mb_per_s, worst_gbps, usable_gbps, median_us, p99_us,
-	worst_us, seconds, round, retest, both_ways, queue_pairs, mtu, sl, path_bits, hops
+	worst_us, seconds, round, retest, both_ways, queue_pairs, mtu, sl, path_bits, hops,
+	shared, all_rails, pass_mark
 FROM scan_measurements WHERE scan = (SELECT max(scan) FROM stored_probes);
 
 CREATE VIEW scan_probed_links AS SELECT * FROM stored_probed_links;

@@ -5,6 +5,7 @@
 const MOST_PORT_ROWS = 300;
 const MOST_TRENDS = 12;
 const SLOWEST_LINKS = 20;
+const FAULTY_STATUSES = ['slow', 'suspect', 'degraded'];
 
 function portSuffix(port) {
   return (port.number ? ` port ${port.number}` : '') + (port.cage ? ` (cage ${port.cage})` : '');
@@ -93,16 +94,19 @@ function trends(ports) {
 }
 
 function showProbedLinks(ports, showNode) {
-  const share = (port) => port.probed.gbps / port.probed.usable;
-  const slowest = ports.filter((port) => port.probed.gbps && port.probed.usable)
-    .sort((a, b) => share(a) - share(b)).slice(0, SLOWEST_LINKS);
+  const isFaulty = ({ probed }) => FAULTY_STATUSES.includes(probed.status);
+  const share = ({ probed }) => (probed.usable ? probed.gbps / probed.usable : 0);
+  const slowest = ports.filter((port) => isFaulty(port) || share(port))
+    .sort((a, b) => isFaulty(b) - isFaulty(a) || share(a) - share(b)).slice(0, SLOWEST_LINKS);
   const statuses = [...groupBy(ports, (port) => port.probed.status)]
     .map(([status, group]) => `${group.length.toLocaleString('en')} ${status.replace('_', ' ')}`);
   byId('links').hidden = false;
   byId('links').append(html('div', {},
-    html('p', {}, `${counted(ports.length, 'direction')}: ${statuses.join(', ')}.`),
+    html('p', {}, `${counted(ports.length, 'direction')}: ${statuses.join(', ')}.`,
+      ports.some(({ probed }) => probed.status === 'degraded') &&
+        ' A degraded link trained below what its ports can do.'),
     slowest.length > 0 && [
-      html('h3', {}, 'Those that carried the least of their usable rate'),
+      html('h3', {}, 'The faulty ones, and those that carried the least of their usable rate'),
       portTable(slowest, showNode),
     ]));
 }

@@ -281,6 +281,15 @@ static void set_probe(json_object *root, const struct probing *probing)
 	set_number(probe, "rails", probing->rails);
 	set_number(probe, "rounds", probing->rounds);
 	set_boolean(probe, "dry_run", probing->is_plan);
+	set_text(probe, "routes", route_source_name(probing->routes));
+	set_text(probe, "routes_time",
+		 probing->routes == ROUTES_STORED ? time_label(probing->routes_time_us).text
+						  : NULL);
+	set_number(probe, "unrouted_endpoints", probing->unrouted_endpoints);
+	if (probing->noise > 0)
+		set_number(probe, "noise_percent", figure_rounded(100.0 * probing->noise));
+	else
+		set_text(probe, "noise_percent", NULL);
 }
 
 json_object *json_new_head(void)

@@ -1,4 +1,4 @@
-/* What a probe of links found, as people read it. */
+/* What a probe found out about links, as people read it. */
 #include "report/probe_text.h"
 
 #include "base/host_list.h"
@@ -65,6 +65,8 @@ static void append_tally(GString *text, const struct probing *probing, unsigned 
 				line, "%s%s %s", line->len ? ", " : "Links, each direction apart: ",
 				count_label(counts[status]).text, link_status_name(status));
 	g_string_append(line, line->len ? "." : "There was no link to probe.");
+	if (counts[LINK_DEGRADED])
+		g_string_append(line, " A degraded link trained below what its ports can do.");
 	append_wrapped(text, line->str, 0, 2, width);
 }
 
@@ -116,11 +118,11 @@ void append_probed_links(GString *text, const struct run *run, struct text_style
 {
 	const struct probing *probing = run->probing;
 
-	if (probing->is_plan)
+	if (probing->is_plan && probing->is_of_links)
 		append_hosts(text, probing);
 	append_tally(text, probing, style.width);
 	if (run->soak)
 		append_load(text, probing, style.width);
-	else if (probing->links->len && probing->links->len <= MOST_LISTED)
+	else if (probing->is_of_links && probing->links->len && probing->links->len <= MOST_LISTED)
 		append_table(text, &chosen_links_table, run, chosen_links_table.columns);
 }

@@ -178,7 +178,7 @@ void append_probe_summary(GString *text, const struct run *run, struct text_styl
 	g_autofree char *summary = describe_run(run->probing);
 
 	append_wrapped(text, summary, 0, 2, style.width);
-	if (run->probing->is_of_links)
+	if (run->probing->is_of_links || run->probing->links->len)
 		append_probed_links(text, run, style);
 	if (run->probing->is_plan && style.height &&
 	    run->probing->measurements->len > MOST_PLANNED_ON_SCREEN)

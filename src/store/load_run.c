@@ -38,8 +38,8 @@ static const char *test_name(int test)
 static void read_measurement(struct cursor *cursor, struct probing *probing, GHashTable *by_name)
 {
 	struct measurement taken = { .from = next_endpoint(cursor, by_name) };
-	float *figures[] = { &taken.figure, &taken.worst, &taken.p99_us, &taken.seconds,
-			     &taken.usable_gbps };
+	float *figures[] = { &taken.figure,  &taken.worst,	 &taken.p99_us,
+			     &taken.seconds, &taken.usable_gbps, &taken.pass_mark };
 
 	taken.to = next_endpoint(cursor, by_name);
 	taken.test = NEXT_NAMED(cursor, test_name, TEST_COUNT);
@@ -54,6 +54,8 @@ static void read_measurement(struct cursor *cursor, struct probing *probing, GHa
 	taken.mtu = next_integer(cursor);
 	taken.path_bits = next_integer(cursor);
 	taken.hops = next_integer(cursor);
+	taken.is_shared = next_integer(cursor);
+	taken.uses_all_rails = next_integer(cursor);
 	probing->service_level = next_integer(cursor);
 	probing->rounds = MAX(probing->rounds, taken.round);
 	g_array_append_val(probing->measurements, taken);
@@ -73,18 +75,33 @@ static void read_probed_link(struct cursor *cursor, struct probing *probing)
 	g_array_append_val(probing->links, link);
 }
 
+static const char *stored_route_source(int source)
+{
+	return route_source_name(source) ?: "";
+}
+
+static void read_probe(struct cursor *cursor, struct probing *probing)
+{
+	probing->pattern = next_text(cursor);
+	probing->is_of_links = g_str_has_suffix(probing->pattern, "links");
+	probing->was_interrupted = next_integer(cursor);
+	probing->routes = NEXT_NAMED(cursor, stored_route_source, ROUTES_STORED + 1);
+	probing->routes_time_us = next_integer(cursor);
+	probing->unrouted_endpoints = next_integer(cursor);
+	probing->noise = (float)next_real(cursor);
+	probing->unjudged = next_integer(cursor);
+}
+
 static struct probing *load_probing(struct store *store, int64_t scan, struct fabric *fabric)
 {
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 	struct probing *probing = NULL;
 
 	for_each_row(store, fabric, row,
-		     "SELECT pattern, interrupted FROM stored_probes WHERE scan = %lld", scan) {
-		probing = probing_new();
-		probing->pattern = next_text(&row);
-		probing->was_interrupted = next_integer(&row);
-		probing->is_of_links = g_str_has_suffix(probing->pattern, "links");
-	}
+		     "SELECT pattern, interrupted, routes, routes_time_us, unrouted_endpoints, "
+		     "noise, unjudged FROM stored_probes WHERE scan = %lld",
+		     scan)
+		read_probe(&row, probing = probing_new());
 	if (!probing)
 		return NULL;
 	for_each_row(store, fabric, row,
@@ -94,10 +111,9 @@ static struct probing *load_probing(struct store *store, int64_t scan, struct fa
 		read_endpoint(&row, probing, by_name);
 	for_each_row(store, fabric, row,
 		     "SELECT \"from\", \"to\", test, status, coalesce(gbps, median_us), "
-		     "coalesce(worst_gbps, worst_us), p99_us, seconds, usable_gbps, bytes, round, "
-		     "retest, both_ways, "
-		     "queue_pairs, mtu, path_bits, hops, sl FROM stored_measurements WHERE scan = "
-		     "%lld ORDER BY rowid",
+		     "coalesce(worst_gbps, worst_us), p99_us, seconds, usable_gbps, pass_mark, "
+		     "bytes, round, retest, both_ways, queue_pairs, mtu, path_bits, hops, shared, "
+		     "all_rails, sl FROM stored_measurements WHERE scan = %lld ORDER BY rowid",
 		     scan)
 		read_measurement(&row, probing, by_name);
 	for_each_row(store, fabric, row,

@@ -239,8 +239,11 @@ static void save_probing(struct store *store, int64_t scan, const struct fabric 
 {
 	struct inserter inserter;
 
-	store_execute(store, "INSERT INTO stored_probes VALUES (%lld, %Q, %d)", scan,
-		      probing->pattern, probing->was_interrupted);
+	store_execute(store,
+		      "INSERT INTO stored_probes VALUES (%lld, %Q, %d, %Q, %lld, %u, %!.17g, %u)",
+		      scan, probing->pattern, probing->was_interrupted,
+		      route_source_name(probing->routes), probing->routes_time_us,
+		      probing->unrouted_endpoints, (double)probing->noise, probing->unjudged);
 	inserter_begin(&inserter, store, "stored_probed_links", scan);
 	probed_link_rows(probing, fabric, &inserter.row);
 	inserter_end(&inserter);

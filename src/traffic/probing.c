@@ -42,6 +42,13 @@ const char *link_status_name(enum link_status status)
 	return names[status];
 }
 
+const char *route_source_name(enum route_source source)
+{
+	static const char *const names[] = { NULL, "live", "stored" };
+
+	return names[source];
+}
+
 char *endpoint_full_name(const char *host, const char *device, unsigned number)
 {
 	if (!*device)
@@ -154,6 +161,9 @@ void measurement_rows(const struct probing *probing, struct row *row)
 		put_integer(row, probing->service_level);
 		put_integer(row, taken->path_bits);
 		put_integer_if(row, taken->hops, taken->hops);
+		put_integer(row, taken->is_shared);
+		put_integer(row, taken->uses_all_rails);
+		put_figure_if(row, taken->pass_mark > 0, taken->pass_mark);
 		row_end(row);
 	}
 }

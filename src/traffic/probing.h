@@ -117,6 +117,8 @@ static inline bool has_figure(const struct measurement *measurement)
 
 const char *measurement_status_name(enum measurement_status status);
 const char *link_status_name(enum link_status status);
+/* NULL if the routes are unknown. */
+const char *route_source_name(enum route_source source);
 /* HOST/DEVICE, with the port unless that is the first. Free it. */
 char *endpoint_full_name(const char *host, const char *device, unsigned number);
 
@@ -134,7 +136,8 @@ struct label size_label(uint64_t bytes);
 	"endpoint,host,device,port,rail,node,guid,port_guid,lid,link_gbps,pcie_gbps"
 #define MEASUREMENT_COLUMNS                                                                \
 	"from,to,test,bytes,status,gbps,mb_per_s,worst_gbps,usable_gbps,median_us,p99_us," \
-	"worst_us,seconds,round,retest,both_ways,queue_pairs,mtu,sl,path_bits,hops"
+	"worst_us,seconds,round,retest,both_ways,queue_pairs,mtu,sl,path_bits,hops,"       \
+	"shared,all_rails,pass_mark"
 
 #define PROBED_LINK_COLUMNS                                                                     \
 	"node,guid,name,port,peer_node,peer_guid,peer_name,peer_port,status,flows,gbps,usable_" \

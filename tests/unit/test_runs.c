@@ -80,6 +80,45 @@ static void test_an_interrupted_probe_does_not_cut_its_scan_short(void)
 	g_assert_false(run->fabric->cut_short);
 }
 
+static void add_endpoint(struct probing *probing, const struct fabric *fabric, const char *name)
+{
+	struct endpoint endpoint = { name, name, "mlx5_0", 1, .port = snapshot_port(fabric, name) };
+
+	g_array_append_val(probing->endpoints, endpoint);
+}
+
+static void test_pass_marks_and_the_source_of_routes_are_kept(void)
+{
+	g_auto(Site) site;
+	struct probing *probing = probing_new();
+	const struct measurement taken[] = {
+		{ 0, 1, 1, .figure = 95, .status = MEASUREMENT_OK, .is_shared = true },
+		{ 1, 0, 1, .figure = 190, .status = MEASUREMENT_OK, .pass_mark = 184.2F,
+		  .uses_all_rails = true },
+	};
+
+	site_init(&site);
+
+	g_autoptr(Run) run = site_begin(&site, RUN_SCAN, snapshot_tree(3, 2, 2));
+
+	add_endpoint(probing, run->fabric, "node0");
+	add_endpoint(probing, run->fabric, "node2");
+	g_array_append_vals(probing->measurements, taken, G_N_ELEMENTS(taken));
+	probing->pattern = "cover";
+	probing->rails = probing->rounds = probing->unrouted_endpoints = 1;
+	probing->routes = ROUTES_STORED;
+	probing->routes_time_us = G_TIME_SPAN_DAY;
+	probing->noise = 0.045F;
+	run_add_probe(run, &(struct probe_result){ probing, findings_new() });
+	assert_loads_as_saved(&site, site_judge(&site, run));
+
+	g_autofree char *json = json_of(run);
+
+	g_assert_true(
+		g_pattern_match_simple("*\"stored\"*1970-01-02T*noise_percent\": 4.5*", json));
+	g_assert_true(g_pattern_match_simple("*pass_mark\": null*pass_mark\": 184.2*", json));
+}
+
 static void test_a_failure_to_save_is_a_finding_and_keeps_the_problems(void)
 {
 	g_auto(Site) site;
@@ -153,6 +192,8 @@ int main(int argc, char **argv)
 			test_an_end_outside_the_snapshot_is_kept);
 	g_test_add_func("/runs/an_interrupted_probe_does_not_cut_its_scan_short",
 			test_an_interrupted_probe_does_not_cut_its_scan_short);
+	g_test_add_func("/runs/pass_marks_and_the_source_of_routes_are_kept",
+			test_pass_marks_and_the_source_of_routes_are_kept);
 	g_test_add_func("/runs/a_failure_to_save_is_a_finding_and_keeps_the_problems",
 			test_a_failure_to_save_is_a_finding_and_keeps_the_problems);
 	g_test_add_func("/runs/stored_scans_cost_only_their_own_rows",
