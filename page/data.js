@@ -1,7 +1,8 @@
 /* Reads the stream that src/report/html_*.c pack, in the same order. */
-/* exported readReport, SEVERITIES, SLOW, FAILED */
+/* exported readReport, SEVERITIES, SHARED, SLOW, FAILED */
 
 const SEVERITIES = ['info', 'warning', 'error'];
+const SHARED = 0;
 const SLOW = 2;
 const FAILED = 3;
 const HIGHEST_LEVEL = 4095;
@@ -151,20 +152,24 @@ function readFinding(stream, ports) {
   };
 }
 
-/* A cell is row * size + column, among the rail's endpoints in the order in which they came. */
-function readSeries(stream) {
-  const series = {
-    rail: stream.number(),
-    test: stream.text(),
-    isLatency: Boolean(stream.number()),
-    bytes: stream.number(),
-    size: stream.text(),
+function readTest(stream) {
+  return { test: stream.text(), isLatency: Boolean(stream.number()), bytes: stream.number(), size: stream.text() };
+}
+
+function readSummary(stream) {
+  return {
+    ...readTest(stream),
+    usesAllRails: Boolean(stream.number()),
     lowest: stream.real(),
     median: stream.real(),
     highest: stream.real(),
   };
-  const count = stream.number();
-  const step = Math.log(series.highest / series.lowest) / (HIGHEST_LEVEL - 1);
+}
+
+/* A cell is row * size + column, among the rail's endpoints in the order in which they came. */
+function readCells(stream, series, count) {
+  const [lowest, highest] = [stream.real(), stream.real()];
+  const step = Math.log(highest / lowest) / (HIGHEST_LEVEL - 1);
   series.cells = new Float64Array(count);
   series.figures = new Float32Array(count);
   series.statuses = new Uint8Array(count);
@@ -176,7 +181,29 @@ function readSeries(stream) {
     }
     series.cells[i] = cell;
     series.statuses[i] = code & 3;
-    series.figures[i] = code >> 2 ? series.lowest * Math.exp(((code >> 2) - 1) * step) : 0;
+    series.figures[i] = code >> 2 ? lowest * Math.exp(((code >> 2) - 1) * step) : 0;
+  }
+}
+
+/* They come in runs. 0 is no pass mark, and -1 a figure from a shared link. */
+function readMarks(stream, series, count) {
+  series.marks = new Float32Array(count);
+  for (let first = 0; first < count;) {
+    const end = first + stream.number();
+    const mark = stream.real();
+    if (mark < 0) series.statuses.fill(SHARED, first, end);
+    else series.marks.fill(mark, first, end);
+    first = end;
+  }
+}
+
+/* One test at one size on one rail. It has no cells if they did not fit the page. */
+function readSeries(stream) {
+  const series = { ...readTest(stream), rail: stream.number(), isBetweenRails: Boolean(stream.number()), cells: [] };
+  const count = stream.number();
+  if (count) {
+    readCells(stream, series, count);
+    readMarks(stream, series, count);
   }
   return series;
 }
@@ -188,7 +215,9 @@ function readPairs(stream) {
       rail: stream.number(),
       leaf: stream.number(),
       pod: stream.number(),
+      isBlamed: Boolean(stream.number()),
     })),
+    summaries: stream.counted(() => readSummary(stream)),
     series: stream.counted(() => readSeries(stream)),
   };
 }

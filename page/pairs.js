@@ -23,7 +23,7 @@ function curve(points) {
     .filter((_, i, all) => i % Math.ceil(all.length / MOST_SIZE_LABELS) === 0);
   return html('figure', { class: 'sizes' },
     html('h3', {}, `${test} in ${unit} against message size `,
-      html('span', { class: 'quiet' }, '(median, and range of the pairs)')),
+      html('span', { class: 'quiet' }, '(median, and range of the pairs, as in the table above)')),
     svg('svg', { width: 580, height: 234, viewBox: '0 0 580 234', role: 'img' },
       ticks.map((figure) => [
         svg('path', { class: 'axis', d: `M${left} ${y(figure)}h${width}` }),
@@ -38,8 +38,8 @@ function curve(points) {
       ])));
 }
 
-function curves(series) {
-  const measured = series.filter((one) => one.median).sort((a, b) => a.bytes - b.bytes);
+function curves(summaries) {
+  const measured = summaries.filter((one) => one.median && !one.usesAllRails).sort((a, b) => a.bytes - b.bytes);
   return [...groupBy(measured, (one) => one.test).values()]
     .filter((points) => points.length > 1).map(curve);
 }
@@ -60,24 +60,26 @@ function matrixPanel(choices, endpoints) {
     holder);
 }
 
-function showPairs({ endpoints, series }) {
-  const rails = [...groupBy(series, (one) => one.rail)];
+function showPairs({ endpoints, summaries, series }) {
+  const rails = [...groupBy(series, (one) => one.rail).values()];
   const hasLeaves = new Set(endpoints.map(({ leaf }) => leaf)).size < endpoints.length;
+  const membersOf = ([{ rail, isBetweenRails }]) =>
+    endpoints.filter((endpoint) => isBetweenRails || endpoint.rail === rail);
+  const titleOf = (own) =>
+    (own[0].isBetweenRails ? 'Between rails' : `Rail ${own[0].rail}, with ${membersOf(own)[0].name}`);
   const show = () => {
-    const [rail, own] = rails[byId('rail').selectedIndex];
-    const members = endpoints.filter((endpoint) => endpoint.rail === rail);
+    const own = rails[byId('rail').selectedIndex];
     byId('matrices').replaceChildren(...[...groupBy(own, (one) => one.isLatency).values()]
-      .map((choices) => matrixPanel(choices, members)));
-    byId('curves').replaceChildren(...curves(own));
+      .map((choices) => matrixPanel(choices, membersOf(own))));
   };
-  byId('rail').append(...rails.map(([rail]) =>
-    html('option', {}, `Rail ${rail}, with ${endpoints.find((endpoint) => endpoint.rail === rail).name}`)));
+  const blamedRail = rails.findIndex((own) => membersOf(own).some(({ isBlamed }) => isBlamed));
+  byId('rail').append(...rails.map((own) => html('option', {}, titleOf(own))));
+  byId('rail').selectedIndex = Math.max(0, blamedRail);
   byId('rail').hidden = rails.length === 1;
   byId('rail').addEventListener('change', show);
   byId('rail').after(html('span', { class: 'quiet' }, 'From row to column, so a bad host is a cross. ',
     hasLeaves ? 'Hosts of one leaf are next to each other, and framed.' : 'Hosts are in the order given.'));
-  /* A canvas does not follow the style sheet. */
-  window.matchMedia('(prefers-color-scheme: dark)').addEventListener('change', show);
+  byId('curves').append(...curves(summaries));
   byId('pairs').hidden = false;
   show();
 }

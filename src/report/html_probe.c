@@ -1,6 +1,8 @@
 /* A probe's part of the data of report.html. */
 #include "report/html_data.h"
 
+#include "report/pair_matrix.h"
+
 #include <math.h>
 
 enum {
@@ -32,201 +34,218 @@ static uint32_t first_of_group(uint32_t *groups, uint32_t endpoint)
 	return endpoint;
 }
 
-/* Joins the endpoints that were found to be no more than `hops` apart. */
-static uint32_t *group_endpoints(const struct probing *probing, unsigned hops)
+static void join_groups(uint32_t *groups, uint32_t one, uint32_t other)
 {
-	uint32_t *groups = g_new0(uint32_t, probing->endpoints->len + 1);
+	uint32_t a = first_of_group(groups, one), b = first_of_group(groups, other);
 
-	for_each_endpoint(probing, index)
+	groups[MAX(a, b)] = MIN(a, b);
+}
+
+/* Puts each endpoint in the group of the first one on its switch, where that is known. */
+static uint32_t *group_by_switch(const struct run *run)
+{
+	uint32_t *groups = g_new0(uint32_t, run->probing->endpoints->len + 1);
+	g_autofree uint32_t *firsts = g_new0(uint32_t, run->fabric->nodes->len + 1); /* plus 1 */
+
+	for_each_endpoint(run->probing, index) {
+		uint32_t port = endpoint_at(run->probing, index)->port;
+
 		groups[index] = index;
-	for_each_measurement(probing, index) {
-		const struct measurement *measurement = measurement_at(probing, index);
-
-		if (!measurement->hops || measurement->hops > hops)
+		if (port == NONE || peer_of(run->fabric, port) == NONE)
 			continue;
 
-		uint32_t a = first_of_group(groups, measurement->from);
-		uint32_t b = first_of_group(groups, measurement->to);
+		uint32_t *first = &firsts[port_at(run->fabric, peer_of(run->fabric, port))->node];
 
-		groups[MAX(a, b)] = MIN(a, b);
+		*first = *first ?: index + 1;
+		groups[index] = *first - 1;
 	}
 	return groups;
 }
 
-/* One test at one size on one rail. */
-struct page_series {
-	unsigned rail, test, bytes;
-	unsigned rank; /* among those that want room for their matrix */
-	GArray *members; /* indices of measurements */
-	float lowest, median, highest;
-};
-
-static void series_clear(void *series)
+/* Joins the endpoints that were found to be no more than `hops` apart. */
+static uint32_t *group_endpoints(const struct run *run, unsigned hops)
 {
-	g_array_unref(((struct page_series *)series)->members);
+	uint32_t *groups = group_by_switch(run);
+
+	for_each_measurement(run->probing, index) {
+		const struct measurement *measurement = measurement_at(run->probing, index);
+
+		if (measurement->hops && measurement->hops <= hops)
+			join_groups(groups, measurement->from, measurement->to);
+	}
+	return groups;
 }
 
-static struct page_series *series_at(const GArray *all, guint index)
+static void pack_endpoints(struct pack *pack, const struct run *run)
 {
-	return &g_array_index(all, struct page_series, index);
+	g_autofree uint32_t *leaves = group_endpoints(run, HOPS_IN_A_LEAF);
+	g_autofree uint32_t *pods = group_endpoints(run, HOPS_IN_A_POD);
+	g_autofree bool *is_blamed = find_blamed_endpoints(run);
+
+	pack_number(pack, run->probing->endpoints->len);
+	for_each_endpoint(run->probing, index) {
+		pack_text(pack, endpoint_at(run->probing, index)->name);
+		pack_number(pack, endpoint_at(run->probing, index)->rail);
+		pack_number(pack, first_of_group(leaves, index));
+		pack_number(pack, first_of_group(pods, index));
+		pack_number(pack, is_blamed[index]);
+	}
 }
 
-static struct page_series *series_for(GArray *all, unsigned rail,
-				      const struct measurement *measurement)
+static void pack_test(struct pack *pack, enum traffic_test test, uint32_t bytes)
 {
-	for (guint i = all->len; i--;)
-		if (series_at(all, i)->rail == rail &&
-		    series_at(all, i)->test == measurement->test &&
-		    series_at(all, i)->bytes == measurement->bytes)
-			return series_at(all, i);
+	pack_text(pack, test_kinds[test].name);
+	pack_number(pack, test_kinds[test].lower_is_better);
+	pack_number(pack, bytes);
+	pack_text(pack, size_label(bytes).text);
+}
 
-	struct page_series series = { rail, measurement->test, measurement->bytes,
-				      .members = g_array_new(false, false, sizeof(uint32_t)) };
+static void pack_summaries(struct pack *pack, const struct probing *probing)
+{
+	g_autoptr(GArray) summaries = summarize_figures(probing);
 
-	g_array_append_val(all, series);
-	return series_at(all, all->len - 1);
+	pack_number(pack, summaries->len);
+	for (guint i = 0; i < summaries->len; i++) {
+		const struct figure_summary *summary = figure_summary_at(summaries, i);
+
+		pack_test(pack, summary->test, summary->bytes);
+		pack_number(pack, summary->uses_all_rails);
+		pack_real(pack, summary->lowest);
+		pack_real(pack, summary->median);
+		pack_real(pack, summary->highest);
+	}
 }
 
 /* Large messages tell most about bandwidth, and small ones about latency. */
-static bool tells_more(const struct page_series *a, const struct page_series *b)
+static bool tells_more(const struct pair_matrix *a, const struct pair_matrix *b)
 {
 	if (a->bytes == b->bytes)
 		return a->test < b->test;
 	return is_latency_test(a->test) == (a->bytes < b->bytes);
 }
 
-static int compare_series(const void *left, const void *right)
-{
-	const struct page_series *a = left, *b = right;
+/* Matrices get room on the page in this order. */
+struct ranked_matrix {
+	unsigned rank; /* how many of its rail and quantity tell more */
+	const struct pair_matrix *matrix;
+};
 
-	return COMPARE(a->rank, b->rank) ?: COMPARE(a->rail, b->rail) ?: COMPARE(a->test, b->test);
+static int compare_ranks(const void *left, const void *right)
+{
+	const struct ranked_matrix *a = left, *b = right;
+
+	return COMPARE(a->rank, b->rank) ?: COMPARE(a->matrix->rail, b->matrix->rail) ?: COMPARE(a->matrix->test, b->matrix->test);
 }
 
-static GArray *list_series(const struct probing *probing)
+static GArray *rank_matrices(const GArray *matrices)
 {
-	GArray *all = g_array_new(false, false, sizeof(struct page_series));
+	GArray *ranks = g_array_new(false, false, sizeof(struct ranked_matrix));
 
-	g_array_set_clear_func(all, series_clear);
-	for_each_measurement(probing, index) {
-		const struct measurement *measurement = measurement_at(probing, index);
-		unsigned rail = endpoint_at(probing, measurement->from)->rail;
+	for (guint i = 0; i < matrices->len; i++) {
+		const struct pair_matrix *own = pair_matrix_at(matrices, i);
+		struct ranked_matrix ranked = { 0, own };
 
-		if (measurement->status != MEASUREMENT_PLANNED &&
-		    rail == endpoint_at(probing, measurement->to)->rail)
-			g_array_append_val(series_for(all, rail, measurement)->members, index);
-	}
-	for (guint i = 0; i < all->len; i++)
-		for (guint j = 0; j < all->len; j++) {
-			struct page_series *own = series_at(all, i), *other = series_at(all, j);
+		for (guint j = 0; j < matrices->len; j++) {
+			const struct pair_matrix *other = pair_matrix_at(matrices, j);
 
-			own->rank += own->rail == other->rail &&
-				     is_latency_test(own->test) == is_latency_test(other->test) &&
-				     tells_more(other, own);
+			ranked.rank += own->rail == other->rail &&
+				       is_latency_test(own->test) == is_latency_test(other->test) &&
+				       tells_more(other, own);
 		}
-	g_array_sort(all, compare_series);
-	return all;
+		g_array_append_val(ranks, ranked);
+	}
+	g_array_sort(ranks, compare_ranks);
+	return ranks;
 }
 
-static int compare_pairs(const void *left, const void *right, void *probing)
-{
-	const struct measurement *a = measurement_at(probing, *(const uint32_t *)left);
-	const struct measurement *b = measurement_at(probing, *(const uint32_t *)right);
+struct figure_range {
+	float lowest, highest;
+};
 
-	return COMPARE(a->from, b->from) ?: COMPARE(a->to, b->to);
+static bool shows_figure(const struct measurement *cell)
+{
+	return has_figure(cell) && !cell->is_shared && cell->figure > 0;
 }
 
-/* Row by row. The sort is stable, so a pair's retest replaces its first try. */
-static void keep_last_of_each_pair(const struct probing *probing, GArray *members)
+static struct figure_range range_of(const struct pair_matrix *matrix)
 {
-	uint32_t *indices = (uint32_t *)members->data;
-	guint kept = 0;
+	struct figure_range range = { 0 };
 
-	g_array_sort_with_data(members, compare_pairs, (void *)probing);
-	for (guint i = 0; i < members->len; i++)
-		if (i + 1 == members->len ||
-		    compare_pairs(&indices[i], &indices[i + 1], (void *)probing))
-			indices[kept++] = indices[i];
-	g_array_set_size(members, kept);
-}
-
-static const struct measurement *member_of(const struct probing *probing,
-					   const struct page_series *series, guint index)
-{
-	return measurement_at(probing, g_array_index(series->members, uint32_t, index));
-}
-
-static int compare_figures(const void *a, const void *b)
-{
-	return COMPARE(*(const float *)a, *(const float *)b);
-}
-
-static void find_range(const struct probing *probing, struct page_series *series)
-{
-	g_autoptr(GArray) figures = g_array_new(false, false, sizeof(float));
-
-	for (guint i = 0; i < series->members->len; i++)
-		if (has_figure(member_of(probing, series, i)) &&
-		    member_of(probing, series, i)->figure > 0)
-			g_array_append_vals(figures, &member_of(probing, series, i)->figure, 1);
-	if (!figures->len)
-		return;
-	g_array_sort(figures, compare_figures);
-	series->lowest = g_array_index(figures, float, 0);
-	series->median = g_array_index(figures, float, figures->len / 2);
-	series->highest = g_array_index(figures, float, figures->len - 1);
+	for_each_cell(matrix, cell) {
+		if (!shows_figure(cell))
+			continue;
+		range.lowest = range.highest ? fminf(range.lowest, cell->figure) : cell->figure;
+		range.highest = fmaxf(range.highest, cell->figure);
+	}
+	return range;
 }
 
 /* On a logarithmic scale from the lowest figure, at 1, to the highest. 0 is nothing at all. */
-static unsigned level_of(const struct page_series *series, const struct measurement *measurement)
+static unsigned level_of(struct figure_range range, const struct measurement *cell)
 {
-	if (!has_figure(measurement) || !(measurement->figure > 0))
+	if (!shows_figure(cell))
 		return 0;
-	if (series->highest == series->lowest)
+	if (range.highest == range.lowest)
 		return 1;
-	return 1 + lround((HIGHEST_LEVEL - 1) * log((double)measurement->figure / series->lowest) /
-			  log((double)series->highest / series->lowest));
+	return 1 + lround((HIGHEST_LEVEL - 1) * log((double)cell->figure / range.lowest) /
+			  log((double)range.highest / range.lowest));
 }
 
 /* A cell is its level and status. Status 0 says instead how many cells to skip. */
 static void pack_cells(struct pack *pack, const struct probing *probing,
-		       const struct page_series *series)
+		       const struct pair_matrix *matrix)
 {
 	g_autofree uint32_t *seats = g_new0(uint32_t, probing->endpoints->len + 1);
+	struct figure_range range = range_of(matrix);
 	uint64_t size = 0, next = 0;
 
 	for_each_endpoint(probing, index) {
 		seats[index] = size;
-		size += endpoint_at(probing, index)->rail == series->rail;
+		size += matrix_has_endpoint(matrix, probing, index);
 	}
-	pack_number(pack, series->members->len);
-	for (guint i = 0; i < series->members->len; i++) {
-		const struct measurement *measurement = member_of(probing, series, i);
-		uint64_t cell = seats[measurement->from] * size + seats[measurement->to];
+	pack_real(pack, range.lowest);
+	pack_real(pack, range.highest);
+	for_each_cell(matrix, cell) {
+		uint64_t position = seats[cell->from] * size + seats[cell->to];
 
-		if (cell > next)
-			pack_number(pack, (cell - next) << 2);
-		pack_number(pack, level_of(series, measurement) << 2 | measurement->status);
-		next = cell + 1;
+		if (position > next)
+			pack_number(pack, (position - next) << 2);
+		pack_number(pack, level_of(range, cell) << 2 | cell->status);
+		next = position + 1;
 	}
 }
 
-static void pack_series(struct pack *pack, const struct probing *probing,
-			struct page_series *series)
+/* A shared figure is held to no mark, and -1 says so. */
+static float packed_mark(const struct measurement *cell)
 {
-	keep_last_of_each_pair(probing, series->members);
-	find_range(probing, series);
-	pack_number(pack, series->rail);
-	pack_text(pack, test_kinds[series->test].name);
-	pack_number(pack, test_kinds[series->test].lower_is_better);
-	pack_number(pack, series->bytes);
-	pack_text(pack, size_label(series->bytes).text);
-	pack_real(pack, series->lowest);
-	pack_real(pack, series->median);
-	pack_real(pack, series->highest);
+	return is_set_aside(cell) ? -1 : cell->pass_mark;
+}
+
+/* Neighbours mostly have the same pass mark, so each is sent with the length of its run. */
+static void pack_marks(struct pack *pack, const GPtrArray *cells)
+{
+	for (guint first = 0, end = 0; first < cells->len; first = end) {
+		float mark = packed_mark(cells->pdata[end++]);
+
+		while (end < cells->len && packed_mark(cells->pdata[end]) == mark)
+			end++;
+		pack_number(pack, end - first);
+		pack_real(pack, mark);
+	}
+}
+
+static void pack_matrix(struct pack *pack, const struct probing *probing,
+			const struct pair_matrix *matrix)
+{
+	pack_test(pack, matrix->test, matrix->bytes);
+	pack_number(pack, matrix->rail);
+	pack_number(pack, matrix->rail == probing->rails);
 
 	guint before = pack->bytes->len;
 
-	pack_cells(pack, probing, series);
+	pack_number(pack, matrix->cells->len);
+	pack_cells(pack, probing, matrix);
+	pack_marks(pack, matrix->cells);
 	if (!pack_has_room(pack, 0)) {
 		g_byte_array_set_size(pack->bytes, before);
 		pack_number(pack, 0);
@@ -243,18 +262,12 @@ void pack_pairs(struct pack *pack, const struct run *run)
 	if (!has_pairs)
 		return;
 
-	g_autofree uint32_t *leaves = group_endpoints(probing, HOPS_IN_A_LEAF);
-	g_autofree uint32_t *pods = group_endpoints(probing, HOPS_IN_A_POD);
-	g_autoptr(GArray) all = list_series(probing);
+	g_autoptr(GArray) matrices = list_pair_matrices(probing, NULL);
+	g_autoptr(GArray) ranks = rank_matrices(matrices);
 
-	pack_number(pack, probing->endpoints->len);
-	for_each_endpoint(probing, index) {
-		pack_text(pack, endpoint_at(probing, index)->name);
-		pack_number(pack, endpoint_at(probing, index)->rail);
-		pack_number(pack, first_of_group(leaves, index));
-		pack_number(pack, first_of_group(pods, index));
-	}
-	pack_number(pack, all->len);
-	for (guint i = 0; i < all->len; i++)
-		pack_series(pack, probing, series_at(all, i));
+	pack_endpoints(pack, run);
+	pack_summaries(pack, probing);
+	pack_number(pack, ranks->len);
+	for (guint i = 0; i < ranks->len; i++)
+		pack_matrix(pack, probing, g_array_index(ranks, struct ranked_matrix, i).matrix);
 }

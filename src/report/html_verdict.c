@@ -67,9 +67,12 @@ static void write_paragraph(FILE *out, char *text)
 static void write_probe(FILE *out, const struct run *run)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(GPtrArray) paragraphs = describe_probe(run);
 
-	append_probe_summary(text, run, (struct text_style){ .width = 120, .height = 1 });
-	write_markup(out, "<pre>%s</pre>\n", text->str);
+	for_each_item(char, paragraphs, paragraph)
+		write_markup(out, "<p>%s</p>\n", paragraph);
+	append_probe_tables(text, run, (struct text_style){ .width = 120, .height = 1 });
+	write_markup(out, "<pre>%s</pre>\n", g_strchomp(text->str));
 }
 
 void write_html_verdict(FILE *out, const struct run *run)

@@ -20,11 +20,6 @@ static struct label bytes_label(int64_t bytes)
 	return label_printf("%s %s", figure_label(amount).text, units[unit]);
 }
 
-static void put_gbps(struct row *row, double gbps)
-{
-	put_label(row, gbps > 0 ? figure_with_unit(TEST_WRITE_BW, gbps) : (struct label){ "" });
-}
-
 static void chosen_link_rows(const void *source, struct row *row)
 {
 	const struct run *run = source;
@@ -39,8 +34,8 @@ static void chosen_link_rows(const void *source, struct row *row)
 		put_text(row, to.text);
 		put_text(row, link_status_name(link->status));
 		put_integer(row, link->flows);
-		put_gbps(row, link->gbps);
-		put_gbps(row, link->usable_gbps);
+		put_figure(row, TEST_WRITE_BW, link->gbps);
+		put_figure(row, TEST_WRITE_BW, link->usable_gbps);
 		put_label(row, link->carriage.bytes >= 0
 				       ? bytes_label(link->carriage.bytes)
 				       : label_printf("%s", link->gbps > 0 ? "not read" : ""));

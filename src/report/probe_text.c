@@ -1,6 +1,6 @@
 #include "report/probe_text.h"
 
-#include "base/wrap.h"
+#include "report/probe_figures.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,111 +9,59 @@ enum {
 	MOST_PLANNED_ON_SCREEN = 40
 };
 
-/* The first tries of one test at one size. */
-struct digest {
-	struct measurement sample;
-	GArray *figures, *usable;
-	float worst, p99_us;
-};
-
-static int compare_floats(const void *a, const void *b)
+void put_figure(struct row *row, enum traffic_test test, double figure)
 {
-	return COMPARE(*(const float *)a, *(const float *)b);
+	put_label(row, figure > 0 ? figure_with_unit(test, figure) : (struct label){ "" });
 }
 
-static void digest_clear(void *element)
+/* test, size, median */
+static void put_median(struct row *row, const struct figure_summary *summary)
 {
-	g_array_unref(((struct digest *)element)->figures);
-	g_array_unref(((struct digest *)element)->usable);
+	put_label(row, label_printf("%s%s", test_kinds[summary->test].name,
+				    summary->uses_all_rails ? ", all rails" : ""));
+	put_label(row, size_label(summary->bytes));
+	put_figure(row, summary->test, summary->median);
 }
 
-static struct digest *digest_for(GArray *digests, const struct measurement *measurement)
+static void bandwidth_rows(const void *summaries, struct row *row)
 {
-	for (guint i = digests->len; i--;) {
-		struct digest *digest = &g_array_index(digests, struct digest, i);
+	for (guint i = 0; i < ((const GArray *)summaries)->len; i++) {
+		const struct figure_summary *summary = figure_summary_at(summaries, i);
+		double megabytes = summary->median * 1000.0 / 8;
 
-		if (digest->sample.test == measurement->test &&
-		    digest->sample.bytes == measurement->bytes)
-			return digest;
-	}
-
-	struct digest digest = { *measurement, g_array_new(false, false, sizeof(float)),
-				 g_array_new(false, false, sizeof(float)), measurement->worst, 0 };
-
-	g_array_append_val(digests, digest);
-	return &g_array_index(digests, struct digest, digests->len - 1);
-}
-
-static GArray *digest_all(const struct probing *probing, bool of_latency)
-{
-	GArray *digests = g_array_new(false, false, sizeof(struct digest));
-
-	g_array_set_clear_func(digests, digest_clear);
-	for_each_measurement(probing, index) {
-		const struct measurement *measurement = measurement_at(probing, index);
-
-		if (!has_figure(measurement) || measurement->is_retest ||
-		    is_latency_test(measurement->test) != of_latency)
+		if (is_latency_test(summary->test))
 			continue;
-
-		struct digest *digest = digest_for(digests, measurement);
-
-		g_array_append_val(digest->figures, measurement->figure);
-		g_array_append_val(digest->usable, measurement->usable_gbps);
-		digest->worst = (of_latency ? fmaxf : fminf)(digest->worst, measurement->worst);
-		digest->p99_us = fmaxf(digest->p99_us, measurement->p99_us);
-	}
-	return digests;
-}
-
-/* Sorts them. */
-static double median_of(GArray *figures)
-{
-	g_array_sort(figures, compare_floats);
-	return ((double)g_array_index(figures, float, figures->len / 2) +
-		g_array_index(figures, float, (figures->len - 1) / 2)) /
-	       2;
-}
-
-static void put_figure(struct row *row, const struct digest *digest, double figure)
-{
-	put_label(row, figure > 0 ? figure_with_unit(digest->sample.test, figure)
-				  : (struct label){ "" });
-}
-
-static void digest_rows(const void *source, struct row *row)
-{
-	const GArray *digests = source;
-
-	for (guint i = 0; i < digests->len; i++) {
-		const struct digest *digest = &g_array_index(digests, struct digest, i);
-		bool is_latency = is_latency_test(digest->sample.test);
-		double median = median_of(digest->figures), megabytes = median * 1000 / 8;
-
-		put_text(row, test_kinds[digest->sample.test].name);
-		put_label(row, size_label(digest->sample.bytes));
-		put_figure(row, digest, median);
-		if (!is_latency)
-			put_label(row, label_printf("%s MB/s",
-						    megabytes < 1000
-							    ? figure_label(megabytes).text
-							    : count_label(lround(megabytes)).text));
-		put_figure(row, digest,
-			   g_array_index(digest->figures, float,
-					 is_latency ? digest->figures->len - 1 : 0));
-		if (is_latency)
-			put_figure(row, digest, digest->p99_us);
-		put_figure(row, digest, digest->worst);
-		if (!is_latency)
-			put_figure(row, digest, median_of(digest->usable));
+		put_median(row, summary);
+		put_label(row,
+			  label_printf("%s MB/s", megabytes < 1000
+							  ? figure_label(megabytes).text
+							  : count_label(lround(megabytes)).text));
+		put_figure(row, summary->test, summary->lowest);
+		put_figure(row, summary->test, summary->worst);
+		put_figure(row, summary->test, summary->usable_gbps);
 		row_end(row);
 	}
 }
 
-static const struct table digest_tables[] = {
+static void latency_rows(const void *summaries, struct row *row)
+{
+	for (guint i = 0; i < ((const GArray *)summaries)->len; i++) {
+		const struct figure_summary *summary = figure_summary_at(summaries, i);
+
+		if (!is_latency_test(summary->test))
+			continue;
+		put_median(row, summary);
+		put_figure(row, summary->test, summary->highest);
+		put_figure(row, summary->test, summary->p99_us);
+		put_figure(row, summary->test, summary->worst);
+		row_end(row);
+	}
+}
+
+static const struct table figure_tables[] = {
 	{ "bandwidth", "test,size,median,in bytes,slowest pair,worst interval,usable",
-	  digest_rows },
-	{ "latency", "test,size,median,slowest pair,highest p99,worst", digest_rows },
+	  bandwidth_rows },
+	{ "latency", "test,size,median,slowest pair,highest p99,worst", latency_rows },
 };
 
 void append_table(GString *text, const struct table *table, const void *source, const char *columns)
@@ -121,17 +69,18 @@ void append_table(GString *text, const struct table *table, const void *source, 
 	char *lines = NULL;
 	size_t length = 0;
 	FILE *out = open_memstream(&lines, &length);
+	bool has_rows = table_write_lines(out, table, source, columns);
 
-	table_write_lines(out, table, source, columns);
 	fclose(out);
-	g_string_append_printf(text, "\n%s", lines);
+	if (has_rows)
+		g_string_append_printf(text, "\n%s", lines);
 	free(lines);
 }
 
 static char *describe_run(const struct probing *probing)
 {
 	GString *line = g_string_new(NULL);
-	unsigned retests = 0, without_hops = 0, without_rate = 0, both_ways = 0;
+	unsigned retests = 0, without_rate = 0, both_ways = 0;
 
 	for_each_measurement(probing, index) {
 		const struct measurement *measurement = measurement_at(probing, index);
@@ -139,8 +88,6 @@ static char *describe_run(const struct probing *probing)
 
 		retests += measurement->is_retest;
 		both_ways += measurement->both_ways;
-		without_hops += counts && !measurement->hops && probing->endpoints->len > 2 &&
-				!probing->is_of_links;
 		without_rate +=
 			counts && !is_latency_test(measurement->test) && !measurement->usable_gbps;
 	}
@@ -166,32 +113,95 @@ static char *describe_run(const struct probing *probing)
 		g_string_append_printf(line, " %s test%s no pass mark, as too few pairs are alike.",
 				       count_label(probing->unjudged).text,
 				       probing->unjudged == 1 ? " has" : "s have");
-	if (without_hops)
-		g_string_append(
-			line,
-			" Near and far pairs are compared alike, as no stored scan has them.");
 	return g_string_free(line, false);
 }
 
-void append_probe_summary(GString *text, const struct run *run, struct text_style style)
+/* RoCE has no forwarding tables to read. */
+static bool has_infiniband_endpoints(const struct run *run)
 {
-	g_autofree char *summary = describe_run(run->probing);
+	for_each_endpoint(run->probing, index) {
+		uint32_t port = endpoint_at(run->probing, index)->port;
 
-	append_wrapped(text, summary, 0, 2, style.width);
-	if (run->probing->is_of_links || run->probing->links->len)
-		append_probed_links(text, run, style);
-	if (run->probing->is_plan && style.height &&
-	    run->probing->measurements->len > MOST_PLANNED_ON_SCREEN)
-		g_string_append(text, "--all or --format csv lists the tests.\n");
-	else if (run->probing->is_plan && run->probing->measurements->len)
-		append_table(text, &measurements_table, run, "round,from,to,test,bytes,hops");
-	for (int of_latency = 0;
-	     of_latency < 2 && (!run->probing->is_of_links || run->kind == RUN_PROBE);
-	     of_latency++) {
-		g_autoptr(GArray) digests = digest_all(run->probing, of_latency);
-		const struct table *table = &digest_tables[of_latency];
-
-		if (digests->len)
-			append_table(text, table, digests, table->columns);
+		if (port != NONE && port_at(run->fabric, port)->lid)
+			return true;
 	}
+	return false;
+}
+
+static char *describe_routes(const struct run *run)
+{
+	const struct probing *probing = run->probing;
+	unsigned unrouted = probing->unrouted_endpoints;
+
+	if (probing->routes == ROUTES_UNKNOWN)
+		return probing->is_of_links || !has_infiniband_endpoints(run)
+			       ? NULL
+			       : g_strdup("The routes are not known, so a slow cable between "
+					  "switches cannot be "
+					  "named. Run 'ibvet scan --routing' as root first, or "
+					  "probe with "
+					  "management access.");
+
+	GString *line = g_string_new("The routes were read live from the switches.");
+
+	if (probing->routes == ROUTES_STORED)
+		g_string_printf(line, "The routes are those stored at %s.",
+				time_label(probing->routes_time_us).text);
+	if (unrouted)
+		g_string_append_printf(line,
+				       " %s outside their subnet, where a slow cable between "
+				       "switches cannot be named.",
+				       label_printf("%s endpoint%s", count_label(unrouted).text,
+						    unrouted == 1 ? " is" : "s are")
+					       .text);
+	return g_string_free(line, false);
+}
+
+static char *describe_figures(const struct probing *probing)
+{
+	GString *line = g_string_new(NULL);
+	unsigned shared = 0;
+
+	for_each_measurement(probing, index)
+		shared += is_set_aside(measurement_at(probing, index));
+	if (shared)
+		g_string_printf(
+			line, "%s figure%s set aside as shared: other flows were on the same link.",
+			count_label(shared).text, shared == 1 ? " was" : "s were");
+	if (probing->noise > 0)
+		g_string_append_printf(
+			line, "%sRepeated figures vary by %.1f%%; pass marks allow for that.",
+			shared ? " " : "", MAX(0.1, 100.0 * probing->noise));
+	return g_string_free(line, !line->len);
+}
+
+GPtrArray *describe_probe(const struct run *run)
+{
+	GPtrArray *paragraphs = g_ptr_array_new_with_free_func(g_free);
+	char *texts[] = { describe_run(run->probing), describe_routes(run),
+			  describe_figures(run->probing) };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+		if (texts[i])
+			g_ptr_array_add(paragraphs, texts[i]);
+	return paragraphs;
+}
+
+void append_probe_tables(GString *text, const struct run *run, struct text_style style)
+{
+	const struct probing *probing = run->probing;
+
+	if (probing->is_of_links || probing->links->len)
+		append_probed_links(text, run, style);
+	if (probing->is_plan && style.height && probing->measurements->len > MOST_PLANNED_ON_SCREEN)
+		g_string_append(text, "--all or --format csv lists the tests.\n");
+	else if (probing->is_plan)
+		append_table(text, &measurements_table, run, "round,from,to,test,bytes,hops");
+	if (probing->is_of_links && run->kind != RUN_PROBE)
+		return;
+
+	g_autoptr(GArray) summaries = summarize_figures(probing);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(figure_tables); i++)
+		append_table(text, &figure_tables[i], summaries, figure_tables[i].columns);
 }

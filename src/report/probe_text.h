@@ -4,13 +4,20 @@
 
 #include "report/table.h"
 
-/* What was run, and a line for each test and size. */
-void append_probe_summary(GString *text, const struct run *run, struct text_style style);
+/* Paragraphs on what was run, along which routes, and how far its figures can be trusted. */
+GPtrArray *describe_probe(const struct run *run);
+/* What it found on links, and a line for each test and size. */
+void append_probe_tables(GString *text, const struct run *run, struct text_style style);
 /* Who reached what with whom: for every rail or, to fit a screen, for the worst. */
 void append_probe_matrices(GString *text, const struct run *run, struct text_style style);
-/* The summary's part on links. */
+/* The same in brief, with the pairs that missed. The matrices are of one test and size. */
+void append_pair_list(GString *text, const struct probing *probing, const GArray *matrices,
+		      const bool *is_blamed, struct text_style style);
+/* The tables' part on links. */
 void append_probed_links(GString *text, const struct run *run, struct text_style style);
 
-/* An empty line, and then these columns. */
+/* With its unit; an empty cell for 0. */
+void put_figure(struct row *row, enum traffic_test test, double figure);
+/* An empty line, and then these columns; nothing if the table has no rows. */
 void append_table(GString *text, const struct table *table, const void *source,
 		  const char *columns);

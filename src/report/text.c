@@ -364,8 +364,11 @@ static void add_footer(struct page *page)
 static void add_probe(struct page *page)
 {
 	unsigned before = count_lines(page->text);
+	g_autoptr(GPtrArray) paragraphs = describe_probe(page->run);
 
-	append_probe_summary(page->text, page->run, page->style);
+	for_each_item(char, paragraphs, paragraph)
+		append_wrapped(page->text, paragraph, 0, 2, page->style.width);
+	append_probe_tables(page->text, page->run, page->style);
 	if (!page->run->probing->is_of_links)
 		append_probe_matrices(page->text, page->run, page->style);
 	if (page->style.height)

@@ -5,8 +5,9 @@ from browser import Browser
 from harness import ibvet
 from ibvet_sim import Kind, Topology, fat_tree
 from offline import cables, csv_plan, dump
-from probing import hosts, launcher, measured, probe
+from probing import hosts, launcher, probe
 from selenium.webdriver import ActionChains, Keys
+from stored_probe import StoredProbe, flow, sparse_flows
 from topologies import CABLE, HOST, LEAF, SPINE
 
 MOST_BYTES = 5e6
@@ -181,34 +182,83 @@ def point_at(page, matrix, row, column, size):
     """What the page says of a cell."""
     canvas = page.one(f"{matrix} canvas")
     page.run("arguments[0].scrollIntoView()", canvas)
-    side, names = canvas.rect["width"], 96
+    side, names = canvas.rect["width"], 120
     x, y = (names + (side - names) * (i + 0.5) / size - side / 2 for i in (column, row))
     ActionChains(page.driver).move_to_element_with_offset(canvas, x, y).perform()
     return page.one(f"{matrix} .pointed").text
 
 
-def test_a_slow_host_is_a_cross_whose_thresholds_move(page, desk):
-    result = probe(desk, 8, agents=("--slow-host", "node00003", 60))
-    page.open(result.folder)
-    assert "14 of 56 pairs. Most often in them: node00003 (14)" in page.one("#bandwidth").text
-    assert "0 of 28 pairs" in page.one("#latency .tally").text
-    (gbps,) = [
-        m["gbps"] for m in measured(result) if (m["from"], m["to"]) == ("node00002", "node00005")
+def open_stored(page, stored):
+    stored.report()
+    page.open(stored.folder)
+
+
+def test_the_matrix_starts_from_each_pairs_pass_mark(page, desk):
+    flows = [
+        flow(1, 2),
+        flow(1, 2, gbps=40, shared=1),
+        flow(1, 4, gbps=40, shared=1),
+        flow(2, 4, gbps=94, pass_mark=92),
+        flow(3, 1, gbps=95, status="slow"),
+        flow(4, 1, gbps=20, status="slow", all_rails=1),
     ]
-    pair, figure = point_at(page, "#bandwidth", 1, 4, 8).split(": ")
-    assert pair == "node00002 → node00005"
-    assert float(figure.split()[0]) == pytest.approx(gbps, abs=0.1)
+    stored = StoredProbe(desk, 4, flows, blamed=3)
+    open_stored(page, stored)
+    assert "2 figures were set aside as shared" in page.one("#verdict").text
+    assert page.one(".tally").text == (
+        "Poor or failed: 1 of 3 pairs. 1 more pair ran only on a shared link."
+        " Blamed (▶): node00003."
+    )
+    said = point_at(page, "#bandwidth", 0, 1, 4)
+    assert said == "node00001 → node00002: 190.0 Gb/s; the pass mark is 184.0"
+    assert "shared a link" in point_at(page, "#bandwidth", 0, 3, 4)
 
     pictures = set()
-    for slider, key, poor in [
-        ("poor", Keys.END, 56),
-        ("poor", Keys.HOME, 0),
-        ("good", Keys.HOME, 0),
-    ]:
+    for slider, key, poor in ("poor", Keys.END, 3), ("poor", Keys.HOME, 0), ("good", Keys.END, 0):
         page.one(f"#bandwidth input.{slider}").send_keys(key)
-        assert f": {poor} of 56" in page.one("#bandwidth .tally").text
+        assert f": {poor} of 3" in page.one("#bandwidth .tally").text
         pictures.add(page.run("return document.querySelector('#bandwidth canvas').toDataURL()"))
     assert len(pictures) == 3
+
+    stored.change("UPDATE stored_measurements SET pass_mark = NULL")
+    open_stored(page, stored)
+    assert "no pass mark" in page.one(".marks").text and ": 1 of 3" in page.one(".tally").text
+
+
+PAINTED_TEXTS = """
+    const texts = [];
+    CanvasRenderingContext2D.prototype.fillText = (text) => texts.push(text);
+    document.querySelector('#rail').dispatchEvent(new Event('change'));
+    return texts;
+"""
+
+
+def test_a_large_sparse_matrix_names_the_blamed_host_and_is_printed(page, desk):
+    open_stored(page, StoredProbe(desk, 64, sparse_flows(64, slow=8), blamed=8))
+    assert "worst of 2 × 2 pairs" in page.one(".legend").text
+    assert {"node00008 ▶", "!"} <= set(page.run(PAINTED_TEXTS))
+    page.print()
+    assert page.one("#bandwidth canvas").is_displayed()
+
+
+def test_flows_between_rails_can_be_chosen(page, desk):
+    stored = StoredProbe(desk, 3, [flow(1, 3), flow(3, 2, gbps=191)])
+    stored.change("UPDATE stored_endpoints SET rail = 1 WHERE host = 'node00002'")
+    open_stored(page, stored)
+    assert point_at(page, "#bandwidth", 0, 1, 2).startswith("node00001 → node00003: 190.0")
+    page.one("#rail").send_keys("Between")
+    assert point_at(page, "#bandwidth", 2, 1, 3).startswith("node00003 → node00002: 191.0")
+
+
+def test_the_charts_median_is_the_tables(page, desk):
+    flows = [
+        *(flow(1, 2, bytes=256, gbps=10), flow(2, 1, bytes=256, gbps=20)),
+        *(flow(1, 2, gbps=180), flow(2, 1), flow(2, 1, gbps=199, retest=1)),
+        *(flow(1, 2, gbps=40, shared=1), flow(1, 2, gbps=90, all_rails=1)),
+    ]
+    open_stored(page, StoredProbe(desk, 2, flows))
+    assert page.texts(".sizes title") == ["256 B: 15.0 Gb/s", "64 KiB: 185.0 Gb/s"]
+    assert "64 KiB 185.0 Gb/s" in " ".join(page.one("#verdict pre").text.split())
 
 
 def test_hosts_are_ordered_by_leaf(page, fabric):
