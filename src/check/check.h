@@ -21,6 +21,8 @@ check_family check_scope;
 /* All of the above. */
 check_family check_everything;
 
+/* This one for a run with traffic: it marks the probed links that run below their rate. */
+check_family check_probed_links;
 /* This one on screened findings: it notes in their evidence a part that several cables share. */
 check_family check_shared_parts;
 /* This one after the waivers: it keeps a run that has not seen everything from passing. */

@@ -6,12 +6,16 @@
 
 #include <string.h>
 
+enum {
+ALL_RAILS_BIT = 1 << TEST_COUNT
+};
+
 struct coverage {
 	const struct run *run;
 	struct locator locator;
 	bool *has_gap; /* by port: something that was asked there went unanswered */
 	uint8_t *link_statuses; /* by the port that sends */
-	uint8_t *tests; /* by port: a bit for each enum traffic_test that gave a figure there */
+	uint8_t *tests; /* by port: a bit for each enum traffic_test that gave a figure there, and ALL_RAILS_BIT */
 	GHashTable *hosts; /* the host_key() of each that gave any figure */
 	GHashTable *missing_ends, *expected_nodes, *short_hosts; /* of the missing links */
 	struct hosts *scanned_hosts; /* made on first use */
@@ -26,9 +30,12 @@ static void note_traffic(struct coverage *coverage, const struct probing *probin
 			probed_link_at(probing, i)->status;
 	for_each_measurement(probing, index) {
 		const struct measurement *taken = measurement_at(probing, index);
+uint8_t bits = taken->uses_all_rails ? ALL_RAILS_BIT : 1U << taken->test;
 
-		tests[taken->from] |= has_figure(taken) << taken->test;
-		tests[taken->to] |= has_figure(taken) << taken->test;
+if (!has_figure(taken))
+continue;
+tests[taken->from] |= bits;
+tests[taken->to] |= bits;
 	}
 	for_each_endpoint(probing, index) {
 		const struct endpoint *endpoint = endpoint_at(probing, index);
@@ -114,18 +121,14 @@ static bool carried_its_rate(const struct coverage *coverage, uint32_t port,
 		 g_strcmp0(finding_find_text(earlier, "direction"), "both") != 0));
 }
 
-static bool all_links_carried_their_rate(const struct coverage *coverage, uint32_t node)
+/* One sound link refutes that all are slow, but a host's link says nothing of the uplinks. */
+static bool switch_carried_its_rate(const struct coverage *coverage, uint32_t node, const struct finding *earlier)
 {
-	bool any = false;
+	const struct fabric *fabric = coverage->run->fabric;
+	bool needs_trunk = g_strcmp0(finding_find_text(earlier, "links"), "all") != 0, any = false;
 
-	for_each_port_of(coverage->run->fabric, node, port) {
-		if (coverage->link_statuses[port] != LINK_OK &&
-		    coverage->link_statuses[port] != LINK_UNROUTED &&
-		    peer_of(coverage->run->fabric, port) != NONE &&
-		    !link_is_internal(coverage->run->fabric, port))
-			return false;
-		any |= coverage->link_statuses[port] == LINK_OK;
-	}
+	for_each_port_of(fabric, node, port)
+ any |= coverage->link_statuses[port] == LINK_OK && (!needs_trunk || link_joins_switches(fabric, port));
 	return any;
 }
 
@@ -160,14 +163,15 @@ static bool traffic_examined(struct coverage *coverage, const struct finding *ea
 	}
 	if (port != NONE && on_switch(coverage->run->fabric, port))
 		return end->number ? carried_its_rate(coverage, port, earlier)
-				   : all_links_carried_their_rate(
-					     coverage, port_at(coverage->run->fabric, port)->node);
+				   : switch_carried_its_rate(coverage, port_at(coverage->run->fabric, port)->node, earlier);
 	if (!end->guid || earlier->check->traits & CHECK_READS_HOST)
 		return (port != NONE && coverage->tests[port]) ||
 		       ((!end->guid || port != NONE) &&
 			host_was_tested(coverage, host ?: end->name));
-	return port != NONE &&
-	       coverage->tests[port] & (test ? 1U << traffic_test_from_name(test) : UINT8_MAX);
+	if (finding_find_text(earlier, "load"))
+return port != NONE && coverage->tests[port] & ALL_RAILS_BIT;
+return port != NONE &&
+ coverage->tests[port] & (test ? 1U << traffic_test_from_name(test) : UINT8_MAX);
 }
 
 static bool was_read(const struct coverage *coverage, const struct check *check, uint32_t port)

@@ -232,6 +232,12 @@ const struct check checks[CHECK_COUNT] = {
 	"A link between the adapter and the CPU trained below what both of its ends can do, which is an "
 	"error if it is then slower than the port. A slot that is too slow for the port at its best is "
 	"a warning. A limit that the card has by design is only noted." },
+[CHECK_SLOW_SWITCH] = { "probe.slow_switch", "switches", 0, TOPIC_BIT(TOPIC_THROUGHPUT),
+	"All links of a switch, or all its uplinks, are slow",
+	"leave the cables alone: check the switch's temperature, firmware and rate limits, and restart it",
+	"Traffic was slow on every link of this switch that was tested, or on every uplink, and it would "
+	"take three or more faulty cables or hosts to explain that otherwise. If the finding lists "
+	"several switches, the traffic always crossed all of them." },
 [CHECK_SLOW_LINK] = { "probe.slow_link", "links", CHECK_BLAMES_CABLE, TOPIC_BIT(TOPIC_THROUGHPUT),
 	"A cable carries less than its rate",
 	MEND_CABLE,
@@ -245,18 +251,20 @@ const struct check checks[CHECK_COUNT] = {
 	"run 'ibvet host' there; if that is clean, reseat its cable, then try another cable and slot",
 	"It was slow, also with no other test running, with partners that are fast with others. The "
 	"cause is in its PCIe slot, memory, adapter or cable, or a job is running there. The finding "
-	"says whether it sends or receives slowly." },
+	"says whether it sends or receives slowly. If most of its rails are slow, or they are slow only "
+	"when all run at once, the cause is in the host and not in a cable." },
 [CHECK_SLOW_GROUP] = { "probe.slow_group", "groups",
 	CHECK_NAMES_ENDPOINTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_THROUGHPUT),
 	"Several hosts are slow among themselves",
 	"look at what they share: a split cable, the switch, or their settings",
 	"Hosts of one leaf that are slow with each other but fast with the rest often share a split "
 	"cable. If every pair is slow, the cause is common to all: BIOS or IOMMU settings, a rate limit, "
-	"or an --expect that is too high." },
+	"or an --expect that is too high. Where the routes are unknown, a group may also be the hosts of "
+	"one slow leaf. It is an info if hosts agree on a rate that may be their design." },
 [CHECK_SLOW_PAIR] = { "probe.slow_pair", "pairs",
 	CHECK_NAMES_ENDPOINTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_THROUGHPUT),
 	"Two hosts are slow with each other",
-	"find the cable between them: run 'ibvet probe --all-links' with these hosts and their neighbours",
+	"find the cable between them: probe these hosts and their neighbours as root, or after 'ibvet scan --routing'",
 	"The pair is slow with no other test running, but neither host is slow with every partner, so "
 	"the cause is probably on the path. With only two endpoints it may be in either of them." },
 [CHECK_PROBE_CLIFF] = { "probe.cliff", "pairs", CHECK_FOLDS_EAGERLY, TOPIC_BIT(TOPIC_THROUGHPUT),

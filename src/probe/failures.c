@@ -1,5 +1,7 @@
 #include "probe/failures.h"
 
+#include "probe/repeats.h"
+
 enum {
 	RETEST_PARTNERS = 2
 };
@@ -14,6 +16,7 @@ struct retest_history {
 struct failure_search {
 	struct prober *prober;
 	const struct traffic *traffic;
+	uint32_t group; /* see group_of() */
 	struct retest_history *histories;
 	GArray *partners; /* those that are known to work come first */
 	guint next_partner;
@@ -24,7 +27,21 @@ static bool is_undiagnosed(const struct prober *prober, const struct flow *flow)
 	return flow->failure && is_testable(prober, flow->from) && is_testable(prober, flow->to);
 }
 
-static void find_partners(struct failure_search *search, unsigned rail)
+/* Endpoints of one group should reach each other: those of one rail, or of the known subnet. */
+static uint32_t group_of(const struct prober *prober, uint32_t endpoint)
+{
+	return endpoint_state_at(prober, endpoint)->is_cabled
+		       ? NONE
+		       : endpoint_at(prober->probing, endpoint)->rail;
+}
+
+static bool is_searched(const struct failure_search *search, const struct flow *flow)
+{
+	return is_undiagnosed(search->prober, flow) &&
+	       group_of(search->prober, flow->from) == search->group;
+}
+
+static void find_partners(struct failure_search *search)
 {
 	const struct prober *prober = search->prober;
 
@@ -34,7 +51,7 @@ static void find_partners(struct failure_search *search, unsigned rail)
 
 			if (history->works == works && !history->is_suspect &&
 			    is_testable(prober, endpoint) &&
-			    endpoint_at(prober->probing, endpoint)->rail == rail)
+			    group_of(prober, endpoint) == search->group)
 				g_array_append_val(search->partners, endpoint);
 		}
 }
@@ -79,7 +96,7 @@ static void try_suspects(struct failure_search *search, const GArray *flows, uns
 		uint32_t suspect = end % 2 ? flow->to : flow->from;
 		const struct retest_history *history = &search->histories[suspect];
 
-		if (!is_undiagnosed(search->prober, flow) || history->works ||
+		if (!is_searched(search, flow) || history->works ||
 		    history->failed_retests != attempt)
 			continue;
 
@@ -131,20 +148,21 @@ static void blame_pair(struct prober *prober, const struct flow *flow)
 }
 
 /* With several pairs failing and none working, more rounds would only wait for more timeouts. */
-static void abandon_rail(struct prober *prober, unsigned rail)
+static void abandon_group(struct prober *prober, uint32_t group)
 {
 	for_each_endpoint(prober->probing, endpoint)
-		if (endpoint_at(prober->probing, endpoint)->rail == rail)
+		if (group_of(prober, endpoint) == group)
 			endpoint_state_at(prober, endpoint)->has_failed = true;
 }
 
-void diagnose_failures(struct prober *prober, const struct traffic *traffic, const GArray *flows)
+static void diagnose_group(struct prober *prober, const struct traffic *traffic,
+			   const GArray *flows, uint32_t group)
 {
 	g_autofree struct retest_history *histories =
 		g_new0(struct retest_history, prober->endpoint_states->len);
 	g_autoptr(GArray) partners = g_array_new(false, false, sizeof(uint32_t));
 	g_autoptr(GPtrArray) failed = g_ptr_array_new();
-	struct failure_search search = { prober, traffic, histories, partners, 0 };
+	struct failure_search search = { prober, traffic, group, histories, partners, 0 };
 	bool any_works = false;
 
 	for (guint i = 0; i < flows->len; i++) {
@@ -152,17 +170,12 @@ void diagnose_failures(struct prober *prober, const struct traffic *traffic, con
 
 		if (flow_succeeded(prober, flow))
 			histories[flow->from].works = histories[flow->to].works = true;
-		if (is_undiagnosed(prober, flow)) {
+		if (is_searched(&search, flow)) {
 			histories[flow->from].is_suspect = histories[flow->to].is_suspect = true;
 			g_ptr_array_add(failed, flow);
 		}
 	}
-	if (!failed->len)
-		return;
-
-	unsigned rail = endpoint_at(prober->probing, flow_at(flows, 0)->from)->rail;
-
-	find_partners(&search, rail);
+	find_partners(&search);
 	for (unsigned attempt = 0; attempt < MIN(RETEST_PARTNERS, partners->len); attempt++)
 		try_suspects(&search, flows, attempt);
 	for (guint i = 0; i < failed->len; i++) {
@@ -174,17 +187,44 @@ void diagnose_failures(struct prober *prober, const struct traffic *traffic, con
 			blame_pair(prober, flow);
 	}
 	for_each_endpoint(prober->probing, endpoint)
-		any_works |= histories[endpoint].works;
+		any_works |= histories[endpoint].works && group_of(prober, endpoint) == group;
 	if (!any_works && failed->len > RETEST_PARTNERS)
-		abandon_rail(prober, rail);
+		abandon_group(prober, group);
+}
+
+void diagnose_failures(struct prober *prober, const struct traffic *traffic, const GArray *flows)
+{
+	g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < flows->len; i++) {
+		uint32_t group = group_of(prober, flow_at(flows, i)->from);
+
+		if (is_undiagnosed(prober, flow_at(flows, i)) &&
+		    g_hash_table_add(groups, GUINT_TO_POINTER(group)))
+			diagnose_group(prober, traffic, flows, group);
+	}
+}
+
+static uint32_t conclude_retest(struct prober *prober, const struct traffic *traffic,
+				const GArray *flows)
+{
+	diagnose_failures(prober, traffic, flows);
+	return flow_succeeded(prober, flow_at(flows, 0)) ? flow_at(flows, 0)->measurement : NONE;
 }
 
 uint32_t retest_alone(struct prober *prober, const struct traffic *traffic, struct flow flow)
 {
-	g_autoptr(GArray) flows = flows_new();
+	g_autoptr(GArray) flows = g_array_append_val(flows_new(), flow);
 
-	flows_add(flows, flow.from, flow.to, flow.hops)->path_bits = flow.path_bits;
 	round_run(prober, traffic, flows, true);
-	diagnose_failures(prober, traffic, flows);
-	return flow_succeeded(prober, flow_at(flows, 0)) ? flow_at(flows, 0)->measurement : NONE;
+	return conclude_retest(prober, traffic, flows);
+}
+
+uint32_t retest_until_clear(struct pass_marks *marks, const struct traffic *traffic,
+			    struct flow flow)
+{
+	g_autoptr(GArray) flows = g_array_append_val(flows_new(), flow);
+
+	round_run_until_clear(marks->prober, traffic, flows, true, score_by_marks, marks);
+	return conclude_retest(marks->prober, traffic, flows);
 }

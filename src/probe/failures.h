@@ -1,5 +1,6 @@
 #pragma once
 
+#include "probe/marks.h"
 #include "probe/round.h"
 
 /*
@@ -11,3 +12,7 @@ void diagnose_failures(struct prober *prober, const struct traffic *traffic, con
 
 /* Runs one flow while no other runs. Returns the index of its measurement, or NONE if it failed. */
 uint32_t retest_alone(struct prober *prober, const struct traffic *traffic, struct flow flow);
+
+/* The same, but repeats the flow while noise could explain that it misses its mark. */
+uint32_t retest_until_clear(struct pass_marks *marks, const struct traffic *traffic,
+			    struct flow flow);

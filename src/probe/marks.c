@@ -1,5 +1,7 @@
 #include "probe/marks.h"
 
+#include "probe/repeats.h"
+
 enum {
 	LARGEST_MTU = 4096,
 	/*
@@ -23,11 +25,15 @@ double link_usable_gbps(double gbps, unsigned mtu)
 	return gbps * payload / (payload + PACKET_OVERHEAD_BYTES);
 }
 
+double pcie_usable_gbps(const struct endpoint *endpoint)
+{
+	return endpoint->pcie_gbps * PCIE_PAYLOAD_SHARE;
+}
+
 double endpoint_usable_gbps(const struct endpoint *endpoint, unsigned mtu)
 {
-	double link = link_usable_gbps(endpoint->link_gbps, mtu);
-
-	return endpoint->pcie_gbps > 0 ? MIN(link, endpoint->pcie_gbps * PCIE_PAYLOAD_SHARE) : link;
+	return fmin(link_usable_gbps(endpoint->link_gbps, mtu),
+		    pcie_usable_gbps(endpoint) ?: INFINITY);
 }
 
 double usable_gbps(const struct prober *prober, const struct measurement *measurement)
@@ -41,16 +47,21 @@ double usable_gbps(const struct prober *prober, const struct measurement *measur
 	const struct endpoint *to = endpoint_at(prober->probing, measurement->to);
 	/* Two ports of one host may share a slot. A probe of links learns its own allowance. */
 	bool is_two_way =
-		measurement->both_ways || (from->host == to->host && !prober->probing->is_of_links);
+		measurement->both_ways || (from->host == to->host && !prober->tests_links);
 
 	return (is_two_way ? TWO_WAY_SHARE : 1) * fmin(endpoint_usable_gbps(from, measurement->mtu),
 						       endpoint_usable_gbps(to, measurement->mtu));
 }
 
-/* Pairs are alike if they are as far apart, and their hardware allows the same rate. */
-static void *kind_of(const struct measurement *measurement)
+static void *rate_key(double usable)
 {
-	return GSIZE_TO_POINTER((gsize)measurement->usable_gbps << 8 | measurement->hops);
+	return GSIZE_TO_POINTER((gsize)(float)usable);
+}
+
+static void *kind_key(const struct measurement *measurement)
+{
+	return is_latency_test(measurement->test) ? GUINT_TO_POINTER(measurement->hops)
+						  : rate_key(measurement->usable_gbps);
 }
 
 int compare_floats(const void *a, const void *b)
@@ -58,56 +69,92 @@ int compare_floats(const void *a, const void *b)
 	return COMPARE(*(const float *)a, *(const float *)b);
 }
 
-static void sort_figures(void *kind, void *figures, void *unused)
+static int compare_figures(const void *left, const void *right, void *probing)
 {
-	g_array_sort(figures, compare_floats);
+	const struct measurement *a = measurement_at(probing, *(const uint32_t *)left);
+	const struct measurement *b = measurement_at(probing, *(const uint32_t *)right);
+
+	return test_kinds[a->test].lower_is_better ? COMPARE(b->figure, a->figure)
+						   : COMPARE(a->figure, b->figure);
 }
 
-struct pass_marks marks_new(const struct prober *prober, uint32_t first, uint32_t end)
+static void sort_kind(void *key, void *kind, void *probing)
 {
-	GHashTable *medians =
-		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	g_array_sort_with_data(((struct pair_kind *)kind)->measurements, compare_figures, probing);
+}
+
+static void kind_free(void *kind)
+{
+	g_array_unref(((struct pair_kind *)kind)->measurements);
+	g_free(kind);
+}
+
+struct pass_marks marks_new(struct prober *prober, uint32_t first, uint32_t end)
+{
+	GHashTable *kinds = g_hash_table_new_full(NULL, NULL, NULL, kind_free);
 
 	for (uint32_t index = first; index < end; index++) {
 		const struct measurement *measurement = measurement_at(prober->probing, index);
-		GArray *figures = g_hash_table_lookup(medians, kind_of(measurement));
+		struct pair_kind *kind = g_hash_table_lookup(kinds, kind_key(measurement));
 
-		if (!has_figure(measurement) || measurement->is_retest)
+		if (!has_figure(measurement) || measurement->is_retest || measurement->is_shared)
 			continue;
-		if (!figures) {
-			figures = g_array_new(false, false, sizeof(float));
-			g_hash_table_insert(medians, kind_of(measurement), figures);
+		if (!kind) {
+			kind = g_new0(struct pair_kind, 1);
+			kind->measurements = members_new();
+			g_hash_table_insert(kinds, kind_key(measurement), kind);
 		}
-		g_array_append_val(figures, measurement->figure);
+		g_array_append_val(kind->measurements, index);
 	}
-	g_hash_table_foreach(medians, sort_figures, NULL);
-	return (struct pass_marks){ prober, medians, false };
+	g_hash_table_foreach(kinds, sort_kind, prober->probing);
+	return (struct pass_marks){ prober, kinds };
 }
 
 void marks_clear(struct pass_marks *marks)
 {
-	g_hash_table_unref(marks->medians);
+	g_hash_table_unref(marks->kinds);
 }
 
-static struct pass_mark mark_at(double reference, double factor, enum mark_basis basis)
+static struct pass_mark mark_at(double reference, double factor, double margin,
+				enum mark_basis basis)
 {
-	return (struct pass_mark){ reference * factor, reference, factor, basis };
+	return (struct pass_mark){ reference * factor * (1 - margin), reference, factor, margin,
+				   basis };
 }
 
 static struct pass_mark relative_mark(const struct pass_marks *marks,
-				      const struct measurement *measurement, double factor)
+				      const struct measurement *measurement, double factor,
+				      double margin)
 {
-	const GArray *figures = g_hash_table_lookup(marks->medians, kind_of(measurement));
-	bool lower_is_better = test_kinds[measurement->test].lower_is_better;
-
-	if (!figures || figures->len < FEWEST_FOR_A_MEDIAN)
-		return mark_at(0, factor, BASIS_MEDIAN);
+	const struct pair_kind *kind = g_hash_table_lookup(marks->kinds, kind_key(measurement));
+	guint count = kind ? kind->measurements->len : 0;
 	/* One slow host of three spoils two of the three round trips, and so their median. */
-	if (is_latency_test(measurement->test) && figures->len == FEWEST_FOR_A_MEDIAN)
-		return mark_at(g_array_index(figures, float, 0), factor, BASIS_BEST);
+	bool takes_best = is_latency_test(measurement->test) && count == FEWEST_FOR_A_MEDIAN;
+
+	if (count < FEWEST_FOR_A_MEDIAN)
+		return mark_at(0, factor, 0, BASIS_MEDIAN);
+
 	/* Of two in the middle, the better: one slow host of four spoils half of the pairs. */
-	return mark_at(g_array_index(figures, float, (figures->len - lower_is_better) / 2), factor,
-		       BASIS_MEDIAN);
+	uint32_t chosen = member_at(kind->measurements, takes_best ? count - 1 : count / 2);
+
+	return mark_at(measurement_at(marks->prober->probing, chosen)->figure, factor, margin,
+		       takes_best ? BASIS_BEST : BASIS_MEDIAN);
+}
+
+struct pass_mark marks_absolute(const struct pass_marks *marks, double usable, unsigned tries)
+{
+	const struct probe_rules *rules = marks->prober->rules;
+	const struct pair_kind *kind = g_hash_table_lookup(marks->kinds, rate_key(usable));
+	double margin = tries ? noise_margin(&marks->prober->noise, tries) : 0;
+
+	if (kind && kind->level_gbps > 0)
+		return mark_at(kind->level_gbps, rules->median_percent / 100, margin, BASIS_MEDIAN);
+	return mark_at(usable, rules->pass_percent / 100, margin, BASIS_USABLE);
+}
+
+double marks_expected_gbps(const struct pass_marks *marks, double usable)
+{
+	return marks_absolute(marks, usable, 0).reference;
 }
 
 struct pass_mark mark_for(const struct pass_marks *marks, const struct measurement *measurement)
@@ -115,13 +162,14 @@ struct pass_mark mark_for(const struct pass_marks *marks, const struct measureme
 	const struct probe_rules *rules = marks->prober->rules;
 
 	if (is_latency_test(measurement->test))
-		return relative_mark(marks, measurement, rules->latency_factor);
+		return relative_mark(marks, measurement, rules->latency_factor, 0);
 
-	struct pass_mark relative = relative_mark(marks, measurement, rules->median_percent / 100);
 	struct pass_mark absolute =
-		mark_at(measurement->usable_gbps, rules->pass_percent / 100, BASIS_USABLE);
+		marks_absolute(marks, measurement->usable_gbps, measurement->tries);
+	struct pass_mark relative =
+		relative_mark(marks, measurement, rules->median_percent / 100, absolute.margin);
 
-	if (marks->ignores_usable_rate || measurement->bytes < rules->pass_from_bytes)
+	if (measurement->bytes < rules->pass_from_bytes)
 		return relative;
 	return absolute.limit >= relative.limit ? absolute : relative;
 }
@@ -134,21 +182,57 @@ double score_of(const struct measurement *measurement, struct pass_mark mark)
 							     : measurement->figure / mark.limit;
 }
 
-bool is_near_miss(const struct prober *prober, double score)
+bool apply_mark(struct measurement *measurement, struct pass_mark mark)
 {
-	return score < 1 && score >= prober->rules->median_percent / 100;
+	bool is_slow = score_of(measurement, mark) < 1;
+
+	measurement->pass_mark = (float)figure_rounded(mark.limit);
+	measurement->status = is_slow ? MEASUREMENT_SLOW : MEASUREMENT_OK;
+	return is_slow;
+}
+
+void set_shared(struct measurement *measurement)
+{
+	measurement->is_shared = true;
+	measurement->status = MEASUREMENT_OK;
+	measurement->pass_mark = 0;
+}
+
+void score_by_marks(void *context, const GArray *flows, double *scores)
+{
+	const struct pass_marks *marks = context;
+
+	for (guint i = 0; i < flows->len; i++) {
+		if (!flow_succeeded(marks->prober, flow_at(flows, i)))
+			continue;
+
+		const struct measurement *ways =
+			measurement_of_flow(marks->prober, flow_at(flows, i));
+
+		scores[i] = INFINITY;
+		for (int back = 0; back <= ways->both_ways; back++) {
+			struct pass_mark mark = mark_for(marks, &ways[back]);
+
+			scores[i] =
+				fmin(scores[i], score_of(&ways[back], mark) * (1 - mark.margin));
+		}
+	}
 }
 
 char *describe_mark(const struct measurement *measurement, struct pass_mark mark)
 {
 	static const char *const bases[] = { "the usable", "the median pair's", "the best pair's" };
 
-	return g_strdup_printf("the pass mark is %s, %s %s %s",
-			       figure_with_unit(measurement->test, mark.limit).text,
-			       test_kinds[measurement->test].lower_is_better
-				       ? label_printf("%g times", mark.factor).text
-				       : label_printf("%g%% of", 100 * mark.factor).text,
-			       bases[mark.basis], figure_label(mark.reference).text);
+	return g_strdup_printf(
+		"the pass mark is %s, %s %s %s%s",
+		figure_with_unit(measurement->test, mark.limit).text,
+		test_kinds[measurement->test].lower_is_better
+			? label_printf("%g times", mark.factor).text
+			: label_printf("%g%% of", 100 * mark.factor).text,
+		bases[mark.basis], figure_label(mark.reference).text,
+		mark.margin >= 0.0005
+			? label_printf(" less %.1f%% for noise", 100 * mark.margin).text
+			: "");
 }
 
 const struct figure_keys *figure_keys_of(enum traffic_test test)

@@ -12,6 +12,8 @@
 
 /* Returns a link's data rate less the overhead of packets. An `mtu` of 0 stands for the largest. */
 double link_usable_gbps(double gbps, unsigned mtu);
+/* Returns the same for an endpoint's PCIe path; 0 if that is unknown. */
+double pcie_usable_gbps(const struct endpoint *endpoint);
 /*
  * Returns the usable rate of an endpoint's link or of its PCIe path, whichever is lower; 0 if the
  * link's rate is unknown.
@@ -23,23 +25,16 @@ double endpoint_usable_gbps(const struct endpoint *endpoint, unsigned mtu);
  */
 double usable_gbps(const struct prober *prober, const struct measurement *measurement);
 
-enum mark_basis {
-	BASIS_USABLE,
-	BASIS_MEDIAN,
-	BASIS_BEST,
+/* The measurements of one test whose hardware allows the same rate, or that are as far apart. */
+struct pair_kind {
+	GArray *measurements; /* their indices, the worst figure first */
+	double level_gbps; /* stands for the usable rate if all fall short of that alike; or 0 */
 };
 
-struct pass_mark {
-	double limit; /* in the measurement's unit; 0 if there is nothing to judge by */
-	double reference, factor; /* whose product it is */
-	enum mark_basis basis; /* what the reference is */
-};
-
-/* The figures of one test, grouped by distance and usable rate, for taking medians. */
+/* The first tries of one test, by kind. Figures from shared links are left out. */
 struct pass_marks {
-	const struct prober *prober;
-	GHashTable *medians;
-	bool ignores_usable_rate;
+	struct prober *prober;
+	GHashTable *kinds;
 };
 
 /* Orders floats for g_array_sort(), lowest first. */
@@ -49,12 +44,16 @@ int compare_floats(const void *a, const void *b);
  * Groups the measurements from index `first` up to but not including `end`, which must be of one
  * test and size. Free the result with marks_clear().
  */
-struct pass_marks marks_new(const struct prober *prober, uint32_t first, uint32_t end);
+struct pass_marks marks_new(struct prober *prober, uint32_t first, uint32_t end);
 void marks_clear(struct pass_marks *marks);
 
+/* Returns a usable rate, or what stands for it since all of its kind fall short of it. */
+double marks_expected_gbps(const struct pass_marks *marks, double usable);
+/* Returns the pass mark that this gives to the mean of so many runs; 0 tries give no margin. */
+struct pass_mark marks_absolute(const struct pass_marks *marks, double usable, unsigned tries);
 /*
- * Returns a measurement's pass mark: a share of the usable rate or of the median of its group,
- * whichever is stricter.
+ * Returns a measurement's pass mark: a share of the usable rate or of the median of its kind,
+ * whichever is stricter, less a margin for noise.
  */
 struct pass_mark mark_for(const struct pass_marks *marks, const struct measurement *measurement);
 /*
@@ -63,13 +62,12 @@ struct pass_mark mark_for(const struct pass_marks *marks, const struct measureme
  */
 double score_of(const struct measurement *measurement, struct pass_mark mark);
 
-/* Among hundreds of flows, noise alone makes a few miss their mark narrowly twice in a row. */
-enum {
-	TRIES_FOR_A_NEAR_MISS = 5
-};
-
-/* Whether a score misses the mark by no more than the noise that the rules allow. */
-bool is_near_miss(const struct prober *prober, double score);
+/* Notes the mark in the measurement, and sets its status. Returns whether it is slow. */
+bool apply_mark(struct measurement *measurement, struct pass_mark mark);
+/* Says that a figure is not the pair's own, and so misses no mark. */
+void set_shared(struct measurement *measurement);
+/* A round_scorer, whose context is a struct pass_marks. */
+void score_by_marks(void *marks, const GArray *flows, double *scores);
 
 /* Returns "the pass mark is 184.2 Gb/s, 95% of the usable 193.9". The caller frees it. */
 char *describe_mark(const struct measurement *measurement, struct pass_mark mark);

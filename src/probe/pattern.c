@@ -4,7 +4,7 @@ enum {
 	QUICK_ROUNDS = 3
 };
 
-const char *const pattern_names[PATTERN_COUNT] = { "default", "all", "quick", "ring" };
+const char *const pattern_names[PATTERN_COUNT] = { "cover", "all", "quick", "ring" };
 
 static enum pattern effective(enum pattern pattern, unsigned members)
 {

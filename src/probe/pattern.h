@@ -6,15 +6,11 @@
 #include <stdbool.h>
 
 enum pattern {
-	PATTERN_DEFAULT,
+	PATTERN_DEFAULT, /* see pairs/partners.h */
 	PATTERN_ALL,
 	PATTERN_QUICK,
 	PATTERN_RING,
 	PATTERN_COUNT,
-};
-
-enum {
-	MOST_ENDPOINTS_FOR_ALL_PAIRS = 128 /* by default */
 };
 
 struct pair {

@@ -2,6 +2,9 @@
 
 #include "base/error.h"
 
+#include <math.h>
+#include <string.h>
+
 enum {
 	BANDWIDTH_BYTES = 64 << 10,
 	LATENCY_BYTES = 2,
@@ -11,6 +14,9 @@ enum {
 
 #define LONG_TEST_S 1.0
 #define SHORT_TEST_S 0.25
+/* For connecting and warming up. */
+#define ROUND_OVERHEAD_S 0.3
+#define SHORTEST_ANNOUNCED_S 5
 
 void prober_init(struct prober *prober, const struct probe_request *request, struct fabric *fabric)
 {
@@ -22,7 +28,12 @@ void prober_init(struct prober *prober, const struct probe_request *request, str
 		.probing = probing_new(),
 		.findings = findings_new(),
 		.endpoint_states = g_array_new(false, true, sizeof(struct endpoint_state)),
+		.first_of_host = g_hash_table_new(NULL, NULL),
 		.broken_pairs = g_hash_table_new(NULL, NULL),
+		.slow_ports = g_hash_table_new(NULL, NULL),
+		.slow_kinds = g_hash_table_new(NULL, NULL),
+		.distances = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.noise.steps = g_array_new(false, false, sizeof(float)),
 	};
 	prober->probing->is_plan = request->options->dry_run;
 	prober->probing->service_level = request->options->traffic.service_level;
@@ -101,7 +112,12 @@ void prober_finish(struct prober *prober, struct probe_result *result)
 			report_loss(prober, agent_pool_at(prober->pool, i));
 	g_clear_pointer(&prober->pool, agent_pool_stop);
 	g_array_unref(prober->endpoint_states);
+	g_hash_table_unref(prober->first_of_host);
 	g_hash_table_unref(prober->broken_pairs);
+	g_hash_table_unref(prober->slow_ports);
+	g_hash_table_unref(prober->slow_kinds);
+	g_hash_table_unref(prober->distances);
+	g_array_unref(prober->noise.steps);
 	if (result)
 		*result = made;
 	else
@@ -125,17 +141,58 @@ GPtrArray *hosts_of(const GArray *targets)
 	return hosts;
 }
 
-void prober_add_endpoint(struct prober *prober, struct endpoint endpoint, struct agent *agent)
+/* A card's functions differ only in the last digit of their PCI address. */
+static const char *slot_of(const struct host_port *port)
+{
+	size_t length = port ? strlen(port->pcie.address.text) : 0;
+	g_autofree char *slot = length ? g_strndup(port->pcie.address.text, length - 1) : NULL;
+
+	return g_intern_string(slot);
+}
+
+void prober_add_endpoint(struct prober *prober, struct endpoint endpoint, struct agent *agent,
+			 const struct host_port *port)
 {
 	GStringChunk *strings = prober->probing->strings;
-	struct endpoint_state state = { .agent = agent };
+	struct endpoint_state state = {
+		.agent = agent,
+		.leaf = NONE,
+		.slot = slot_of(port),
+		.hides_pcie = port && (!(port->pcie_gbps > 0) || port->pcie.is_partial),
+	};
 
 	endpoint.name = g_string_chunk_insert(strings, endpoint.name);
 	endpoint.host = g_string_chunk_insert_const(strings, endpoint.host);
 	endpoint.device = g_string_chunk_insert_const(strings, endpoint.device);
+	if (!g_hash_table_contains(prober->first_of_host, endpoint.host))
+		g_hash_table_insert(prober->first_of_host, (void *)endpoint.host,
+				    GUINT_TO_POINTER(prober->endpoint_states->len));
+	state.host = GPOINTER_TO_UINT(g_hash_table_lookup(prober->first_of_host, endpoint.host));
 	g_array_append_val(prober->probing->endpoints, endpoint);
 	g_array_append_val(prober->endpoint_states, state);
 	prober->probing->rails = MAX(prober->probing->rails, endpoint.rail + 1);
+}
+
+void prober_set_cabled(struct prober *prober, uint32_t endpoint)
+{
+	uint32_t peer = peer_of(prober->fabric, endpoint_at(prober->probing, endpoint)->port);
+
+	endpoint_state_at(prober, endpoint)->is_cabled = true;
+	endpoint_state_at(prober, endpoint)->leaf = port_at(prober->fabric, peer)->node;
+}
+
+double rounds_seconds(const struct traffic *traffic, unsigned rounds)
+{
+	return rounds * (traffic->seconds + ROUND_OVERHEAD_S);
+}
+
+void prober_announce(const struct prober *prober, double seconds, bool may_collide)
+{
+	if (seconds >= SHORTEST_ANNOUNCED_S)
+		g_message("the traffic %s take about %s, and longer if %s",
+			  prober->probing->is_plan ? "would" : "will",
+			  duration_label(ceil(seconds)).text,
+			  may_collide ? "flows collide or something is slow" : "something is slow");
 }
 
 void prober_begin(struct prober *prober, const char *activity, unsigned rounds)

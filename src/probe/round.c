@@ -58,6 +58,20 @@ struct flow *flows_add(GArray *flows, uint32_t from, uint32_t to, unsigned hops)
 	return flow_at(flows, flows->len - 1);
 }
 
+GArray *flows_copy(const GArray *flows)
+{
+	GArray *copy = flows_new();
+
+	for (guint i = 0; i < flows->len; i++) {
+		struct flow flow = *flow_at(flows, i);
+
+		flow.measurement = NONE;
+		flow.failure = NULL;
+		g_array_append_val(copy, flow);
+	}
+	return copy;
+}
+
 bool flow_succeeded(const struct prober *prober, const struct flow *flow)
 {
 	return flow->measurement != NONE &&
@@ -291,6 +305,15 @@ static void take_step(struct round *round, const char *order, const char *reply,
 	}
 }
 
+static double flow_usable_gbps(const struct prober *prober, const struct flow *flow,
+			       const struct measurement *measurement)
+{
+	double path = link_usable_gbps(flow->ceiling_gbps, measurement->mtu);
+
+	return fmin(usable_gbps(prober, measurement),
+		    fmin(path ?: INFINITY, flow->slot_gbps ?: INFINITY));
+}
+
 static void conclude_flow(struct round *round, unsigned index)
 {
 	struct measurement *ways[] = { measurement_of(round, index, false),
@@ -305,7 +328,8 @@ static void conclude_flow(struct round *round, unsigned index)
 		take_failure(round, 2 * index, silence);
 	}
 	for (size_t way = 0; way < G_N_ELEMENTS(ways); way++)
-		ways[way]->usable_gbps = (float)usable_gbps(round->prober, ways[way]);
+		ways[way]->usable_gbps = (float)flow_usable_gbps(
+			round->prober, flow_at(round->flows, index), ways[way]);
 	close_flow(round, index);
 }
 
@@ -327,6 +351,9 @@ static void add_measurements(struct round *round, struct flow *flow, bool is_ret
 			.hops = flow->hops,
 			.both_ways = traffic->both_ways,
 			.is_retest = is_retest,
+			.tries = 1,
+			.is_shared = flow->is_shared,
+			.uses_all_rails = flow->uses_all_rails,
 		};
 
 		g_array_append_val(probing->measurements, measurement);
@@ -378,4 +405,17 @@ void round_run(struct prober *prober, const struct traffic *traffic, GArray *flo
 		return;
 	prober->round_us =
 		(g_get_monotonic_time() - prober->started_us) / ++prober->finished_rounds;
+}
+
+void round_run_unrecorded(struct prober *prober, const struct traffic *traffic, GArray *flows,
+			  bool *succeeded)
+{
+	struct probing *probing = prober->probing;
+	guint measurements = probing->measurements->len, rounds = probing->rounds;
+
+	round_run(prober, traffic, flows, true);
+	for (guint i = 0; i < flows->len; i++)
+		succeeded[i] = flow_succeeded(prober, flow_at(flows, i));
+	g_array_set_size(probing->measurements, measurements);
+	probing->rounds = rounds;
 }

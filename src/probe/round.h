@@ -13,6 +13,9 @@ struct failure {
 struct flow {
 	uint32_t from, to;
 	uint8_t path_bits, hops;
+	float ceiling_gbps; /* the data rate of the slowest link between its switches; or 0 */
+	float slot_gbps; /* what is left to it of a PCIe slot that it shares; or 0 */
+	bool is_shared, uses_all_rails; /* as in its measurement */
 	/* The results: */
 	uint32_t measurement; /* NONE if it did not run; with `both_ways`, the way back follows */
 	double moved_bytes;
@@ -29,6 +32,15 @@ static inline struct flow *flow_at(const GArray *flows, guint index)
 	return &g_array_index(flows, struct flow, index);
 }
 
+/* Returns the same tests without their results. The caller frees the array. */
+GArray *flows_copy(const GArray *flows);
+
+static inline struct measurement *measurement_of_flow(const struct prober *prober,
+						      const struct flow *flow)
+{
+	return measurement_at(prober->probing, flow->measurement);
+}
+
 bool flow_succeeded(const struct prober *prober, const struct flow *flow);
 
 /*
@@ -37,6 +49,10 @@ bool flow_succeeded(const struct prober *prober, const struct flow *flow);
  * Neither is tested again.
  */
 void round_run(struct prober *prober, const struct traffic *traffic, GArray *flows, bool is_retest);
+
+/* Runs a round that tests nothing: its flows' results are left out of the measurements. */
+void round_run_unrecorded(struct prober *prober, const struct traffic *traffic, GArray *flows,
+			  bool *succeeded);
 
 /*
  * Adds a probe.failed finding, with `context` before the agent's message. Returns it, so that the

@@ -4,18 +4,15 @@
 
 #include "probe/marks.h"
 
-/* A measurement that missed its mark. */
-struct miss {
-	struct measurement measurement; /* without a figure if there was none */
-	struct pass_mark mark;
-};
-
-struct host_misses {
-	struct miss sending, receiving, latency;
-};
-
-/* Adds one finding for all of an endpoint's misses, or none if it has no miss. */
-void report_slow_host(struct prober *prober, uint32_t endpoint, const struct host_misses *misses);
+/* Whether the endpoint is blamed for its bandwidth. */
+bool is_slow_endpoint(const struct prober *prober, uint32_t endpoint);
+/* Whether so many slow rails of a host with so many point to the host, and not to each rail. */
+bool rails_blame_host(unsigned slow, unsigned rails);
+/* Reports the endpoints' misses, with one finding for a host if most of its rails have some. */
+void report_slow_hosts(struct prober *prober);
+/* Adds a finding whose message is `what` and the pass mark, with the figures as its evidence. */
+struct finding *add_miss(struct prober *prober, enum check_id check, const struct miss *miss,
+			 const char *what);
 /*
  * Adds findings for an array of struct miss. If `hosts_are_cleared`, the hosts were fast with other
  * partners, and pairs that share a leaf and an endpoint become one finding.

@@ -220,7 +220,17 @@ static bool blames_a_cable(const struct finding *finding)
 {
 	return finding->severity > SEVERITY_INFO &&
 	       (finding->check->traits & CHECK_BLAMES_CABLE ||
-		finding->check == &checks[CHECK_SLOW_HOST] || finding_suspects_cable(finding));
+		finding->check == &checks[CHECK_SLOW_HOST] || finding->check == &checks[CHECK_SLOW_SWITCH] || finding_suspects_cable(finding));
+}
+
+/* A switch's port 0 stands for all its links. */
+static void mark_suspect(const struct fabric *fabric, uint32_t port, bool *links)
+{
+	if (on_switch(fabric, port) && !port_at(fabric, port)->number)
+		for_each_port_of(fabric, port_at(fabric, port)->node, other)
+			mark_link(fabric, other, links);
+	else if (!mark_link(fabric, port, links))
+		links[port] = true;
 }
 
 bool history_mark_blamed_links(const struct settings *settings, const struct fabric *fabric,
@@ -239,8 +249,8 @@ bool history_mark_blamed_links(const struct settings *settings, const struct fab
 			const struct end *end = finding_end_at(problem->finding, i);
 			uint32_t port = locate_port(&locator, end->guid, end->number);
 
-			if (port != NONE && !mark_link(fabric, port, links))
-				links[port] = true;
+			if (port != NONE)
+mark_suspect(fabric, port, links);
 			any |= port != NONE;
 		}
 	any = any || store_has_scan_of(store, fabric);

@@ -58,6 +58,11 @@ static bool read_counters(void *context, const bool *selected)
 	return is_read;
 }
 
+struct link_request link_test_request(struct link_test *test, const bool *links)
+{
+	return (struct link_request){ links, test->wire ? read_counters : NULL, test };
+}
+
 bool link_test_start(struct link_test *test, struct wire *wire, struct fabric *fabric,
 		     const bool *links, GError **error)
 {
@@ -68,7 +73,7 @@ bool link_test_start(struct link_test *test, struct wire *wire, struct fabric *f
 			    fabric->source);
 	test->wire = wire;
 	test->fabric = fabric;
-	test->links = (struct link_request){ links, wire ? read_counters : NULL, test };
+	test->links = link_test_request(test, links);
 	if (!test->targets->len) {
 		GArray *chosen = choose_hosts(&test->request, &test->links, fabric);
 

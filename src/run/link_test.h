@@ -25,6 +25,8 @@ void link_test_clear(struct link_test *test);
 typedef struct link_test LinkTest;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LinkTest, link_test_clear)
 
+/* Returns a request for these links, which reads the counters of `fabric` if there is a `wire`. */
+struct link_request link_test_request(struct link_test *test, const bool *links);
 /*
  * Starts a probe of these links (by port; NULL for all). Unless hosts are named or may be chosen,
  * it is a dry run on hosts of its own choice. `wire` reads the counters, and may be NULL.

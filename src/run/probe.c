@@ -6,6 +6,7 @@
 #include "probe/pairs/pairs.h"
 #include "run/history.h"
 #include "run/source.h"
+#include "fabric/hosts.h"
 
 static struct run *judge_probe(const struct settings *settings, struct fabric *fabric,
 			       struct probe_result *result)
@@ -19,19 +20,47 @@ static struct run *judge_probe(const struct settings *settings, struct fabric *f
 	return run;
 }
 
-static GPtrArray *known_topologies(const struct settings *settings, GError **error)
+/* Returns NULL without management access, as a tenant or a user has none. */
+static struct fabric *scan_routes(struct link_test *test)
 {
-	g_autoptr(GPtrArray) topologies =
-		g_ptr_array_new_with_free_func((GDestroyNotify)fabric_free);
+	g_autoptr(GError) error = NULL;
+
+	test->wire = wire_open(test->settings, NULL);
+	test->fabric = test->wire ? wire_scan(test->wire, SCAN_ROUTES, &error) : NULL;
+	if (error)
+		g_message("cannot read the routes: %s", error->message);
+	if (test->fabric && test->fabric->cut_short)
+		g_clear_pointer(&test->fabric, fabric_free);
+	return test->fabric;
+}
+
+static bool has_host(const struct fabric *fabric, const char *name)
+{
+	g_autoptr(Hosts) hosts = hosts_new(fabric);
+
+	return hosts_find(hosts, name);
+}
+
+/* The ports of one host need no routes: their traffic may not even leave the card. */
+static bool find_snapshots(struct link_test *test, struct known_fabrics *known, GError **error)
+{
+	const struct settings *settings = test->settings;
+	g_autoptr(GPtrArray) hosts = hosts_of(test->targets);
 	struct source source;
 
-	if (!settings->sources->len)
-		history_add_newest_scans(settings, topologies);
-	else if (source_load(settings, false, &source, error))
-		g_ptr_array_add(topologies, source.fabric);
-	else
-		return NULL;
-	return g_steal_pointer(&topologies);
+	if (settings->sources->len) {
+		if (!source_load(settings, false, &source, error))
+			return false;
+		g_ptr_array_add(known->snapshots, source.fabric);
+	} else if (hosts->len > 1) {
+		if (scan_routes(test)) {
+			g_ptr_array_add(known->snapshots, test->fabric);
+			known->live = link_test_request(test, NULL);
+		}
+		if (!test->fabric || !has_host(test->fabric, hosts->pdata[0]))
+history_add_newest_scans(settings, known->snapshots);
+	}
+	return true;
 }
 
 struct run *run_pair_probe(const struct settings *settings, double seconds, GError **error)
@@ -47,16 +76,20 @@ struct run *run_pair_probe(const struct settings *settings, double seconds, GErr
 		return NULL;
 	}
 
-	g_autoptr(GPtrArray) topologies = known_topologies(settings, error);
-	g_autoptr(Fabric) fabric = fabric_new();
+	g_autoptr(GPtrArray) snapshots =
+		g_ptr_array_new_with_free_func((GDestroyNotify)fabric_free);
+	struct known_fabrics known = { .snapshots = snapshots };
+	int64_t started_us = snapshot_time_us();
+	struct fabric *fabric = find_snapshots(&test, &known, error)
+					? probe_pairs(&test.request, &known, &result, error)
+					: NULL;
 
-	fabric->source = g_get_host_name();
-	fabric->time_us = snapshot_time_us();
-
-	bool done = topologies && probe_pairs(&test.request, topologies, fabric, &result, error);
-
+	g_clear_pointer(&test.wire, wire_close);
 	progress_end();
-	return done ? judge_probe(settings, g_steal_pointer(&fabric), &result) : NULL;
+	if (!fabric)
+		return NULL;
+	fabric->time_us = started_us;
+	return judge_probe(settings, fabric, &result);
 }
 
 static bool mark_chosen_links(const struct settings *settings, struct link_choice choice,
@@ -74,6 +107,7 @@ struct run *run_link_test(struct link_test *test, struct fabric *fabric)
 {
 	struct probe_result result;
 
+	link_probe_announce(test->probe);
 	link_probe_run(test->probe);
 	link_test_finish(test, &result);
 	return judge_probe(test->settings, fabric, &result);

@@ -127,7 +127,7 @@ static void name_endpoints(const struct run *run, const GPtrArray *findings)
 {
 	const struct probing *probing = run->probing;
 
-	if (!probing || !probing->is_of_links)
+	if (!probing)
 		return;
 	for_each_finding(findings, finding) {
 		for (guint end = 0;
@@ -322,8 +322,10 @@ void run_judge(struct run *run, struct save_to to)
 		compare_with_own_baseline(run);
 	if (run->kind != RUN_PROBE)
 		g_ptr_array_extend_and_steal(run->findings, check_snapshot(run));
-	if (folder) {
-		g_autofree char *path = history_path(to.folder);
+	if (run->probing && run->probing->links->len)
+check_probed_links(run, run->findings);
+if (folder) {
+ g_autofree char *path = history_path(to.folder);
 
 		writing = report_files_begin(folder, run);
 		history = begin_in(store_open(path, &error), run, &error);

@@ -56,7 +56,10 @@ int64_t store_find_baseline(struct store *store, const struct fabric *fabric, in
 int64_t store_find_last_with(struct store *store, const struct fabric *fabric, enum topic topic);
 /* Without the packet counters and the tables, which no trend needs. */
 struct fabric *store_load_baseline(struct store *store, int64_t scan, GError **error);
-/* Appends the newest such snapshot of each fabric, the latest first. */
+/*
+ * Appends a snapshot of each fabric, the latest first: the newest with forwarding tables if no cable
+ * or LID has changed since, and else the newest, without tables.
+ */
 void store_load_each_fabric(struct store *store, GPtrArray *fabrics);
 
 /* Whether a live scan or a dump of this fabric is stored. */

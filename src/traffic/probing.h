@@ -11,7 +11,7 @@ struct endpoint {
 	const char *host, *device;
 	unsigned number;
 	uint32_t port; /* in the snapshot that the findings refer to; NONE if it has left that */
-	unsigned rail; /* only endpoints of one rail are paired */
+	unsigned rail; /* where routes are unknown, only endpoints of one rail are paired */
 	double link_gbps, pcie_gbps; /* before packet overhead; 0 if unknown */
 };
 
@@ -35,6 +35,7 @@ struct measurement {
 	uint16_t mtu;
 	uint8_t test, status, queue_pairs, path_bits;
 	uint8_t hops; /* links on the path; 0 if unknown */
+	uint8_t tries; /* how many runs the figure is the mean of; not stored */
 	bool both_ways, is_retest;
 	bool is_shared; /* with other flows on a link, so the figure is not the pair's own */
 	bool uses_all_rails; /* the hosts' other adapters ran at the same time */
@@ -80,7 +81,7 @@ struct probing {
 	int64_t routes_time_us; /* when stored routes were read */
 	unsigned unrouted_endpoints; /* that are not in the subnet whose routes are known */
 	float noise; /* the standard deviation of a repeated figure, as a share of it; or 0 */
-	bool is_of_links; /* and not of pairs */
+	bool is_of_links; /* the user chose links, and not hosts */
 	bool is_plan; /* no traffic was sent */
 	bool was_interrupted;
 };

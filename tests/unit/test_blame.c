@@ -37,7 +37,7 @@ static void set_up(struct fixture *f, const void *unused)
 	prober_init(&f->prober, &f->request, f->fabric);
 	add_endpoints_by_name(&f->prober, all_hosts);
 	f->finder = route_finder_new(&f->prober);
-	f->tester = link_tester_new(&f->prober, f->finder);
+	f->tester = link_tester_new(&f->prober, f->finder, prober_traffic(&f->prober, TEST_WRITE_BW, 0));
 	f->statuses = g_new0(uint8_t, f->fabric->ports->len);
 }
 
@@ -72,7 +72,7 @@ static void record(struct fixture *f, uint32_t from, uint32_t to, double gbps, e
 	g_array_append_val(routes, route);
 	measurement.usable_gbps = (float)usable_gbps(&f->prober, &measurement);
 
-	g_autoptr(GArray) flows = flows_along(routes);
+	g_autoptr(GArray) flows = flows_along(f->fabric, routes);
 
 	flow_at(flows, 0)->measurement = f->prober.probing->measurements->len;
 	g_array_append_val(f->prober.probing->measurements, measurement);
@@ -93,6 +93,14 @@ static void slow_alone(struct fixture *f, uint32_t from, uint32_t to)
 {
 	slow(f, from, to);
 	record(f, from, to, SLOW_GBPS, ROUND_ALONE);
+}
+
+static void loop_back(struct fixture *f, uint32_t host, double gbps)
+{
+	struct measurement measurement = { .from = host, .to = host, .figure = (float)gbps };
+
+	measurement.usable_gbps = (float)usable_gbps(&f->prober, &measurement);
+	link_tester_record_loopback(f->tester, &measurement);
 }
 
 /* Clears every host and its own cable, both ways. */
@@ -217,7 +225,7 @@ static void test_a_slow_host_leaves_its_cable_a_suspect(struct fixture *f, const
 static void test_a_fast_loopback_blames_the_hosts_cable(struct fixture *f, const void *unused)
 {
 	make_node0_send_slowly(f);
-	link_tester_record_loopback(f->tester, 0, FAST_GBPS);
+	loop_back(f, 0, FAST_GBPS);
 	only_finding(f, CHECK_SLOW_LINK, SEVERITY_ERROR, "node0:1 leaf0:1");
 	assert_channels(f, LINK_SLOW, "node0:1");
 }
@@ -225,7 +233,7 @@ static void test_a_fast_loopback_blames_the_hosts_cable(struct fixture *f, const
 static void test_a_slow_loopback_does_not_clear_the_host(struct fixture *f, const void *unused)
 {
 	make_node0_send_slowly(f);
-	link_tester_record_loopback(f->tester, 0, SLOW_GBPS);
+	loop_back(f, 0, SLOW_GBPS);
 	only_finding(f, CHECK_SLOW_HOST, SEVERITY_ERROR, "node0:1");
 	assert_channels(f, LINK_SLOW, "");
 }

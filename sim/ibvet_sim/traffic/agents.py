@@ -80,6 +80,7 @@ class Agents:
 
     def _describe(self, adapter: Adapter) -> Message:
         state = self._model.network.state(adapter)
+        is_hidden = fault_of(adapter, self._faults.hides_pcie, False)
         return {
             "device": adapter.device,
             "port": adapter.port,
@@ -92,7 +93,7 @@ class Agents:
             "lid": state.lid,
             "sm_lid": state.sm_lid,
             "gbps": state.gbps,
-            "pcie_gbps": self._model.pcie_gbps(adapter),
+            "pcie_gbps": None if is_hidden else self._model.pcie_gbps(adapter),
             "numa_node": 0,
         }
 

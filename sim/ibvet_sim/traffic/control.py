@@ -96,6 +96,12 @@ class Traffic(Hosts):
         self.slow_exit(name, port, percent)
         self.slow_exit(link.peer, link.peer_port, percent)
 
+    def slow_switch(self, switch: NodeRef, percent: float) -> None:
+        """All of its links."""
+        self._switch(switch)
+        for port in self._topology[switch].links:
+            self.slow_link(switch, port, percent)
+
     def slow_group(self, switch: NodeRef, percent: float) -> None:
         """For flows that cross this switch and no other."""
         self.scene.faults.group_share[self._switch(switch)] = share(percent)

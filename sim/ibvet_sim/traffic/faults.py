@@ -21,9 +21,12 @@ class Faults:
     receiving_share: dict[str, float] = field(default_factory=dict)
     extra_us: dict[str, float] = field(default_factory=dict)
     pcie_gbps: dict[str, float] = field(default_factory=dict)
+    hides_pcie: dict[str, bool] = field(default_factory=dict)
+    other_fabric: dict[str, bool] = field(default_factory=dict)
     cannot_open: dict[str, bool] = field(default_factory=dict)
     last_cabled_round: dict[str, int] = field(default_factory=dict)
     # Of whole hosts only.
+    all_rails_gbps: dict[str, float] = field(default_factory=dict)
     hangs_at: dict[str, str] = field(default_factory=dict)
     version: dict[str, str] = field(default_factory=dict)
     # By message size.
@@ -102,6 +105,20 @@ class Hosts:
         if gbps <= 0:
             raise SimError("a PCIe path carries more than 0 Gb/s")
         self.scene.faults.pcie_gbps[self._known(name)] = gbps
+
+    def hide_pcie(self, name: str) -> None:
+        """As a hypervisor does. The path keeps its rate."""
+        self.scene.faults.hides_pcie[self._known(name)] = True
+
+    def limit_all_rails(self, host: str, gbps: float) -> None:
+        """Its adapters together send this much at most, and receive as much."""
+        if gbps <= 0:
+            raise SimError("a host carries more than 0 Gb/s")
+        self.scene.faults.all_rails_gbps[self._known_host(host)] = gbps
+
+    def move_to_other_fabric(self, name: str) -> None:
+        """It reaches only others that are there, though the subnet prefix and master are alike."""
+        self.scene.faults.other_fabric[self._known(name)] = True
 
     def cliff(self, size: int, percent: float) -> None:
         """For messages of just this many bytes, between all hosts."""

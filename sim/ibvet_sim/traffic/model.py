@@ -71,6 +71,8 @@ class Model:
         last_round = self._faults.last_cabled_round
         if any(fault_of(end, last_round, math.inf) <= self._rounds for end in (source, target)):
             return []
+        if len({fault_of(end, self._faults.other_fabric, False) for end in (source, target)}) > 1:
+            return []
         there = self.network.way(source, target, test.path_bits)
         if not there or not self.network.reaches(target, source, test.path_bits):
             return []
@@ -111,6 +113,9 @@ class Model:
             capacity[side, adapter.exit] = min(
                 link * fault_of(adapter, shares, 1.0), PCIE_EFFICIENCY * self.pcie_gbps(adapter)
             )
+            if adapter.host in self._faults.all_rails_gbps:
+                needs[side, adapter.host] = 1
+                capacity[side, adapter.host] = self._faults.all_rails_gbps[adapter.host]
         alone = min(capacity[resource] / share for resource, share in needs.items())
         bits = 8 * flow.test.bytes
         share = flow.way.top_share * self._faults.size_share.get(flow.test.bytes, 1)

@@ -16,6 +16,9 @@ OPTIONS = {
     "--slow-receiver": ((HOST, "PERCENT"), "the same, only when it receives"),
     "--add-latency": ((HOST, "US"), "its latency is so many microseconds higher"),
     "--narrow-pcie": ((HOST, "GBPS"), "its PCIe path has this rate, and it says so"),
+    "--hide-pcie": ((HOST,), "it does not say what its PCIe path allows"),
+    "--limit-all-rails": (("HOST", "GBPS"), "its adapters together reach only this rate"),
+    "--other-fabric": ((HOST,), "it reaches only others of a second fabric with the same prefix"),
     "--cliff": (("BYTES", "PERCENT"), "messages of just this size get this share of their rate"),
     "--hang": (("HOST", "STEP"), "it is silent from hello, open, connect or run on"),
     "--other-version": (("HOST", "VERSION"), "it greets with this version"),
@@ -54,6 +57,7 @@ def plant_host_faults(hosts: Hosts, args: argparse.Namespace) -> None:
         (hosts.slow_receiver, args.slow_receiver),
         (hosts.add_latency, args.add_latency),
         (hosts.narrow_pcie, args.narrow_pcie),
+        (hosts.limit_all_rails, args.limit_all_rails),
     ):
         for name, amount in given:
             plant(name, parse_amount(amount))
@@ -63,8 +67,13 @@ def plant_host_faults(hosts: Hosts, args: argparse.Namespace) -> None:
         hosts.hang(name, step)
     for name, version in args.other_version:
         hosts.set_version(name, version)
-    for (name,) in args.fail_open:
-        hosts.fail_open(name)
+    for mark, names in (
+        (hosts.fail_open, args.fail_open),
+        (hosts.hide_pcie, args.hide_pcie),
+        (hosts.move_to_other_fabric, args.other_fabric),
+    ):
+        for (name,) in names:
+            mark(name)
     for name, rounds in args.lose_cable:
         hosts.lose_cable(name, parse_whole(rounds))
     if args.noise is not None:

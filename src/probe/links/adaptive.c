@@ -1,131 +1,36 @@
 #include "probe/links/adaptive.h"
 
-#include "fabric/names.h"
-#include "fabric/tables.h"
 #include "probe/failures.h"
-#include "route/distance.h"
-#include "route/shape.h"
+#include "probe/links/switches.h"
+#include "probe/links/uplinks.h"
 
-enum {
-	ROUNDS = 3
-};
-
-/* Adaptive routing does not spread flows perfectly, so they are judged more mildly than others. */
-#define SHARE_OF_A_FAIR_FLOW 0.8
-
-bool is_adaptive_channel(const struct fabric *fabric, uint32_t channel)
-{
-	return peer_of(fabric, channel) != NONE && link_joins_switches(fabric, channel) &&
-	       (routes_adaptively(node_of(fabric, channel)) ||
-		routes_adaptively(node_of(fabric, peer_of(fabric, channel))));
-}
-
-/* The end whose switch's links are compared: the lower one in a tree, and else the sending one. */
-static uint32_t hub_end(const struct shape *shape, const struct fabric *fabric, uint32_t channel)
-{
-	return is_uplink(shape, fabric, peer_of(fabric, channel)) ? peer_of(fabric, channel)
-								  : channel;
-}
-
-struct endpoint_position {
-	uint32_t pod, leaf, endpoint;
-};
-
-static int compare_positions(const void *left, const void *right)
-{
-	const struct endpoint_position *a = left, *b = right;
-
-	return COMPARE(a->pod, b->pod) ?: COMPARE(a->leaf, b->leaf) ?: COMPARE(a->endpoint, b->endpoint);
-}
-
-/* By pod and leaf, so that a partner half the list away lies across the top of the tree. */
-static GArray *order_endpoints(const struct link_tester *tester)
-{
-	const struct fabric *fabric = tester->prober->fabric;
-	GArray *positions = g_array_new(false, false, sizeof(struct endpoint_position));
-
-	for_each_endpoint(tester->prober->probing, endpoint) {
-		struct endpoint_position position = { NONE,
-						      leaf_of_endpoint(tester->finder, endpoint),
-						      endpoint };
-
-		for_each_port_of(fabric, position.leaf, port)
-			position.pod = MIN(position.pod, switch_behind(fabric, port));
-		if (is_testable(tester->prober, endpoint))
-			g_array_append_val(positions, position);
-	}
-	g_array_sort(positions, compare_positions);
-	return positions;
-}
-
-/* By node: whether its hosts' traffic may use a wanted channel. Free it. */
-static bool *leaves_below(const struct fabric *fabric, const bool *wanted)
-{
-	g_autoptr(Shape) shape = shape_new(fabric);
-	g_autofree bool *is_done = g_new0(bool, fabric->nodes->len);
-	bool *is_below = g_new0(bool, fabric->nodes->len);
-
-	for_each_port(fabric, channel) {
-		if (!wanted[channel] || !is_adaptive_channel(fabric, channel))
-			continue;
-
-		uint32_t hub = port_at(fabric, hub_end(shape, fabric, channel))->node;
-		g_autofree uint32_t *distances =
-			is_done[hub] ? NULL : switch_distances(fabric, hub, NULL);
-
-		is_done[hub] = true;
-		for (uint32_t node = 0; distances && node < fabric->nodes->len; node++)
-			is_below[node] |=
-				!shape->tier_count || distances[node] == shape->tier_of[hub];
-	}
-	return is_below;
-}
-
-GPtrArray *plan_adaptive(const struct link_tester *tester, const bool *wanted)
-{
-	g_autoptr(GArray) positions = order_endpoints(tester);
-	g_autofree bool *is_below = leaves_below(tester->prober->fabric, wanted);
-	GPtrArray *plan = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-	guint half = positions->len / 2;
-
-	/*
-	 * The partners change, so that a weak link at the far end does not hold back every round.
-	 */
-	for (unsigned round = 0; round < ROUNDS; round++) {
-		g_autoptr(GArray) flows = flows_new();
-
-		for (guint i = 0; i < half; i++) {
-			const struct endpoint_position *a =
-				&g_array_index(positions, struct endpoint_position, i);
-			const struct endpoint_position *b = &g_array_index(
-				positions, struct endpoint_position,
-				positions->len - half + (i + (round * half + 1) / ROUNDS) % half);
-
-			if (a->leaf == b->leaf || !(is_below[a->leaf] || is_below[b->leaf]))
-				continue;
-			flows_add(flows, a->endpoint, b->endpoint, 0);
-			flows_add(flows, b->endpoint, a->endpoint, 0);
-		}
-		if (flows->len)
-			g_ptr_array_add(plan, g_steal_pointer(&flows));
-	}
-	return plan;
-}
+/* A link lags if it carries less than this share of what the full ones beside it do. */
+#define SHARE_OF_A_LAGGARD 0.9
 
 struct parallel_comparison {
 	struct link_tester *tester;
 	const struct fabric *fabric;
-	struct shape *shape;
+	const struct shape *shape;
 	/* By channel: */
+	const bool *selected;
+	uint8_t *statuses;
 	float *shares; /* of its usable rate, in this round; negative if unknown */
-	float *peers; /* the share of the links beside it when those were full and it was not; or 0
-		       */
-	/* By leaf: the best flow from its hosts, or infinite once one was fair or had an excuse. */
-	float *leaf_gbps;
+	/* The share of the links beside it when those were full and it was not; or 0. */
+	float *peers;
 };
 
-/* The median share of the channels that a switch could choose in place of this one. */
-static double share_beside(const struct parallel_comparison *comparison, uint32_t channel)
+/* Counters of one round are free of the flows' noise, so this needs no margin. */
+static double full_share(const struct parallel_comparison *comparison)
+{
+	return comparison->tester->prober->rules->median_percent / 100;
+}
+
+/*
+ * Returns the median share of the channels that a switch could choose in place of this one, or the
+ * highest if its hosts had more to send than they got through.
+ */
+static double share_beside(const struct parallel_comparison *comparison, uint32_t channel,
+			   const bool *is_held_back)
 {
 	const struct fabric *fabric = comparison->fabric;
 	uint32_t hub = hub_end(comparison->shape, fabric, channel);
@@ -142,110 +47,40 @@ static double share_beside(const struct parallel_comparison *comparison, uint32_
 			g_array_append_val(shares, comparison->shares[other]);
 	}
 	g_array_sort(shares, compare_floats);
-	return shares->len ? g_array_index(shares, float, shares->len / 2) : 0;
+	if (!shares->len)
+		return 0;
+	return g_array_index(shares, float,
+			     is_held_back[2 * port_at(fabric, hub)->node + (hub != channel)]
+				     ? shares->len - 1
+				     : shares->len / 2);
 }
 
-/* False if the switches could have chosen a shortest path that had room in this round. */
-static bool may_be_held_back(const struct parallel_comparison *comparison, uint32_t from_leaf,
-			     uint32_t to_leaf)
-{
-	const struct fabric *fabric = comparison->fabric;
-	g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
-	g_autofree uint32_t *from = switch_distances(fabric, from_leaf, order);
-	g_autofree uint32_t *to = switch_distances(fabric, to_leaf, NULL);
-	g_autofree bool *is_reached = g_new0(bool, fabric->nodes->len);
-
-	is_reached[from_leaf] = true;
-	for (guint i = 0; i < order->len; i++) {
-		uint32_t node = g_array_index(order, uint32_t, i);
-
-		for_each_port_of(fabric, node, channel) {
-			uint32_t next = switch_behind(fabric, channel);
-			float share = comparison->shares[channel];
-			bool has_room =
-				share >= 0 &&
-				share < comparison->tester->prober->rules->median_percent / 100;
-
-			if (next == NONE || from[node] + to[next] != from[to_leaf])
-				continue;
-			if (!has_room && !routes_adaptively(node_at(fabric, node)))
-				return true;
-			is_reached[next] |= is_reached[node] && has_room;
-		}
-	}
-	return !is_reached[to_leaf];
-}
-
-static void note_flow(struct parallel_comparison *comparison, const struct flow *flow)
-{
-	const struct link_tester *tester = comparison->tester;
-	const struct measurement *measurement =
-		measurement_at(tester->prober->probing, flow->measurement);
-	uint32_t leaf = leaf_of_endpoint(tester->finder, flow->from);
-	float *best = &comparison->leaf_gbps[leaf];
-
-	/* A host that is slow on its own leaf says nothing of the links above it. */
-	if (isinf(*best) || !tester->parts[host_part(tester, flow->from, false)].has_passed ||
-	    !tester->parts[host_part(tester, flow->to, true)].has_passed)
-		return;
-	if (measurement->figure >= SHARE_OF_A_FAIR_FLOW * measurement->usable_gbps ||
-	    may_be_held_back(comparison, leaf, leaf_of_endpoint(tester->finder, flow->to)))
-		*best = INFINITY;
-	else
-		*best = fmaxf(*best, measurement->figure);
-}
-
-/* Links that are mostly weak alike, or have none beside them, show only in the flows. */
-static void report_slow_leaves(const struct parallel_comparison *comparison)
-{
-	for_each_node(comparison->fabric, leaf) {
-		double gbps = comparison->leaf_gbps[leaf];
-
-		if (!gbps || isinf(gbps))
-			continue;
-
-		struct finding *finding = finding_add(
-			comparison->tester->prober->findings, CHECK_PROBE_UNTESTED,
-			SEVERITY_WARNING,
-			"its hosts send at most %s Gb/s each to other leaves, though links on the "
-			"way are not full; under adaptive routing, no one cable stands out",
-			figure_label(gbps).text);
-
-		finding_add_end(finding, port_index(comparison->fabric, leaf, 0));
-		finding_add_figure(finding, "gbps", gbps);
-		finding_set_action(finding, "probe again with adaptive routing off; or with one "
-					    "adapter of each host, if they have several");
-	}
-}
-
-static void run_and_count(struct parallel_comparison *comparison, GArray *flows,
-			  const bool *selected)
+/* A link's bytes become a rate as the flows' own do. */
+static void note_shares(struct parallel_comparison *comparison, const GArray *flows,
+			const uint64_t *before, const uint64_t *after)
 {
 	struct link_tester *tester = comparison->tester;
-	struct prober *prober = tester->prober;
-	g_autofree uint64_t *before = link_tester_read_bytes(tester, selected);
 	double gbps = 0, bytes = 0;
 	unsigned mtu = 0;
 
-	round_run(prober, &tester->traffic, flows, false);
-
-	g_autofree uint64_t *after = link_tester_read_bytes(tester, selected);
-
 	for (guint i = 0; i < flows->len; i++) {
-		if (!flow_succeeded(prober, flow_at(flows, i)))
+		if (!flow_succeeded(tester->prober, flow_at(flows, i)))
 			continue;
-		gbps += measurement_at(prober->probing, flow_at(flows, i)->measurement)->figure;
-		mtu = measurement_at(prober->probing, flow_at(flows, i)->measurement)->mtu;
+
+		const struct measurement *measurement =
+			measurement_of_flow(tester->prober, flow_at(flows, i));
+
+		gbps += measurement->figure;
+		mtu = measurement->mtu;
 		bytes += flow_at(flows, i)->moved_bytes;
 	}
 	for_each_port(comparison->fabric, channel) {
 		struct path_part *part = &tester->parts[channel];
-		double usable = selected[channel]
-					? tester->scale * channel_usable_gbps(comparison->fabric,
-									      channel, mtu)
+		double usable = comparison->selected[channel]
+					? channel_usable_gbps(comparison->fabric, channel, mtu)
 					: 0;
 
-		part->flows += selected[channel] && prober->probing->is_plan;
+		part->flows += comparison->selected[channel] && tester->prober->probing->is_plan;
 		comparison->shares[channel] = -1;
 		if (!bytes || !usable || after[channel] == UINT64_MAX ||
 		    after[channel] < before[channel])
@@ -258,37 +93,46 @@ static void run_and_count(struct parallel_comparison *comparison, GArray *flows,
 		part->counted_bytes += after[channel] - before[channel];
 		part->was_counted = true;
 		part->flows += carried > 0;
-		part->has_passed |= carried / usable >= prober->rules->median_percent / 100;
+		part->was_full |= comparison->shares[channel] >= full_share(comparison);
 	}
-	for (guint i = 0; i < flows->len; i++)
-		if (flow_succeeded(prober, flow_at(flows, i)))
-			note_flow(comparison, flow_at(flows, i));
-	diagnose_failures(prober, &tester->traffic, flows);
 }
 
-/*
- * While there is room on the others, a switch need not use a link, so only full ones are a measure.
- */
-static void note_underused_links(struct parallel_comparison *comparison, const bool *selected)
+static void run_and_count(struct parallel_comparison *comparison, GArray *flows)
 {
+	struct link_tester *tester = comparison->tester;
+	g_autofree uint64_t *before = link_tester_read_bytes(tester, comparison->selected);
+
+	round_run(tester->prober, &tester->traffic, flows, false);
+
+	g_autofree uint64_t *after = link_tester_read_bytes(tester, comparison->selected);
+
+	note_shares(comparison, flows, before, after);
+	diagnose_failures(tester->prober, &tester->traffic, flows);
+}
+
+/* While there is room on the others, a switch need not use a link, so only full ones are a measure.
+ */
+static void note_underused_links(struct parallel_comparison *comparison, const GArray *flows)
+{
+	g_autofree bool *is_held_back = find_held_back_leaves(comparison->tester, flows);
+
 	for_each_port(comparison->fabric, channel) {
-		if (!selected[channel] || comparison->shares[channel] < 0 ||
-		    comparison->tester->parts[channel].has_passed)
+		if (comparison->shares[channel] < 0 || comparison->tester->parts[channel].was_full)
 			continue;
 
-		double beside = share_beside(comparison, channel);
+		double beside = share_beside(comparison, channel, is_held_back);
 
-		if (beside >= comparison->tester->prober->rules->median_percent / 100 &&
-		    !are_alike(comparison->tester, beside, comparison->shares[channel]))
+		if (beside >= full_share(comparison) &&
+		    comparison->shares[channel] < SHARE_OF_A_LAGGARD * beside)
 			comparison->peers[channel] = (float)beside;
 	}
 }
 
-/* Its best share if it is a laggard that never passed, and else infinite. */
+/* Its best share if it is a laggard that was never full, and else infinite. */
 static double weakness_of(const struct parallel_comparison *comparison, uint32_t channel)
 {
 	if (channel == NONE || !comparison->peers[channel] ||
-	    comparison->tester->parts[channel].has_passed)
+	    comparison->tester->parts[channel].was_full)
 		return INFINITY;
 	return comparison->tester->parts[channel].best_gbps /
 	       channel_usable_gbps(comparison->fabric, channel, 0);
@@ -310,10 +154,10 @@ static GArray *channels_in_series(const struct fabric *fabric, uint32_t channel)
 }
 
 /* A weak link holds back those before and after it, so only the weakest of a chain are named. */
-static void report_if_weakest(struct parallel_comparison *comparison, uint32_t channel,
-			      uint8_t *statuses)
+static void report_if_weakest(struct parallel_comparison *comparison, uint32_t channel)
 {
 	const struct fabric *fabric = comparison->fabric;
+	uint8_t *statuses = comparison->statuses;
 	struct link_tester *tester = comparison->tester;
 	g_autoptr(GArray) series = channels_in_series(fabric, channel);
 	g_autoptr(GArray) group = g_array_new(false, false, sizeof(uint32_t));
@@ -325,7 +169,7 @@ static void report_if_weakest(struct parallel_comparison *comparison, uint32_t c
 
 		if (weakness_of(comparison, other) < weakness)
 			return;
-		if (are_alike(tester, weakness, weakness_of(comparison, other)))
+		if (weakness >= full_share(comparison) * weakness_of(comparison, other))
 			g_array_append_val(group, other);
 	}
 
@@ -335,7 +179,7 @@ static void report_if_weakest(struct parallel_comparison *comparison, uint32_t c
 			    "links beside it did",
 			    group->len > 1 ? "one of these cables carried" : "carried",
 			    figure_label(tester->parts[channel].best_gbps).text,
-			    100 * weakness / tester->scale / comparison->peers[channel]);
+			    100 * weakness / comparison->peers[channel]);
 
 	finding_add_number(finding, "cables", group->len);
 	finding_add_figure(finding, "gbps", tester->parts[channel].best_gbps);
@@ -351,30 +195,64 @@ static void report_if_weakest(struct parallel_comparison *comparison, uint32_t c
 	}
 }
 
+/* If several of a switch's cables lag and none of its links was ever full, it is the switch. */
+static void report_if_all_lag(struct parallel_comparison *comparison, uint32_t node)
+{
+	const struct path_part *parts = comparison->tester->parts;
+	g_autoptr(GArray) nodes = g_array_append_val(members_new(), node);
+	g_autoptr(GArray) channels = members_new();
+	uint32_t best = NONE;
+	unsigned lagging = 0;
+
+	for_each_port_of(comparison->fabric, node, port) {
+		uint32_t ways[] = { port, peer_of(comparison->fabric, port) };
+
+		if (ways[1] == NONE)
+			continue;
+		if (parts[ways[0]].was_full || parts[ways[1]].was_full)
+			return;
+		if (comparison->selected[port])
+			g_array_append_vals(channels, ways, 2);
+
+		uint32_t laggard =
+			ways[weakness_of(comparison, ways[1]) < weakness_of(comparison, ways[0])];
+
+		if (isfinite(weakness_of(comparison, laggard)) && !comparison->statuses[laggard]) {
+			lagging++;
+			best = best == NONE || parts[laggard].best_gbps > parts[best].best_gbps
+				       ? laggard
+				       : best;
+		}
+	}
+	if (lagging >= FEWEST_FOR_A_SWITCH)
+		report_slow_switch(comparison->tester->prober,
+				   &(struct slow_switch){ .nodes = nodes, .channels = channels },
+				   parts[best].best_gbps,
+				   channel_usable_gbps(comparison->fabric, best, 0),
+				   comparison->statuses);
+}
+
 void compare_parallel_links(struct link_tester *tester, const GPtrArray *plan, const bool *wanted,
 			    uint8_t *statuses)
 {
 	const struct fabric *fabric = tester->prober->fabric;
-	g_autoptr(Shape) shape = plan->len ? shape_new(fabric) : NULL;
-	g_autofree float *shares = g_new0(float, fabric->ports->len);
-	g_autofree float *peers = g_new0(float, fabric->ports->len);
-	g_autofree bool *selected = g_new0(bool, fabric->ports->len);
-	g_autofree float *leaf_gbps = g_new0(float, fabric->nodes->len);
-	struct parallel_comparison comparison = { tester, fabric, shape, shares, peers, leaf_gbps };
+	g_autofree float *shares = g_new0(float, fabric->ports->len + 1);
+	g_autofree float *peers = g_new0(float, fabric->ports->len + 1);
+	g_autofree bool *selected = adaptive_channels_in_reach(tester);
+	struct parallel_comparison comparison = { tester,   fabric, tester->shape, selected,
+						  statuses, shares, peers };
 
-	for_each_port(fabric, channel)
-		selected[channel] = is_adaptive_channel(fabric, channel);
+	if (!plan->len)
+		return;
 	for (guint round = 0; round < plan->len; round++) {
-		run_and_count(&comparison, plan->pdata[round], selected);
-		note_underused_links(&comparison, selected);
+		run_and_count(&comparison, plan->pdata[round]);
+		note_underused_links(&comparison, plan->pdata[round]);
 	}
-
-	guint findings = tester->prober->findings->len;
-
+	for_each_node(fabric, node)
+		report_if_all_lag(&comparison, node);
 	for_each_port(fabric, channel)
 		if (wanted[channel] && !statuses[channel] &&
 		    isfinite(weakness_of(&comparison, channel)))
-			report_if_weakest(&comparison, channel, statuses);
-	if (tester->prober->findings->len == findings)
-		report_slow_leaves(&comparison);
+			report_if_weakest(&comparison, channel);
+	report_slow_uplinks(tester, plan, statuses);
 }

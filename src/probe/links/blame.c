@@ -1,6 +1,7 @@
 #include "probe/links/blame.h"
 
 #include "fabric/names.h"
+#include "probe/links/switches.h"
 
 struct cause_reporter {
 	struct link_tester *tester;
@@ -40,7 +41,7 @@ static struct cause *way_back_of(const struct cause_reporter *reporter, const st
 		struct cause *other = cause_at(reporter->causes, i);
 		bool fits = other->count && cause_host(reporter->tester, other) == NONE &&
 			    (other->count == cause->count ||
-			     are_alike(reporter->tester, gbps_of(reporter, cause),
+			     are_alike(reporter->tester->prober, gbps_of(reporter, cause),
 				       gbps_of(reporter, other)));
 
 		for (unsigned part = 0; fits && part < cause->count; part++)
@@ -150,16 +151,86 @@ static void report_cables(struct cause_reporter *reporter, const struct cause *c
 		back->count = 0;
 }
 
-static void note_host(struct cause_reporter *reporter, const struct cause *cause,
-		      struct host_misses *hosts)
+/* Returns the endpoint if the cause is that, or its own cable; else NONE. */
+static uint32_t endpoint_at_cause(const struct cause_reporter *reporter, const struct cause *cause)
 {
-	uint32_t endpoint = cause_host(reporter->tester, cause);
-	bool receives = parts_include(cause->parts, cause->count,
-				      host_part(reporter->tester, endpoint, true));
+	uint32_t channel = cause->parts[0];
 
-	*(receives ? &hosts[endpoint].receiving : &hosts[endpoint].sending) =
-		slow_flow_of(reporter, cause)->miss;
+	if (cause->count != 1 || !is_channel(reporter->tester, channel))
+		return cause_host(reporter->tester, cause);
+	return reporter->tester->finder
+		->endpoint_of_port[on_switch(reporter->fabric, channel)
+					   ? peer_of(reporter->fabric, channel)
+					   : channel];
+}
+
+/* By host: whether most of its rails are slow, so that their cables are hardly the cause. */
+static bool *find_slow_hosts(const struct cause_reporter *reporter)
+{
+	const struct prober *prober = reporter->tester->prober;
+	guint count = prober->endpoint_states->len + 1;
+	g_autofree bool *is_slow = g_new0(bool, count);
+	g_autofree unsigned *slow = g_new0(unsigned, count), *rails = g_new0(unsigned, count);
+	bool *is_slow_host = g_new0(bool, count);
+
+	for (guint i = 0; i < reporter->causes->len; i++) {
+		uint32_t endpoint = endpoint_at_cause(reporter, cause_at(reporter->causes, i));
+
+		if (endpoint != NONE)
+			is_slow[endpoint] = true;
+	}
+	for_each_endpoint(prober->probing, endpoint) {
+		uint32_t host = endpoint_state_at(prober, endpoint)->host;
+
+		slow[host] += is_slow[endpoint];
+		rails[host] += is_testable(prober, endpoint);
+		is_slow_host[host] = slow[host] >= FEWEST_FOR_A_SWITCH &&
+				     rails_blame_host(slow[host], rails[host]);
+	}
+	return is_slow_host;
+}
+
+static void note_host(struct cause_reporter *reporter, const struct cause *cause, uint32_t endpoint)
+{
+	const struct link_tester *tester = reporter->tester;
+	struct host_misses *misses = &endpoint_state_at(tester->prober, endpoint)->misses;
+	const struct flow_record *record = slow_flow_of(reporter, cause);
+	struct miss *miss = record->route.to == endpoint ? &misses->receiving : &misses->sending;
+	double load = slow_flow_load(record, cause->parts[0]);
+
+	*miss = record->miss;
+	/* It took several flows to fill this host's link. */
+	if (load > miss->measurement.figure) {
+		struct measurement own = { .from = endpoint,
+					   .to = endpoint,
+					   .mtu = miss->measurement.mtu };
+
+		miss->measurement.figure = (float)load;
+		miss->mark = marks_absolute(&tester->marks, usable_gbps(tester->prober, &own),
+					    miss->measurement.tries);
+	}
 	set_statuses(reporter, cause, LINK_SUSPECT);
+}
+
+/* Its links are judged by the one that it let through most. */
+static void report_switch(struct cause_reporter *reporter, const struct slow_switch *slow)
+{
+	struct link_tester *tester = reporter->tester;
+	uint32_t best = member_at(slow->channels, 0);
+
+	for (guint i = 1; i < slow->channels->len; i++)
+		if (tester->parts[member_at(slow->channels, i)].best_gbps >
+		    tester->parts[best].best_gbps)
+			best = member_at(slow->channels, i);
+
+	struct finding *finding = report_slow_switch(
+		tester->prober, slow, tester->parts[best].best_gbps,
+		channel_usable_gbps(reporter->fabric, best, 0), reporter->statuses);
+
+	if (slow->is_confirmed)
+		return;
+	finding->severity = SEVERITY_WARNING;
+	finding_set_action(finding, "allow more with --retests, as this was not confirmed alone");
 }
 
 static void report_unconfirmed(struct cause_reporter *reporter, const struct cause *cause)
@@ -189,6 +260,7 @@ static void report_unexplained(struct link_tester *tester)
 
 		if (record->is_refuted) {
 			collisions += !record->is_alone;
+			set_shared(measurement_at(tester->prober->probing, record->index));
 		} else if (slow_flow_suspects(tester, record, suspects)) {
 			continue;
 		} else if (record->is_alone) {
@@ -235,26 +307,32 @@ static void report_if_capped(struct link_tester *tester, uint32_t endpoint)
 void report_causes(struct link_tester *tester, uint8_t *statuses)
 {
 	struct prober *prober = tester->prober;
+	g_autoptr(GArray) switches = find_slow_switches(tester);
 	g_autoptr(GArray) causes = causes_of(tester);
-	g_autofree struct host_misses *hosts =
-		g_new0(struct host_misses, prober->endpoint_states->len + 1);
 	struct cause_reporter reporter = { tester, prober->fabric, causes, statuses };
+	g_autofree bool *is_slow_host = find_slow_hosts(&reporter);
 
+	for (guint i = 0; i < switches->len; i++)
+		report_switch(&reporter, slow_switch_at(switches, i));
 	for (guint i = 0; i < causes->len; i++) {
 		const struct cause *cause = cause_at(causes, i);
 
 		if (!cause->count)
 			continue;
+
+		uint32_t endpoint = endpoint_at_cause(&reporter, cause);
+
 		if (!cause->is_confirmed)
 			report_unconfirmed(&reporter, cause);
-		else if (cause_host(tester, cause) != NONE)
-			note_host(&reporter, cause, hosts);
+		else if (cause_host(tester, cause) != NONE ||
+			 (endpoint != NONE &&
+			  is_slow_host[endpoint_state_at(prober, endpoint)->host]))
+			note_host(&reporter, cause, endpoint);
 		else
 			report_cables(&reporter, cause);
 	}
 	for_each_endpoint(prober->probing, endpoint)
-		report_slow_host(prober, endpoint, &hosts[endpoint]);
-	for_each_endpoint(prober->probing, endpoint)
-		report_if_capped(tester, endpoint);
+		if (endpoint_state_at(prober, endpoint)->is_cabled)
+			report_if_capped(tester, endpoint);
 	report_unexplained(tester);
 }

@@ -48,7 +48,7 @@ static GArray *list_candidates(const struct link_tester *tester)
 				       .is_confirmed = slow_flow_at(tester, i)->is_alone };
 
 		cause.count = slow_flow_suspects(tester, slow_flow_at(tester, i), cause.parts);
-		if (cause.count)
+		if (cause.count && !slow_flow_at(tester, i)->is_of_switch)
 			g_array_append_val(all, cause);
 	}
 	g_array_sort(all, compare_sizes);
@@ -64,7 +64,7 @@ static struct cause *explanation_of(const struct link_tester *tester,
 		guint owner = GPOINTER_TO_UINT(
 			g_hash_table_lookup(owners, GUINT_TO_POINTER(record->parts[i])));
 		struct cause *cause = owner ? cause_at(causes, owner - 1) : NULL;
-		bool fits = cause && are_alike(tester, record->loads[i],
+		bool fits = cause && are_alike(tester->prober, record->loads[i],
 					       slow_flow_load(slow_flow_at(tester, cause->record),
 							      record->parts[i]));
 
@@ -86,6 +86,26 @@ static bool widen(struct cause *cause, const struct cause *overlapping)
 			cause->parts[cause->count++] = overlapping->parts[i];
 	cause->is_confirmed |= overlapping->is_confirmed;
 	return true;
+}
+
+/* A host that is slow alone on one rail, or in one direction, need not show that on each. */
+static void confirm_by_siblings(const struct link_tester *tester, GArray *causes)
+{
+	g_autoptr(GHashTable) confirmed = g_hash_table_new(NULL, NULL);
+
+	for (int pass = 0; pass < 2; pass++)
+		for (guint i = 0; i < causes->len; i++) {
+			struct cause *cause = cause_at(causes, i);
+			uint32_t endpoint = cause_host(tester, cause);
+			void *host = GUINT_TO_POINTER(
+				endpoint == NONE
+					? NONE
+					: endpoint_state_at(tester->prober, endpoint)->host);
+
+			if (endpoint != NONE && cause->is_confirmed)
+				g_hash_table_add(confirmed, host);
+			cause->is_confirmed |= g_hash_table_contains(confirmed, host);
+		}
 }
 
 GArray *causes_of(const struct link_tester *tester)
@@ -117,5 +137,6 @@ GArray *causes_of(const struct link_tester *tester)
 			g_hash_table_insert(owners, GUINT_TO_POINTER(candidate->parts[part]),
 					    GUINT_TO_POINTER(owner));
 	}
+	confirm_by_siblings(tester, causes);
 	return causes;
 }

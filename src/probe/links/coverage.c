@@ -1,16 +1,19 @@
 #include "probe/links/coverage.h"
 
-#include "probe/links/adaptive.h"
+#include "probe/links/adaptive_plan.h"
 
 static enum link_status status_of(const struct link_tester *tester, uint32_t channel, double usable)
 {
 	const struct path_part *part = &tester->parts[channel];
+	/* A host's own link counts as full at what its host allows, which may be far less. */
+	bool is_filled = part->was_full &&
+			 part->best_gbps >= TWO_WAY_SHARE * usable *
+						    (1 - noise_margin(&tester->prober->noise, 1)) *
+						    tester->prober->rules->pass_percent / 100;
 
 	if (part->was_bypassed)
 		return LINK_BYPASSED;
-	if (part->has_passed && part->best_gbps >= link_tester_scale(tester, true) * usable *
-							   tester->prober->rules->median_percent /
-							   100)
+	if (is_filled)
 		return LINK_OK;
 	if (part->best_gbps > 0)
 		return LINK_PARTLY_TESTED;
@@ -41,13 +44,11 @@ static const struct coverage_gap {
 				 "carried",
 				 "were not filled, so they are tested only to the rate that they "
 				 "carried",
-				 "mend any slow parts on the way, or name more hosts; --link adds "
-				 "flows where adapters are slower",
-				 true },
+				 "mend any slow parts on the way, or name more hosts", true },
 };
 
 static void report_gap(struct prober *prober, uint32_t port, const uint8_t *statuses,
-		       bool was_chosen)
+		       enum link_interest interest)
 {
 	enum link_status forth = statuses[port], back = statuses[peer_of(prober->fabric, port)];
 	enum link_status status =
@@ -59,7 +60,10 @@ static void report_gap(struct prober *prober, uint32_t port, const uint8_t *stat
 	    back == LINK_SUSPECT)
 		return;
 
-	bool warns = status == LINK_BYPASSED || (was_chosen && !*one_way);
+	if (interest == INTEREST_IN_HOSTS && status != LINK_BYPASSED)
+		return;
+
+	bool warns = status == LINK_BYPASSED || (interest == INTEREST_IN_EACH_LINK && !*one_way);
 	struct finding *finding =
 		finding_add(prober->findings, CHECK_PROBE_UNTESTED,
 			    warns ? SEVERITY_WARNING : SEVERITY_INFO, "%s%s", gap->one, one_way);
@@ -73,7 +77,7 @@ static void report_gap(struct prober *prober, uint32_t port, const uint8_t *stat
 }
 
 void report_coverage(struct link_tester *tester, const bool *wanted, const uint8_t *blamed,
-		     bool were_chosen)
+		     enum link_interest interest)
 {
 	struct prober *prober = tester->prober;
 	const struct fabric *fabric = prober->fabric;
@@ -105,6 +109,6 @@ void report_coverage(struct link_tester *tester, const bool *wanted, const uint8
 			statuses[link.port] = link.status;
 			g_array_append_val(prober->probing->links, link);
 		}
-		report_gap(prober, port, statuses, were_chosen);
+		report_gap(prober, port, statuses, interest);
 	}
 }

@@ -2,10 +2,16 @@
 
 #include "probe/links/link_tester.h"
 
+/* What the user asked about, which says how much it matters that a link went untested. */
+enum link_interest {
+	INTEREST_IN_HOSTS,
+	INTEREST_IN_ALL_LINKS,
+	INTEREST_IN_EACH_LINK,
+};
+
 /*
- * Adds a struct probed_link for each `wanted` channel, and reports the links that were not tested
- * in full: as a warning if `were_chosen`. `statuses` holds the enum link_status of the channels
- * that were blamed, and 0 for the rest.
+ * Lists the `wanted` links in the probing, with the enum link_status that `blamed` has for a
+ * channel or else the one that its flows give, and reports those that were not fully tested.
  */
-void report_coverage(struct link_tester *tester, const bool *wanted, const uint8_t *statuses,
-		     bool were_chosen);
+void report_coverage(struct link_tester *tester, const bool *wanted, const uint8_t *blamed,
+		     enum link_interest interest);

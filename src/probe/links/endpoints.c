@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Traffic to a shared LID could reach the other port. */
-static bool *usable_ports(const struct fabric *fabric)
+bool *usable_ports(const struct fabric *fabric)
 {
 	g_autofree uint32_t *shared = fabric_shared_lids(fabric);
 	bool *is_usable = g_new0(bool, fabric->ports->len);
@@ -86,14 +86,16 @@ static void name_endpoints(struct prober *prober, const struct target *target, g
 }
 
 static void add_endpoint(struct prober *prober, bool *is_usable, struct endpoint endpoint,
-			 struct agent *agent)
+			 struct agent *agent, const struct host_port *own)
 {
 	g_autofree char *name = endpoint_full_name(endpoint.host, endpoint.device, endpoint.number);
 
 	endpoint.name = name;
 	endpoint.link_gbps = rate_gbps(link_rate(prober->fabric, endpoint.port));
-	if (is_usable[endpoint.port])
-		prober_add_endpoint(prober, endpoint, agent);
+	if (!is_usable[endpoint.port])
+		return;
+	prober_add_endpoint(prober, endpoint, agent, own);
+	prober_set_cabled(prober, prober->endpoint_states->len - 1);
 	is_usable[endpoint.port] = false;
 }
 
@@ -109,7 +111,7 @@ static void add_named(struct prober *prober, bool *is_usable, uint32_t port,
 						.device = words[1],
 						.number = number,
 						.port = port },
-			     NULL);
+			     NULL, NULL);
 }
 
 void add_endpoints_by_name(struct prober *prober, const GArray *targets)
@@ -130,7 +132,20 @@ void add_endpoints_by_name(struct prober *prober, const GArray *targets)
 	}
 }
 
-static uint32_t port_with_guid(GHashTable *by_guid, uint64_t guid)
+GHashTable *ports_by_guid(const struct fabric *fabric)
+{
+	GHashTable *by_guid = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+
+	for_each_port(fabric, port)
+		if (port_at(fabric, port)->guid && !on_switch(fabric, port) &&
+		    peer_of(fabric, port) != NONE)
+			g_hash_table_insert(
+				by_guid, g_memdup2(&port_at(fabric, port)->guid, sizeof(uint64_t)),
+				GUINT_TO_POINTER(port + 1));
+	return by_guid;
+}
+
+uint32_t port_with_guid(GHashTable *by_guid, uint64_t guid)
 {
 	return GPOINTER_TO_UINT(g_hash_table_lookup(by_guid, &guid)) - 1;
 }
@@ -153,13 +168,8 @@ void add_endpoints_by_guid(struct prober *prober, const GArray *targets)
 	const struct fabric *fabric = prober->fabric;
 	g_autofree bool *is_usable = usable_ports(fabric);
 	g_autoptr(GHashTable) by_host = index_by_host(fabric);
-	g_autoptr(GHashTable) by_guid = g_hash_table_new(g_int64_hash, g_int64_equal);
+	g_autoptr(GHashTable) by_guid = ports_by_guid(fabric);
 
-	for_each_port(fabric, port)
-		if (port_at(fabric, port)->guid && !on_switch(fabric, port) &&
-		    peer_of(fabric, port) != NONE)
-			g_hash_table_insert(by_guid, &port_at(fabric, port)->guid,
-					    GUINT_TO_POINTER(port + 1));
 	for (guint t = 0; t < targets->len; t++) {
 		const struct target *target = target_at(targets, t);
 		struct agent *agent = agent_pool_find(prober->pool, target->host);
@@ -184,7 +194,7 @@ void add_endpoints_by_guid(struct prober *prober, const GArray *targets)
 
 			if (endpoint.port != NONE && own->kind != HOST_PORT_MANAGEMENT &&
 			    (!target->device || target_names(target, own->device, own->port)))
-				add_endpoint(prober, is_usable, endpoint, agent);
+				add_endpoint(prober, is_usable, endpoint, agent, own);
 		}
 		name_endpoints(prober, target, first);
 	}

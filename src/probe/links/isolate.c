@@ -1,11 +1,14 @@
 #include "probe/links/isolate.h"
 
+#include "probe/links/switches.h"
+
 #include <string.h>
 
 enum {
 	MOST_TRIES = 8, /* to separate one channel */
 	MOST_CONFIRMATIONS = 2,
-	FEWEST_FOR_A_COMMON_CAUSE = 3,
+	/* After so many causes have held alone, the rest are confirmed side by side. */
+	MOST_CONFIRMED_ALONE = 16,
 };
 
 /* By part. */
@@ -20,6 +23,7 @@ struct isolation {
 	const bool *wanted;
 	struct part_state *states;
 	GArray *causes;
+	GArray *switches; /* NULL until the cables have been told apart as far as they can be */
 };
 
 static void update_states(struct isolation *isolation)
@@ -27,6 +31,10 @@ static void update_states(struct isolation *isolation)
 	struct link_tester *tester = isolation->tester;
 	uint32_t suspects[MAX_PARTS];
 
+	if (isolation->switches) {
+		g_array_unref(isolation->switches);
+		isolation->switches = find_slow_switches(tester);
+	}
 	g_clear_pointer(&isolation->causes, g_array_unref);
 	isolation->causes = causes_of(tester);
 	for (struct part_state *state = isolation->states;
@@ -44,10 +52,20 @@ static void update_states(struct isolation *isolation)
 			*(is_single ? &isolation->states[cause->parts[part]].is_blamed
 				    : &isolation->states[cause->parts[part]].is_unresolved) = true;
 	}
-	for_each_port(isolation->finder->fabric, channel)
-		isolation->states[channel].is_unresolved |=
-			isolation->wanted[channel] && isolation->finder->is_routed[channel] &&
-			!tester->parts[channel].has_passed && !isolation->states[channel].is_blamed;
+	for (guint i = 0; isolation->switches && i < isolation->switches->len; i++) {
+		const GArray *channels = slow_switch_at(isolation->switches, i)->channels;
+
+		for (guint c = 0; c < channels->len; c++)
+			isolation->states[member_at(channels, c)].is_blamed = true;
+	}
+	for_each_port(isolation->finder->fabric, channel) {
+		struct part_state *state = &isolation->states[channel];
+
+		state->is_unresolved |= isolation->wanted[channel] &&
+					isolation->finder->is_routed[channel] &&
+					(!tester->parts[channel].has_passed || state->is_suspect) &&
+					!state->is_blamed;
+	}
 }
 
 /* Flows should keep to channels that have passed, and stay off those that would hold them back. */
@@ -175,72 +193,109 @@ static void avoid_leaf_of(struct isolation *isolation, uint32_t channel)
 					      CHANNEL_AVOIDED, true);
 }
 
-static double score_at(const struct link_tester *tester, guint index)
+static bool needs_confirming(const struct isolation *isolation, const struct cause *cause)
 {
-	const struct miss *miss = &slow_flow_at(tester, index)->miss;
-
-	return score_of(&miss->measurement, miss->mark);
+	return !cause->is_confirmed &&
+	       isolation->states[cause->parts[0]].confirmations < MOST_CONFIRMATIONS;
 }
 
-static void run_alone(struct link_tester *tester, const GArray *round, const bool *watched)
+/* Plans a fresh route across the cause, which is a second opinion. Returns false if there is none.
+ */
+static bool plan_confirmation(struct isolation *isolation, const struct cause *cause, bool *watched,
+			      GArray *round)
 {
-	unsigned tries = 0;
-	bool is_close;
+	uint32_t channel = NONE;
 
-	do {
-		guint first = tester->slow_flows->len;
-
-		link_tester_run(tester, round, ROUND_ALONE, watched);
-		is_close = first < tester->slow_flows->len;
-		for (guint i = first; i < tester->slow_flows->len; i++)
-			is_close &= is_near_miss(tester->prober, score_at(tester, i));
-	} while (is_close && ++tries < TRIES_FOR_A_NEAR_MISS &&
-		 !tester->prober->probing->was_interrupted);
+	flag_channels(isolation, true);
+	for (unsigned i = 0; i < cause->count; i++)
+		if (is_channel(isolation->tester, cause->parts[i])) {
+			channel = cause->parts[i];
+			watched[channel] = true;
+			route_finder_set_flag(isolation->finder, channel, CHANNEL_AVOIDED, false);
+		}
+	if (channel == NONE || isolation->finder->channel_flags[channel] & CHANNEL_RESERVED)
+		return false;
+	if (!link_joins_switches(isolation->finder->fabric, channel))
+		avoid_leaf_of(isolation, channel);
+	return plan_load(isolation->finder, channel, round);
 }
 
+/* If a fresh route settles nothing, the first one runs again. */
 static bool confirm(struct isolation *isolation, const struct cause *cause)
 {
 	struct link_tester *tester = isolation->tester;
 	g_autoptr(GArray) round = routes_new();
 	g_autofree bool *watched = g_new0(bool, isolation->finder->fabric->ports->len);
-	uint32_t channel = NONE;
 
-	if (cause->is_confirmed ||
-	    isolation->states[cause->parts[0]].confirmations == MOST_CONFIRMATIONS ||
-	    !prober_may_retest(tester->prober))
+	if (!needs_confirming(isolation, cause) || !prober_may_retest(tester->prober))
 		return false;
 	route_finder_next_round(isolation->finder);
-	flag_channels(isolation, true);
-	for (unsigned i = 0; i < cause->count; i++)
-		if (is_channel(tester, cause->parts[i])) {
-			channel = cause->parts[i];
-			watched[channel] = true;
-			route_finder_set_flag(isolation->finder, channel, CHANNEL_AVOIDED, false);
-		}
-	if (channel != NONE && !link_joins_switches(isolation->finder->fabric, channel))
-		avoid_leaf_of(isolation, channel);
-	/* A fresh route is a second opinion. If that settles nothing, the first one runs again. */
-	if (isolation->states[cause->parts[0]].confirmations++ || channel == NONE ||
-	    !plan_load(isolation->finder, channel, round))
-		g_array_append_vals(round, &slow_flow_at(tester, cause->record)->route, 1);
-	run_alone(tester, round, watched);
+
+	bool is_fresh = plan_confirmation(isolation, cause, watched, round);
+
+	if (isolation->states[cause->parts[0]].confirmations++ || !is_fresh)
+		link_tester_run_again(tester, cause->record, watched);
+	else
+		link_tester_run(tester, round, ROUND_ALONE, watched);
 	return true;
 }
 
-static bool confirm_one(struct isolation *isolation)
+/* Returns false if no cause has a fresh route. */
+static bool confirm_side_by_side(struct isolation *isolation)
 {
+	g_autoptr(GArray) round = routes_new();
+	g_autofree bool *watched = g_new0(bool, isolation->finder->fabric->ports->len);
+
+	route_finder_next_round(isolation->finder);
+	for (guint i = 0; i < isolation->causes->len; i++) {
+		const struct cause *cause = cause_at(isolation->causes, i);
+		uint8_t *confirmations = &isolation->states[cause->parts[0]].confirmations;
+
+		if (!cause->is_confirmed && !*confirmations)
+			*confirmations += plan_confirmation(isolation, cause, watched, round);
+	}
+	if (!round->len || !prober_may_retest(isolation->tester->prober))
+		return false;
+	link_tester_run(isolation->tester, round, ROUND_ALONE, watched);
+	return true;
+}
+
+static bool confirm_switch(struct isolation *isolation, const struct slow_switch *slow)
+{
+	uint32_t port = port_index(isolation->finder->fabric, member_at(slow->nodes, 0), 0);
+
+	if (slow->is_confirmed || isolation->states[port].confirmations == MOST_CONFIRMATIONS ||
+	    !prober_may_retest(isolation->tester->prober))
+		return false;
+	isolation->states[port].confirmations++;
+	link_tester_run_again(isolation->tester, slow->record, NULL);
+	return true;
+}
+
+static bool confirm_some(struct isolation *isolation)
+{
+	unsigned confirmed = 0;
+
+	for (guint i = 0; i < isolation->switches->len; i++)
+		if (confirm_switch(isolation, slow_switch_at(isolation->switches, i)))
+			return true;
+	for (guint i = 0; i < isolation->causes->len; i++)
+		confirmed += cause_at(isolation->causes, i)->is_confirmed;
+	if (confirmed >= MOST_CONFIRMED_ALONE && confirm_side_by_side(isolation))
+		return true;
 	for (guint i = 0; i < isolation->causes->len; i++)
 		if (confirm(isolation, cause_at(isolation->causes, i)))
 			return true;
 	return false;
 }
 
-static void run_again_alone(struct link_tester *tester, guint record)
+/* Returns false if it has begun to already. */
+static bool look_for_switches(struct isolation *isolation)
 {
-	g_autoptr(GArray) round = routes_new();
-
-	g_array_append_vals(round, &slow_flow_at(tester, record)->route, 1);
-	run_alone(tester, round, NULL);
+	if (isolation->switches)
+		return false;
+	isolation->switches = find_slow_switches(isolation->tester);
+	return true;
 }
 
 static bool is_repeated_later(const struct link_tester *tester, guint index)
@@ -264,63 +319,19 @@ static void retest_unexplained(struct link_tester *tester)
 		if (!slow_flow_at(tester, i)->is_refuted &&
 		    !slow_flow_suspects(tester, slow_flow_at(tester, i), suspects) &&
 		    !is_repeated_later(tester, i) && prober_may_retest(tester->prober))
-			run_again_alone(tester, i);
-}
-
-static int compare_scores(const void *a, const void *b, void *tester)
-{
-	return COMPARE(score_at(tester, *(const guint *)a), score_at(tester, *(const guint *)b));
-}
-
-/* If no flow at all passes, the hosts share a cause, and links are judged by the median flow. */
-static void rule_out_common_cause(struct link_tester *tester)
-{
-	struct prober *prober = tester->prober;
-	g_autoptr(GArray) order = g_array_new(false, false, sizeof(guint));
-	g_autoptr(GArray) everyone = g_array_new(false, false, sizeof(uint32_t));
-
-	if (tester->fast_flows || tester->scale < 1 ||
-	    tester->slow_flows->len < FEWEST_FOR_A_COMMON_CAUSE || !prober_may_retest(prober))
-		return;
-	for (guint i = 0; i < tester->slow_flows->len; i++)
-		g_array_append_val(order, i);
-	g_array_sort_with_data(order, compare_scores, tester);
-
-	guint best = g_array_index(order, guint, order->len - 1);
-	const struct measurement median =
-		slow_flow_at(tester, g_array_index(order, guint, order->len / 2))->miss.measurement;
-
-	run_again_alone(tester, best);
-	if (tester->fast_flows)
-		return;
-	for_each_endpoint(prober->probing, endpoint)
-		if (tester->parts[port_of_endpoint(tester->finder, endpoint)].flows ||
-		    tester->parts[host_part(tester, endpoint, true)].best_gbps > 0)
-			g_array_append_val(everyone, endpoint);
-	report_all_slow(prober, everyone, &slow_flow_at(tester, best)->miss);
-	link_tester_rescale(tester, median.figure / median.usable_gbps *
-					    prober->rules->median_percent /
-					    prober->rules->pass_percent);
-}
-
-/* Slow flows that have no part in common cannot have one cause among their parts. */
-static bool share_a_part(const struct link_tester *tester)
-{
-	g_autoptr(GArray) causes = causes_of(tester);
-
-	return causes->len < FEWEST_FOR_A_COMMON_CAUSE;
+			link_tester_run_again(tester, i, NULL);
 }
 
 void isolate_causes(struct link_tester *tester, const bool *wanted)
 {
 	g_autofree struct part_state *states = g_new0(struct part_state, tester->part_count);
-	struct isolation isolation = { tester, tester->finder, wanted, states, NULL };
+	struct isolation isolation = { tester, tester->finder, wanted, states, NULL, NULL };
 
-	do {
-		if (!tester->fast_flows && !share_a_part(tester))
-			rule_out_common_cause(tester);
+	do
 		update_states(&isolation);
-	} while (separate(&isolation) || loop_back(&isolation) || confirm_one(&isolation));
+	while (separate(&isolation) || loop_back(&isolation) || look_for_switches(&isolation) ||
+	       confirm_some(&isolation));
 	g_array_unref(isolation.causes);
+	g_array_unref(isolation.switches);
 	retest_unexplained(tester);
 }

@@ -1,6 +1,7 @@
 #include "probe/links/link_tester.h"
 
 #include "probe/failures.h"
+#include "probe/kinds.h"
 
 #include <string.h>
 
@@ -12,19 +13,18 @@ enum {
 /* Counters may lag, so they need only show this share of the traffic. */
 #define SHARE_THAT_MUST_SHOW 0.5
 
-struct link_tester *link_tester_new(struct prober *prober, struct route_finder *finder)
+struct link_tester *link_tester_new(struct prober *prober, struct route_finder *finder,
+				    struct traffic traffic)
 {
-	const struct probe_options *options = prober->options;
-	enum traffic_test test = options->tests ? g_bit_nth_lsf(options->tests, -1) : TEST_WRITE_BW;
 	struct link_tester tester = {
 		.prober = prober,
 		.finder = finder,
-		.traffic = prober_traffic(
-			prober, test,
-			options->sizes->len ? g_array_index(options->sizes, uint32_t, 0) : 0),
+		.shape = shape_new(prober->fabric),
+		.traffic = traffic,
 		.part_count = prober->fabric->ports->len + 2 * prober->endpoint_states->len,
 		.slow_flows = g_array_new(false, true, sizeof(struct flow_record)),
-		.scale = 1,
+		.rounds = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+		.marks = marks_new(prober, 0, 0),
 	};
 
 	tester.parts = g_new0(struct path_part, tester.part_count);
@@ -34,23 +34,16 @@ struct link_tester *link_tester_new(struct prober *prober, struct route_finder *
 void link_tester_free(struct link_tester *tester)
 {
 	g_free(tester->parts);
+	shape_free(tester->shape);
 	g_array_unref(tester->slow_flows);
+	g_ptr_array_unref(tester->rounds);
+	marks_clear(&tester->marks);
 	g_free(tester);
 }
 
 static double pass_share(const struct link_tester *tester)
 {
 	return tester->prober->rules->pass_percent / 100;
-}
-
-double link_tester_scale(const struct link_tester *tester, bool is_two_way)
-{
-	return fmin(tester->scale, is_two_way ? tester->two_way_scale ?: 1 : 1);
-}
-
-bool are_alike(const struct link_tester *tester, double a, double b)
-{
-	return fmin(a, b) >= fmax(a, b) * tester->prober->rules->median_percent / 100;
 }
 
 static struct flow_record record_for_route(const struct link_tester *tester,
@@ -64,40 +57,102 @@ static struct flow_record record_for_route(const struct link_tester *tester,
 	return record;
 }
 
-/* Returns whether it is slow: neither fast, nor held back by a channel that was full. */
-static bool record_loads(struct link_tester *tester, struct flow_record *record)
+/* Returns the mark for a usable rate, as it holds for this flow. 0 tries give no margin. */
+static struct pass_mark mark_in(const struct link_tester *tester, const struct flow_record *record,
+				double usable, unsigned tries)
+{
+	struct pass_mark mark = marks_absolute(&tester->marks, usable, tries);
+	double scale = record->is_two_way ? fmin(tester->two_way_scale ?: 1, 1) : 1;
+
+	if (mark.basis == BASIS_USABLE && scale < 1) {
+		mark.limit *= scale;
+		mark.reference *= scale;
+		mark.basis = BASIS_MEDIAN;
+	}
+	return mark;
+}
+
+/* Returns the load of the flow's part at this position, divided by the load that fills the part. */
+static double fullness_of(const struct link_tester *tester, const struct flow_record *record,
+			  unsigned position, unsigned tries)
+{
+	const struct route_finder *finder = tester->finder;
+	uint32_t part = record->parts[position];
+	unsigned mtu = record->miss.measurement.mtu;
+	struct measurement own = { .from = NONE, .mtu = mtu };
+
+	if (!is_channel(tester, part)) {
+		own.from = own.to = endpoint_of_part(tester, part);
+		return record->loads[position] /
+		       (mark_in(tester, record, usable_gbps(tester->prober, &own), tries).limit
+				?: INFINITY);
+	}
+
+	double target = channel_target_gbps(finder, part, mtu);
+
+	if (!link_joins_switches(finder->fabric, part))
+		return record->loads[position] /
+		       (mark_in(tester, record, target, tries).limit ?: INFINITY);
+	return record->loads[position] /
+	       (target * pass_share(tester) *
+				(1 - (tries ? noise_margin(&tester->prober->noise, tries) : 0))
+			?: INFINITY);
+}
+
+/* A flow passes if it is fast, or was held back by a part that was full. */
+static double score_without_margin(const struct link_tester *tester,
+				   const struct flow_record *record)
 {
 	const struct measurement *measurement = &record->miss.measurement;
-	double scale = link_tester_scale(tester, record->is_two_way);
-	double usable = scale * measurement->usable_gbps;
-	bool is_fast = measurement->figure >= usable * pass_share(tester), is_held_back = false;
+	double score = score_of(measurement, mark_in(tester, record, measurement->usable_gbps, 0));
+
+	for (unsigned i = 0; i < record->part_count; i++)
+		score = fmax(score, fullness_of(tester, record, i, 0));
+	return score;
+}
+
+/* Returns whether it is slow. */
+static bool record_loads(struct link_tester *tester, struct flow_record *record)
+{
+	struct measurement *measurement = measurement_at(tester->prober->probing, record->index);
+	struct pass_mark mark =
+		mark_in(tester, record, measurement->usable_gbps, measurement->tries);
+	bool is_fast = !apply_mark(measurement, mark), is_held_back = false;
 
 	for (unsigned i = 0; i < record->part_count; i++) {
-		uint32_t id = record->parts[i];
-		struct path_part *part = &tester->parts[id];
-		double room = is_channel(tester, id) ? channel_usable_gbps(tester->prober->fabric,
-									   id, measurement->mtu)
-						     : 0;
-		bool is_full =
-			room > 0 && record->loads[i] >= tester->scale * room * pass_share(tester);
+		struct path_part *part = &tester->parts[record->parts[i]];
+		bool is_full = fullness_of(tester, record, i, measurement->tries) >= 1;
 
 		part->best_gbps = fmaxf(part->best_gbps, record->loads[i]);
 		part->has_passed |= is_fast || is_full;
+		part->was_full |= is_full;
 		is_held_back |= is_full;
 	}
-	tester->fast_flows += is_fast || is_held_back;
-	record->miss.mark =
-		(struct pass_mark){ usable * pass_share(tester), usable, pass_share(tester),
-				    scale < 1 ? BASIS_MEDIAN : BASIS_USABLE };
+	if (is_held_back && !is_fast) {
+		measurement->status = MEASUREMENT_OK;
+		measurement->pass_mark = 0;
+	}
+	record->miss.mark = mark;
 	return !is_fast && !is_held_back;
 }
 
-void link_tester_rescale(struct link_tester *tester, double scale)
+/* The marks have changed. */
+static void judge_again(struct link_tester *tester)
 {
-	tester->scale = scale;
 	for (guint i = tester->slow_flows->len; i--;)
 		if (!record_loads(tester, slow_flow_at(tester, i)))
-			g_array_remove_index_fast(tester->slow_flows, i);
+			g_array_remove_index(tester->slow_flows, i);
+}
+
+void link_tester_find_slow_kinds(struct link_tester *tester)
+{
+	struct prober *prober = tester->prober;
+
+	marks_clear(&tester->marks);
+	tester->marks =
+		marks_new(prober, tester->first_measurement, prober->probing->measurements->len);
+	find_slow_kinds(&tester->marks, &tester->traffic);
+	judge_again(tester);
 }
 
 uint64_t *link_tester_read_bytes(struct link_tester *tester, const bool *selected)
@@ -122,10 +177,11 @@ uint64_t *link_tester_read_bytes(struct link_tester *tester, const bool *selecte
 struct channel_total {
 	float gbps;
 	double bytes;
+	unsigned flows;
 	bool is_bypassed;
 };
 
-static struct channel_total *add_up(struct link_tester *tester, const GArray *routes,
+static struct channel_total *add_up(const struct link_tester *tester, const GArray *routes,
 				    const GArray *flows)
 {
 	struct channel_total *totals =
@@ -136,18 +192,35 @@ static struct channel_total *add_up(struct link_tester *tester, const GArray *ro
 		const struct flow_route *route = route_at(routes, i);
 
 		for (unsigned hop = 0; flow->measurement != NONE && hop < route->length; hop++) {
-			uint32_t channel = route->channels[hop];
+			struct channel_total *total = &totals[route->channels[hop]];
 
-			tester->parts[channel].flows += tester->parts[channel].flows < UINT16_MAX;
+			total->flows++;
 			if (!flow_succeeded(tester->prober, flow))
 				continue;
-			totals[channel].gbps +=
-				measurement_at(tester->prober->probing, flow->measurement)->figure;
-			totals[channel].bytes += flow->moved_bytes;
-			tester->parts[channel].sent_bytes += flow->moved_bytes;
+			total->gbps += measurement_of_flow(tester->prober, flow)->figure;
+			total->bytes += flow->moved_bytes;
 		}
 	}
 	return totals;
+}
+
+static void count_flows(struct link_tester *tester, const GArray *routes, const GArray *flows,
+			const struct channel_total *totals)
+{
+	for (guint i = 0; i < routes->len; i++) {
+		const struct flow *flow = flow_at(flows, i);
+		const struct flow_route *route = route_at(routes, i);
+
+		for (unsigned hop = 0; flow->measurement != NONE && hop < route->length; hop++) {
+			struct path_part *part = &tester->parts[route->channels[hop]];
+
+			part->flows += part->flows < UINT16_MAX;
+			part->sent_bytes +=
+				flow_succeeded(tester->prober, flow) ? flow->moved_bytes : 0;
+			measurement_of_flow(tester->prober, flow)->is_shared |=
+				totals[route->channels[hop]].flows > 1;
+		}
+	}
 }
 
 static void compare_counters(struct link_tester *tester, const uint64_t *before,
@@ -167,12 +240,15 @@ static void compare_counters(struct link_tester *tester, const uint64_t *before,
 	}
 }
 
-static void refute_earlier(struct link_tester *tester, const struct flow_route *route)
+/* A flow that helped to fill a link is not refuted by being fast with the link to itself. */
+static void refute_earlier(struct link_tester *tester, const struct flow_route *route,
+			   bool is_shared)
 {
 	for (guint i = 0; i < tester->slow_flows->len; i++) {
 		struct flow_record *earlier = slow_flow_at(tester, i);
 
-		earlier->is_refuted |= earlier->route.from == route->from &&
+		earlier->is_refuted |= earlier->miss.measurement.is_shared <= is_shared &&
+				       earlier->route.from == route->from &&
 				       earlier->route.to == route->to &&
 				       earlier->route.path_bits == route->path_bits;
 	}
@@ -228,6 +304,7 @@ static void learn_two_way_scale(struct link_tester *tester, const GArray *flows,
 
 	for (guint i = 0; i < flows->len; i++)
 		if (is_two_way[i] && flow_succeeded(tester->prober, flow_at(flows, i)) &&
+		    !measurement_of_flow(tester->prober, flow_at(flows, i))->is_shared &&
 		    share_of(tester, flow_at(flows, i)->measurement) > 0)
 			g_array_append_vals(measured, flow_at(flows, i), 1);
 	if (measured->len < FEWEST_TWO_WAY_FLOWS)
@@ -242,64 +319,115 @@ static void learn_two_way_scale(struct link_tester *tester, const GArray *flows,
 	tester->two_way_scale = fmax(fmax(tester->two_way_scale, TWO_WAY_SHARE),
 				     share_of(tester, median.measurement) / tester->one_way_share);
 	if (is_first)
-		link_tester_rescale(tester, tester->scale);
+		judge_again(tester);
 }
 
-static void record_flow(struct link_tester *tester, const struct flow_route *route,
-			struct measurement *measurement, const struct channel_total *totals,
-			enum round_kind kind, bool is_two_way)
+/* A round that has run. */
+struct routed_round {
+	struct link_tester *tester;
+	GArray *routes;
+	bool *is_two_way; /* by flow */
+};
+
+/* A host's side carries what its own link does. */
+static struct flow_record record_for_flow(const struct routed_round *round, const GArray *flows,
+					  guint index, const struct channel_total *totals)
 {
-	struct flow_record record = record_for_route(tester, route);
+	struct flow_record record = record_for_route(round->tester, route_at(round->routes, index));
 
-	record.miss.measurement = *measurement;
-	record.is_alone = kind == ROUND_ALONE;
-	record.is_two_way = is_two_way;
-	for (unsigned i = 0; i < record.part_count; i++) {
-		uint32_t part = record.parts[i];
+	record.round = round->routes;
+	record.index = flow_at(flows, index)->measurement;
+	record.miss.measurement = *measurement_at(round->tester->prober->probing, record.index);
+	record.is_two_way = round->is_two_way[index];
+	for (unsigned i = 0; i < record.part_count; i++)
+		record.loads[i] = totals[record.parts[CLAMP(i, 1, record.part_count - 2)]].gbps;
+	return record;
+}
 
-		if (is_channel(tester, part) && totals[part].is_bypassed)
-			return;
-		record.loads[i] =
-			is_channel(tester, part) ? totals[part].gbps : measurement->figure;
-	}
-	if (record_loads(tester, &record)) {
-		measurement->status = MEASUREMENT_SLOW;
-		g_array_append_val(tester->slow_flows, record);
-	} else if (record.is_alone) {
-		refute_earlier(tester, route);
+static void score_round(void *context, const GArray *flows, double *scores)
+{
+	const struct routed_round *round = context;
+	g_autofree struct channel_total *totals = add_up(round->tester, round->routes, flows);
+
+	for (guint i = 0; i < flows->len; i++) {
+		if (!flow_succeeded(round->tester->prober, flow_at(flows, i)))
+			continue;
+
+		struct flow_record record = record_for_flow(round, flows, i, totals);
+
+		scores[i] = score_without_margin(round->tester, &record);
 	}
 }
 
-void link_tester_record(struct link_tester *tester, const GArray *routes, const GArray *flows,
+static void record_flow(struct link_tester *tester, struct flow_record *record,
+			const struct channel_total *totals)
+{
+	for (unsigned i = 0; i < record->route.length; i++)
+		if (totals[record->route.channels[i]].is_bypassed)
+			return;
+	if (record_loads(tester, record))
+		g_array_append_vals(tester->slow_flows, record, 1);
+	else if (record->is_alone)
+		refute_earlier(tester, &record->route, record->miss.measurement.is_shared);
+}
+
+void link_tester_record(struct link_tester *tester, GArray *routes, const GArray *flows,
 			enum round_kind kind, const uint64_t *before, const uint64_t *after)
 {
-	struct prober *prober = tester->prober;
 	g_autofree struct channel_total *totals = add_up(tester, routes, flows);
 	g_autofree bool *is_two_way = find_two_way(tester, flows);
+	struct routed_round round = { tester, routes, is_two_way };
 
+	g_ptr_array_add(tester->rounds, g_array_ref(routes));
+	count_flows(tester, routes, flows, totals);
 	if (kind == ROUND_PLANNED)
 		learn_two_way_scale(tester, flows, is_two_way);
 	if (before && after)
 		compare_counters(tester, before, after, totals);
-	for (guint i = 0; i < routes->len; i++)
-		if (flow_succeeded(prober, flow_at(flows, i)))
-			record_flow(tester, route_at(routes, i),
-				    measurement_at(prober->probing, flow_at(flows, i)->measurement),
-				    totals, kind, is_two_way[i]);
+	for (guint i = 0; i < routes->len; i++) {
+		if (!flow_succeeded(tester->prober, flow_at(flows, i)))
+			continue;
+
+		struct flow_record record = record_for_flow(&round, flows, i, totals);
+
+		record.is_alone = kind == ROUND_ALONE;
+		record_flow(tester, &record, totals);
+	}
 }
 
-void link_tester_run(struct link_tester *tester, const GArray *routes, enum round_kind kind,
+void link_tester_run(struct link_tester *tester, GArray *routes, enum round_kind kind,
 		     const bool *watched)
 {
-	g_autoptr(GArray) flows = flows_along(routes);
+	g_autoptr(GArray) flows = flows_along(tester->prober->fabric, routes);
+	g_autofree bool *is_two_way = find_two_way(tester, flows);
 	g_autofree uint64_t *before = link_tester_read_bytes(tester, watched);
 
-	round_run(tester->prober, &tester->traffic, flows, kind != ROUND_PLANNED);
+	round_run_until_clear(tester->prober, &tester->traffic, flows, kind != ROUND_PLANNED,
+			      score_round, &(struct routed_round){ tester, routes, is_two_way });
 
 	g_autofree uint64_t *after = link_tester_read_bytes(tester, watched);
 
 	link_tester_record(tester, routes, flows, kind, before, after);
 	diagnose_failures(tester->prober, &tester->traffic, flows);
+}
+
+static bool share_a_channel(const struct flow_route *a, const struct flow_route *b)
+{
+	for (unsigned i = 0; i < a->length; i++)
+		if (route_crosses(b, a->channels[i]))
+			return true;
+	return false;
+}
+
+void link_tester_run_again(struct link_tester *tester, guint record, const bool *watched)
+{
+	const struct flow_record *slow = slow_flow_at(tester, record);
+	g_autoptr(GArray) routes = routes_new();
+
+	for (guint i = 0; i < slow->round->len; i++)
+		if (share_a_channel(route_at(slow->round, i), &slow->route))
+			g_array_append_vals(routes, route_at(slow->round, i), 1);
+	link_tester_run(tester, routes, ROUND_ALONE, watched);
 }
 
 void link_tester_run_survey(struct link_tester *tester, const GPtrArray *plan, const bool *watched)
@@ -319,12 +447,18 @@ void link_tester_run_survey(struct link_tester *tester, const GPtrArray *plan, c
 	compare_counters(tester, before, after, totals);
 }
 
-void link_tester_record_loopback(struct link_tester *tester, uint32_t endpoint, float gbps)
+/* Only a pass clears a host: a lucky figure of a slow one must not leave its cable to blame. */
+void link_tester_record_loopback(struct link_tester *tester, const struct measurement *measurement)
 {
-	for (int receives = 0; receives < 2; receives++) {
-		struct path_part *part = &tester->parts[host_part(tester, endpoint, receives)];
+	struct pass_mark mark =
+		marks_absolute(&tester->marks, measurement->usable_gbps, measurement->tries);
 
-		part->best_gbps = fmaxf(part->best_gbps, gbps);
+	for (int receives = 0; receives < 2; receives++) {
+		struct path_part *part =
+			&tester->parts[host_part(tester, measurement->from, receives)];
+
+		part->loopback_gbps = measurement->figure;
+		part->was_full |= measurement->figure >= mark.limit;
 	}
 }
 
@@ -336,14 +470,14 @@ void link_tester_run_loopbacks(struct link_tester *tester, const GArray *endpoin
 	for (guint i = 0; i < endpoints->len; i++)
 		flows_add(flows, g_array_index(endpoints, uint32_t, i),
 			  g_array_index(endpoints, uint32_t, i), 0);
-	round_run(tester->prober, &tester->traffic, flows, true);
+	round_run_until_clear(tester->prober, &tester->traffic, flows, true, score_by_marks,
+			      &tester->marks);
 	for (guint i = 0; i < flows->len; i++) {
 		const struct flow *flow = flow_at(flows, i);
 
 		if (flow_succeeded(tester->prober, flow))
-			link_tester_record_loopback(
-				tester, flow->from,
-				measurement_at(tester->prober->probing, flow->measurement)->figure);
+			link_tester_record_loopback(tester,
+						    measurement_of_flow(tester->prober, flow));
 	}
 }
 
@@ -354,9 +488,11 @@ unsigned slow_flow_suspects(const struct link_tester *tester, const struct flow_
 	unsigned count = 0;
 
 	for (unsigned i = 0; !record->is_refuted && i < record->part_count; i++) {
-		double best = tester->parts[record->parts[i]].best_gbps, load = record->loads[i];
+		const struct path_part *part = &tester->parts[record->parts[i]];
+		double load = record->loads[i];
 
-		if (are_alike(tester, best, load) && best < load + shortfall)
+		if (!part->was_full && are_alike(tester->prober, part->best_gbps, load) &&
+		    part->best_gbps < load + shortfall)
 			suspects[count++] = record->parts[i];
 	}
 	return count;

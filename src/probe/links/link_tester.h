@@ -7,7 +7,9 @@
  */
 
 #include "probe/links/round_plan.h"
+#include "probe/repeats.h"
 #include "probe/slowness.h"
+#include "route/shape.h"
 
 enum {
 	MAX_PARTS = MAX_ROUTE_LINKS + 2
@@ -20,6 +22,8 @@ struct path_part {
 	double sent_bytes; /* by the flows that should have crossed it */
 	uint16_t flows; /* that crossed it, or would have in a dry run */
 	bool has_passed; /* a fast flow crossed it, or it was full */
+	bool was_full; /* it carried all that it should */
+	float loopback_gbps; /* of a host's part: what it reached with itself, or 0 */
 	bool was_counted; /* its counter was read */
 	bool was_bypassed; /* the counter did not show the traffic */
 };
@@ -27,6 +31,7 @@ struct path_part {
 /* One flow's result, with the parts of its path from sender to receiver. */
 struct flow_record {
 	struct flow_route route;
+	const GArray *round; /* the routes that ran with it */
 	struct miss miss;
 	unsigned part_count;
 	uint32_t parts[MAX_PARTS];
@@ -34,19 +39,24 @@ struct flow_record {
 	bool is_alone;
 	bool is_two_way; /* one of its ends both sent and received in that round */
 	bool is_refuted; /* the same flow was fast alone */
+	bool is_of_switch; /* a slow switch explains it; see switches.h */
+	uint32_t index; /* of its measurement */
 };
 
 struct link_tester {
 	struct prober *prober;
 	struct route_finder *finder;
+	struct shape *shape;
 	struct traffic traffic;
 	struct path_part *parts;
 	uint32_t part_count;
 	GArray *slow_flows; /* of struct flow_record */
-	double scale; /* of every usable rate; below 1 once all flows have proved slow alike */
-	double two_way_scale; /* the same for two-way flows; 0 until a round has shown it */
+	GPtrArray *rounds; /* that they refer to */
+	uint32_t first_measurement;
+	struct pass_marks marks; /* they have no kinds until the planned rounds have run */
+	double two_way_scale; /* of the marks of two-way flows; 0 until a round has shown it */
 	double one_way_share; /* of its usable rate, for the first median flow run alone */
-	unsigned fast_flows;
+
 	/*
 	 * Reads the counters of the ports for which `selected` is true into the snapshot; or NULL.
 	 */
@@ -55,7 +65,8 @@ struct link_tester {
 };
 
 /* The prober and the finder must outlive the result. Free it with link_tester_free(). */
-struct link_tester *link_tester_new(struct prober *prober, struct route_finder *finder);
+struct link_tester *link_tester_new(struct prober *prober, struct route_finder *finder,
+				    struct traffic traffic);
 void link_tester_free(struct link_tester *tester);
 
 enum round_kind {
@@ -69,7 +80,7 @@ enum round_kind {
  * counter of a watched channel does not show the traffic, the flows that should have crossed it are
  * not recorded.
  */
-void link_tester_run(struct link_tester *tester, const GArray *routes, enum round_kind kind,
+void link_tester_run(struct link_tester *tester, GArray *routes, enum round_kind kind,
 		     const bool *watched);
 /*
  * Runs all rounds of a plan. Reading many counters takes long, so those of the `watched` channels
@@ -82,14 +93,15 @@ void link_tester_run_loopbacks(struct link_tester *tester, const GArray *endpoin
  * Records the flows of a round that has run, one for each route. `before` and `after` are from
  * link_tester_read_bytes(), or NULL if no counters were read.
  */
-void link_tester_record(struct link_tester *tester, const GArray *routes, const GArray *flows,
+void link_tester_record(struct link_tester *tester, GArray *routes, const GArray *flows,
 			enum round_kind kind, const uint64_t *before, const uint64_t *after);
 /* Records the rate of a flow from an endpoint to itself. */
-void link_tester_record_loopback(struct link_tester *tester, uint32_t endpoint, float gbps);
-/* Returns the share of its usable rate that a flow is expected to reach. */
-double link_tester_scale(const struct link_tester *tester, bool is_two_way);
-/* Sets that share for all flows, and drops the slow flows that now pass. */
-void link_tester_rescale(struct link_tester *tester, double scale);
+void link_tester_record_loopback(struct link_tester *tester, const struct measurement *measurement);
+/* Judges each kind of host by its median if all of it is slow, and drops the flows that now pass.
+ */
+void link_tester_find_slow_kinds(struct link_tester *tester);
+/* Runs a slow flow again, with only those flows of its round that shared a channel with it. */
+void link_tester_run_again(struct link_tester *tester, guint record, const bool *watched);
 
 /*
  * Reads the counters of the `selected` ports. Returns the bytes that each port has sent, or
@@ -107,8 +119,6 @@ unsigned slow_flow_suspects(const struct link_tester *tester, const struct flow_
  * Returns the Gb/s that a part carried in this flow's round, or 0 if it is not on the flow's path.
  */
 double slow_flow_load(const struct flow_record *record, uint32_t part);
-/* Whether two rates are the same within the noise that the rules allow. */
-bool are_alike(const struct link_tester *tester, double a, double b);
 
 static inline struct flow_record *slow_flow_at(const struct link_tester *tester, guint index)
 {

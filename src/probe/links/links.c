@@ -1,12 +1,11 @@
 #include "probe/links/links.h"
 
 #include "base/error.h"
+#include "probe/all_rails.h"
 #include "probe/failures.h"
-#include "probe/links/adaptive.h"
-#include "probe/links/blame.h"
-#include "probe/links/coverage.h"
+#include "probe/limits.h"
+#include "probe/links/adaptive_plan.h"
 #include "probe/links/endpoints.h"
-#include "probe/links/isolate.h"
 
 enum {
 	SPARE_ROUTES = 2, /* across each channel of a plan, for the flows that follow up on it */
@@ -18,10 +17,7 @@ enum {
 struct link_probe {
 	struct prober prober;
 	const struct link_request *request;
-	struct route_finder *finder;
-	struct link_tester *tester;
-	bool *wanted; /* by channel */
-	GPtrArray *plan, *adaptive_plan;
+	struct link_survey *survey;
 	GPtrArray *burn_plan; /* of arrays of struct flow */
 	guint burn_rounds, burn_endpoints; /* the latter: the endpoints that its plan counts on */
 };
@@ -35,36 +31,25 @@ static struct link_probe *probe_new(const struct probe_request *request,
 	probe->prober.probing->pattern = links->links ? "links" : "all-links";
 	probe->prober.probing->is_of_links = true;
 	probe->request = links;
-	probe->wanted = g_new0(bool, fabric->ports->len + 1);
-	for_each_port(fabric, port)
-		probe->wanted[port] =
-			peer_of(fabric, port) != NONE &&
-			(links->links ? links->links[port]
-				      : node_of(fabric, port)->type != NODE_AGGREGATION &&
-						node_of(fabric, peer_of(fabric, port))->type !=
-							NODE_AGGREGATION);
+	probe->prober.probing->routes = links->read_counters ? ROUTES_LIVE : ROUTES_STORED;
+	probe->prober.probing->routes_time_us = links->read_counters ? 0 : fabric->time_us;
 	return probe;
 }
 
 static void make_plans(struct link_probe *probe)
 {
-	probe->finder = route_finder_new(&probe->prober);
-	probe->tester = link_tester_new(&probe->prober, probe->finder);
-	probe->tester->read_counters = probe->request->read_counters;
-	probe->tester->context = probe->request->context;
-	probe->plan = probe->request->links ? plan_chosen_links(probe->finder, probe->wanted)
-					    : plan_all_links(probe->finder);
-	probe->adaptive_plan = plan_adaptive(probe->tester, probe->wanted);
+	const struct probe_options *options = probe->prober.options;
+	enum traffic_test test = options->tests ? g_bit_nth_lsf(options->tests, -1) : TEST_WRITE_BW;
+	uint32_t bytes = options->sizes->len ? g_array_index(options->sizes, uint32_t, 0) : 0;
+
+	probe->survey = link_survey_new(&probe->prober, probe->request,
+					prober_traffic(&probe->prober, test, bytes));
 }
 
 void link_probe_finish(struct link_probe *probe, struct probe_result *result)
 {
-	g_clear_pointer(&probe->plan, g_ptr_array_unref);
-	g_clear_pointer(&probe->adaptive_plan, g_ptr_array_unref);
 	g_clear_pointer(&probe->burn_plan, g_ptr_array_unref);
-	g_clear_pointer(&probe->tester, link_tester_free);
-	g_clear_pointer(&probe->finder, route_finder_free);
-	g_free(probe->wanted);
+	g_clear_pointer(&probe->survey, link_survey_free);
 	prober_finish(&probe->prober, result);
 	g_free(probe);
 }
@@ -73,15 +58,16 @@ void link_probe_finish(struct link_probe *probe, struct probe_result *result)
 static void choose_with_spares(struct link_probe *probe, const struct flow_route *route,
 			       bool *is_chosen)
 {
-	struct route_finder *finder = probe->finder;
+	struct route_finder *finder = probe->survey->finder;
 	struct flow_route spare;
 
 	is_chosen[route->from] = is_chosen[route->to] = true;
 	for (unsigned hop = 0; hop < route->length; hop++)
 		for (int avoids = 0; avoids < 2; avoids++) {
 			for (unsigned i = 0; i < route->length; i++)
-				route_finder_set_flag(finder, route->channels[i], CHANNEL_AVOIDED,
-						      avoids || probe->wanted[route->channels[i]]);
+				route_finder_set_flag(
+					finder, route->channels[i], CHANNEL_AVOIDED,
+					avoids || probe->survey->wanted[route->channels[i]]);
 			for (int i = 0; i < SPARE_ROUTES &&
 					route_finder_across(finder, route->channels[hop], &spare);
 			     i++)
@@ -94,13 +80,15 @@ static void choose_with_spares(struct link_probe *probe, const struct flow_route
 static void choose_for_plans(struct link_probe *probe, bool *is_chosen)
 {
 	make_plans(probe);
-	for (guint round = 0; round < probe->plan->len; round++)
-		for (guint i = 0; i < ((GArray *)probe->plan->pdata[round])->len; i++)
-			choose_with_spares(probe, route_at(probe->plan->pdata[round], i),
+	for (guint round = 0; round < probe->survey->plan->len; round++)
+		for (guint i = 0; i < ((GArray *)probe->survey->plan->pdata[round])->len; i++)
+			choose_with_spares(probe, route_at(probe->survey->plan->pdata[round], i),
 					   is_chosen);
-	for (guint round = 0; round < probe->adaptive_plan->len; round++)
-		for (guint i = 0; i < ((GArray *)probe->adaptive_plan->pdata[round])->len; i++)
-			is_chosen[flow_at(probe->adaptive_plan->pdata[round], i)->from] = true;
+	for (guint round = 0; round < probe->survey->adaptive_plan->len; round++)
+		for (guint i = 0; i < ((GArray *)probe->survey->adaptive_plan->pdata[round])->len;
+		     i++)
+			is_chosen[flow_at(probe->survey->adaptive_plan->pdata[round], i)->from] =
+				true;
 }
 
 GArray *choose_hosts(const struct probe_request *request, const struct link_request *links,
@@ -146,7 +134,16 @@ struct link_probe *link_probe_start(const struct probe_request *request,
 
 bool link_probe_has_flows(const struct link_probe *probe)
 {
-	return probe->plan->len || probe->adaptive_plan->len;
+	return link_survey_rounds(probe->survey);
+}
+
+void link_probe_announce(const struct link_probe *probe)
+{
+	unsigned rounds = link_survey_rounds(probe->survey) +
+			  (probe->request->links ? 0 : all_rails_rounds(&probe->prober));
+
+	prober_announce(&probe->prober, rounds_seconds(&probe->survey->tester->traffic, rounds),
+			false);
 }
 
 static void report_lost_links(struct prober *prober, const bool *chosen)
@@ -167,23 +164,14 @@ static void report_lost_links(struct prober *prober, const bool *chosen)
 void link_probe_run(struct link_probe *probe)
 {
 	struct prober *prober = &probe->prober;
-	g_autofree uint8_t *statuses = g_new0(uint8_t, prober->fabric->ports->len + 1);
 
 	report_lost_links(prober, probe->request->links);
-	prober_begin(prober, "probing links", probe->plan->len + probe->adaptive_plan->len);
 	if (!probe->request->links)
-		link_tester_run_survey(probe->tester, probe->plan, probe->wanted);
-	for (guint round = 0; probe->request->links && round < probe->plan->len; round++)
-		link_tester_run(probe->tester, probe->plan->pdata[round], ROUND_PLANNED,
-				probe->request->links);
-	compare_parallel_links(probe->tester, probe->adaptive_plan, probe->wanted, statuses);
-	prober_begin(prober, "narrowing down", 0);
-	if (!prober->probing->is_plan)
-		isolate_causes(probe->tester, probe->wanted);
-	report_causes(probe->tester, statuses);
-	/* Some links go untested in any survey, but one that tests none must not pass. */
-	report_coverage(probe->tester, probe->wanted, statuses,
-			probe->request->links || !link_probe_has_flows(probe));
+		report_odd_limits(prober);
+	link_survey_run(probe->survey);
+	if (!probe->request->links)
+		test_all_rails(prober, &probe->survey->tester->traffic);
+	report_slow_hosts(prober);
 }
 
 static bool has_static_trunk(const struct route_finder *finder)
@@ -205,21 +193,22 @@ static void plan_burn(struct link_probe *probe)
 		return;
 	probe->burn_endpoints = testable;
 	g_clear_pointer(&probe->burn_plan, g_ptr_array_unref);
-	probe->burn_plan = plan_adaptive(probe->tester, probe->wanted);
-	if (probe->burn_plan->len && !has_static_trunk(probe->finder))
+	probe->burn_plan = plan_adaptive(probe->survey->tester, probe->survey->wanted);
+	if (probe->burn_plan->len && !has_static_trunk(probe->survey->finder))
 		return;
 
-	g_autoptr(GPtrArray) routed = plan_burn_in(probe->finder);
+	g_autoptr(GPtrArray) routed = plan_burn_in(probe->survey->finder);
 
 	for (guint i = 0; i < routed->len; i++)
-		g_ptr_array_add(probe->burn_plan, flows_along(routed->pdata[i]));
+		g_ptr_array_add(probe->burn_plan,
+				flows_along(probe->prober.fabric, routed->pdata[i]));
 }
 
 void link_probe_burn(struct link_probe *probe, int64_t until_us, const char *activity)
 {
 	struct prober *prober = &probe->prober;
 	struct probing *probing = prober->probing;
-	struct traffic traffic = probe->tester->traffic;
+	struct traffic traffic = probe->survey->tester->traffic;
 	guint measurements = probing->measurements->len, rounds = probing->rounds;
 	bool has_flows = true;
 

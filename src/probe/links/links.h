@@ -2,16 +2,7 @@
 
 /* A probe of a fabric's links, along the routes in its forwarding tables. */
 
-#include "probe/probe.h"
-
-struct link_request {
-	const bool *links; /* by port, true at both ends; NULL for every link */
-	/*
-	 * Reads the counters of the ports for which `selected` is true into the snapshot; or NULL.
-	 */
-	bool (*read_counters)(void *context, const bool *selected);
-	void *context;
-};
+#include "probe/links/survey.h"
 
 /*
  * Returns the hosts that a probe of these links would use, by their names in the snapshot, as an
@@ -31,6 +22,8 @@ struct link_probe *link_probe_start(const struct probe_request *request,
 				    GError **error);
 /* Whether any two of its hosts have a route to test. */
 bool link_probe_has_flows(const struct link_probe *probe);
+/* Says how long link_probe_run() will take. */
+void link_probe_announce(const struct link_probe *probe);
 /* Tests the links, and finds what is to blame. */
 void link_probe_run(struct link_probe *probe);
 /* Keeps the links as busy as it can until about this monotonic time, and keeps no figures. */

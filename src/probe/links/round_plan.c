@@ -1,7 +1,15 @@
 #include "probe/links/round_plan.h"
 
+#include "base/each.h"
 #include "probe/marks.h"
 #include "route/shape.h"
+
+enum {
+	MOST_FLOWS_IN_A_LOAD = 16
+};
+
+/* A channel with less left than this would only hold another flow back. */
+#define SHARE_THAT_IS_ROOM 0.2
 
 struct neighbours {
 	uint32_t from, to;
@@ -12,15 +20,16 @@ GArray *routes_new(void)
 	return g_array_new(false, false, sizeof(struct flow_route));
 }
 
-GArray *flows_along(const GArray *routes)
+GArray *flows_along(const struct fabric *fabric, const GArray *routes)
 {
 	GArray *flows = flows_new();
 
 	for (guint i = 0; i < routes->len; i++) {
 		const struct flow_route *route = route_at(routes, i);
+		struct flow *flow = flows_add(flows, route->from, route->to, route->length);
 
-		flows_add(flows, route->from, route->to, route->length)->path_bits =
-			route->path_bits;
+		flow->path_bits = route->path_bits;
+		flow->ceiling_gbps = route_ceiling_gbps(fabric, route);
 	}
 	return flows;
 }
@@ -30,9 +39,19 @@ static GPtrArray *plan_new_rounds(void)
 	return g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 }
 
-double channel_usable_gbps(const struct fabric *fabric, uint32_t channel, unsigned mtu)
+double channel_target_gbps(const struct route_finder *finder, uint32_t channel, unsigned mtu)
 {
-	return link_usable_gbps(rate_gbps(link_rate(fabric, channel)), mtu);
+	const struct prober *prober = finder->prober;
+	uint32_t endpoint = finder->endpoint_of_port[on_switch(finder->fabric, channel)
+							     ? peer_of(finder->fabric, channel)
+							     : channel];
+	double gbps = channel_usable_gbps(finder->fabric, channel, mtu);
+
+	if (endpoint == NONE)
+		return gbps;
+	return fmin(gbps,
+		    prober->options->expect_gbps
+			    ?: endpoint_usable_gbps(endpoint_at(prober->probing, endpoint), mtu));
 }
 
 static void add_route(struct route_finder *finder, const struct flow_route *route, GArray *round)
@@ -41,31 +60,77 @@ static void add_route(struct route_finder *finder, const struct flow_route *rout
 	g_array_append_vals(round, route, 1);
 }
 
-static double route_usable_gbps(const struct route_finder *finder, const struct flow_route *route)
+/* The routes that fill one channel: those of `round` from `first` on. */
+struct channel_load {
+	struct route_finder *finder;
+	GArray *round;
+	guint first;
+	double gbps[MOST_FLOWS_IN_A_LOAD]; /* what each should get */
+};
+
+/* Returns the rate that the load leaves of a channel. */
+static double room_in(const struct channel_load *load, uint32_t channel)
 {
-	struct measurement like = { .from = route->from, .to = route->to };
-	double gbps = usable_gbps(finder->prober, &like);
+	double room = channel_target_gbps(load->finder, channel, 0);
+
+	for (guint i = load->first; i < load->round->len; i++)
+		if (route_crosses(route_at(load->round, i), channel))
+			room -= load->gbps[i - load->first];
+	return room;
+}
+
+static void add_to_load(struct channel_load *load, const struct flow_route *route)
+{
+	double gbps = INFINITY;
 
 	for (unsigned i = 0; i < route->length; i++)
-		gbps = fmin(gbps, channel_usable_gbps(finder->fabric, route->channels[i], 0));
-	return gbps;
+		gbps = fmin(gbps, room_in(load, route->channels[i]));
+	load->gbps[load->round->len - load->first] = gbps;
+	add_route(load->finder, route, load->round);
+	for (unsigned i = 0; i < route->length; i++)
+		route_finder_set_flag(
+			load->finder, route->channels[i], CHANNEL_RESERVED,
+			room_in(load, route->channels[i]) <=
+				SHARE_THAT_IS_ROOM *
+					channel_target_gbps(load->finder, route->channels[i], 0));
+}
+
+static double pass_share(const struct route_finder *finder)
+{
+	return finder->prober->rules->pass_percent / 100;
+}
+
+static struct channel_load load_channel(struct route_finder *finder, uint32_t channel,
+					GArray *round)
+{
+	struct channel_load load = { finder, round, round->len, { 0 } };
+	double slack = channel_target_gbps(finder, channel, 0) * (1 - pass_share(finder)) / 2;
+	struct flow_route route;
+
+	while (round->len - load.first < MOST_FLOWS_IN_A_LOAD &&
+	       (round->len == load.first || room_in(&load, channel) > slack) &&
+	       route_finder_across(finder, channel, &route))
+		add_to_load(&load, &route);
+	for (guint i = load.first; i < round->len; i++)
+		route_finder_reserve(finder, route_at(round, i));
+	return load;
+}
+
+static double gbps_in(const struct channel_load *load, uint32_t channel)
+{
+	return channel_target_gbps(load->finder, channel, 0) - room_in(load, channel);
+}
+
+static void withdraw(struct channel_load *load)
+{
+	for (guint i = load->first; i < load->round->len; i++)
+		route_finder_release(load->finder, route_at(load->round, i));
+	g_array_set_size(load->round, load->first);
 }
 
 bool plan_load(struct route_finder *finder, uint32_t channel, GArray *round)
 {
-	double missing = channel_usable_gbps(finder->fabric, channel, 0);
-	double slack = missing * (1 - finder->prober->rules->pass_percent / 100);
-	guint before = round->len;
-	struct flow_route route;
-
-	while ((round->len == before || missing > slack) &&
-	       route_finder_across(finder, channel, &route)) {
-		add_route(finder, &route, round);
-		missing -= route_usable_gbps(finder, &route) ?: missing;
-		if (!link_joins_switches(finder->fabric, channel))
-			break;
-	}
-	return round->len > before;
+	return load_channel(finder, channel, round).first < round->len;
 }
 
 /* Each endpoint and the one on its leaf's next port, since a split cable feeds adjacent ports. */
@@ -154,11 +219,84 @@ static GPtrArray *cover(struct route_finder *finder, GArray *neighbours)
 	}
 }
 
+/* By channel: the most that the rounds so far load it with, and the most that any could. */
+struct fill {
+	float planned_gbps, possible_gbps;
+};
+
+static void note_load(struct fill *fills, const struct channel_load *load)
+{
+	for (guint i = load->first; i < load->round->len; i++)
+		for (unsigned hop = 0; hop < route_at(load->round, i)->length; hop++) {
+			uint32_t channel = route_at(load->round, i)->channels[hop];
+
+			fills[channel].planned_gbps =
+				fmaxf(fills[channel].planned_gbps, (float)gbps_in(load, channel));
+		}
+}
+
+static struct fill *survey_fills(struct route_finder *finder, const GPtrArray *plan)
+{
+	struct fill *fills = g_new0(struct fill, finder->fabric->ports->len + 1);
+	g_autoptr(GArray) trial = routes_new();
+
+	for_each_item(GArray, plan, round)
+		for (guint i = 0; i < round->len; i++) {
+			struct channel_load load = { finder, trial, 0, { 0 } };
+
+			add_to_load(&load, route_at(round, i));
+			note_load(fills, &load);
+			withdraw(&load);
+		}
+	for_each_port(finder->fabric, channel) {
+		if (!finder->is_routed[channel] ||
+		    fills[channel].planned_gbps >=
+			    pass_share(finder) * channel_target_gbps(finder, channel, 0))
+			continue;
+
+		struct channel_load load = load_channel(finder, channel, trial);
+
+		fills[channel].possible_gbps = (float)gbps_in(&load, channel);
+		withdraw(&load);
+	}
+	return fills;
+}
+
+/* A load that other flows keep from its full size waits, unless it is the first of its round. */
+static void add_fill(struct route_finder *finder, uint32_t channel, struct fill *fills,
+		     GArray *round)
+{
+	double wanted = pass_share(finder) * fills[channel].possible_gbps;
+
+	if (fills[channel].planned_gbps >= wanted ||
+	    finder->channel_flags[channel] & CHANNEL_RESERVED)
+		return;
+
+	struct channel_load load = load_channel(finder, channel, round);
+
+	if (load.first && gbps_in(&load, channel) < wanted) {
+		withdraw(&load);
+		return;
+	}
+	note_load(fills, &load);
+	fills[channel].possible_gbps = 0;
+}
+
 GPtrArray *plan_all_links(struct route_finder *finder)
 {
 	g_autoptr(GArray) neighbours = list_neighbours(finder);
+	GPtrArray *plan = cover(finder, neighbours);
+	g_autofree struct fill *fills = survey_fills(finder, plan);
 
-	return cover(finder, neighbours);
+	for (;; route_finder_next_round(finder)) {
+		g_autoptr(GArray) round = routes_new();
+
+		for_each_port(finder->fabric, channel)
+			add_fill(finder, channel, fills, round);
+		if (!round->len)
+			return plan;
+		g_ptr_array_add(plan, g_steal_pointer(&round));
+	}
 }
 
 GPtrArray *plan_burn_in(struct route_finder *finder)

@@ -16,19 +16,20 @@ static inline struct flow_route *route_at(const GArray *routes, guint index)
 }
 
 /* Returns an array with a struct flow for each route. */
-GArray *flows_along(const GArray *routes);
+GArray *flows_along(const struct fabric *fabric, const GArray *routes);
 
-/* Returns a channel's rate less the overhead of packets, or 0 if its rate is unknown. */
-double channel_usable_gbps(const struct fabric *fabric, uint32_t channel, unsigned mtu);
+/* Returns the rate that fills a channel. On a host's own link, that is the host's usable rate. */
+double channel_target_gbps(const struct route_finder *finder, uint32_t channel, unsigned mtu);
 /*
  * Adds routes across a channel to `round`, and reserves them, until their flows could fill the
- * channel. Returns false if it found none.
+ * channel. They share other channels only where those have room. Returns false if it found none.
  */
 bool plan_load(struct route_finder *finder, uint32_t channel, GArray *round);
 
 /*
  * Plans a flow across every routed channel, and from every host to its neighbour on the leaf. No
- * two flows of a round share a channel.
+ * two flows of these rounds share a channel. Further rounds fill the channels that are faster than
+ * those flows.
  */
 GPtrArray *plan_all_links(struct route_finder *finder);
 /* Plans flows across every routed channel, with as many in each round as fit. */

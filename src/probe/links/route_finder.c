@@ -71,10 +71,11 @@ static void survey(struct route_finder *finder)
 	g_autofree unsigned *endpoint_counts = g_new0(unsigned, finder->switches + 1);
 
 	for_each_endpoint(probing, endpoint)
-		endpoint_counts[leaf_of_endpoint(finder, endpoint)]++;
+		if (endpoint_state_at(finder->prober, endpoint)->is_cabled)
+			endpoint_counts[leaf_of(finder->prober, endpoint)]++;
 	for (unsigned lid = 1; lid < finder->lids; lid++) {
 		uint32_t to = finder->endpoint_of_lid[lid];
-		uint32_t home = to == NONE ? NONE : leaf_of_endpoint(finder, to);
+		uint32_t home = to == NONE ? NONE : leaf_of(finder->prober, to);
 
 		for (uint32_t leaf = 0; to != NONE && leaf < finder->switches; leaf++)
 			if (endpoint_counts[leaf] > (leaf == home))
@@ -83,7 +84,8 @@ static void survey(struct route_finder *finder)
 	for_each_endpoint(probing, endpoint) {
 		uint32_t port = port_of_endpoint(finder, endpoint);
 
-		finder->is_routed[port] = finder->is_routed[peer_of(finder->fabric, port)];
+		if (endpoint_state_at(finder->prober, endpoint)->is_cabled)
+			finder->is_routed[port] = finder->is_routed[peer_of(finder->fabric, port)];
 	}
 }
 
@@ -95,7 +97,7 @@ static uint32_t *filled_with_none(size_t count)
 struct route_finder *route_finder_new(const struct prober *prober)
 {
 	const struct fabric *fabric = prober->fabric;
-	g_autoptr(GHashTable) first_of_host = g_hash_table_new(g_str_hash, g_str_equal);
+
 	struct route_finder finder = {
 		.prober = prober,
 		.fabric = fabric,
@@ -103,8 +105,7 @@ struct route_finder *route_finder_new(const struct prober *prober)
 		.is_routed = g_new0(bool, fabric->ports->len),
 		.channel_flags = g_new0(uint8_t, fabric->ports->len),
 		.endpoint_of_lid = filled_with_none(MAX_UNICAST_LID + 1),
-		.host_of_endpoint = filled_with_none(prober->endpoint_states->len),
-		.host_is_busy = g_new0(bool, SIDES * prober->endpoint_states->len + 1)
+		.busy_rails = g_new0(uint32_t, SIDES * prober->endpoint_states->len + 1)
 	};
 
 	/* A finished snapshot has its switches first. */
@@ -112,14 +113,12 @@ struct route_finder *route_finder_new(const struct prober *prober)
 		if (node_at(fabric, node)->type == NODE_SWITCH)
 			finder.switches = node + 1;
 	for_each_endpoint(prober->probing, endpoint) {
-		char *host = (char *)endpoint_at(prober->probing, endpoint)->host;
+		if (!endpoint_state_at(prober, endpoint)->is_cabled)
+			continue;
+
 		unsigned first = lid_of_endpoint(&finder, endpoint);
 		unsigned end = MIN(first + lid_count(&finder, endpoint), MAX_UNICAST_LID + 1);
 
-		if (!g_hash_table_contains(first_of_host, host))
-			g_hash_table_insert(first_of_host, host, GUINT_TO_POINTER(endpoint));
-		finder.host_of_endpoint[endpoint] =
-			GPOINTER_TO_UINT(g_hash_table_lookup(first_of_host, host));
 		finder.endpoint_of_port[port_of_endpoint(&finder, endpoint)] = endpoint;
 		for (unsigned lid = first; lid < end; lid++)
 			finder.endpoint_of_lid[lid] = endpoint;
@@ -136,8 +135,7 @@ void route_finder_free(struct route_finder *finder)
 	g_free(finder->is_routed);
 	g_free(finder->channel_flags);
 	g_free(finder->endpoint_of_lid);
-	g_free(finder->host_of_endpoint);
-	g_free(finder->host_is_busy);
+	g_free(finder->busy_rails);
 	g_free(finder->reach_bits);
 	g_free(finder);
 }
@@ -155,11 +153,22 @@ static bool is_free(const struct route_finder *finder, uint32_t channel)
 	return !(finder->channel_flags[channel] & (CHANNEL_RESERVED | CHANNEL_AVOIDED));
 }
 
+static uint32_t *busy_rail_of(const struct route_finder *finder, uint32_t endpoint,
+			      enum host_side side)
+{
+	return &finder->busy_rails[SIDES * endpoint_state_at(finder->prober, endpoint)->host +
+				   side];
+}
+
+/* One that is in use may take another flow, unless its channel is reserved. */
 static bool is_available(const struct route_finder *finder, uint32_t endpoint, enum host_side side)
 {
-	return endpoint != NONE && is_testable(finder->prober, endpoint) &&
-	       (finder->hosts_are_shared ||
-		!finder->host_is_busy[SIDES * finder->host_of_endpoint[endpoint] + side]);
+	if (endpoint == NONE || !is_testable(finder->prober, endpoint))
+		return false;
+
+	uint32_t busy = *busy_rail_of(finder, endpoint, side);
+
+	return finder->hosts_are_shared || !busy || busy == endpoint + 1;
 }
 
 /* Acknowledgements need the way back. */
@@ -169,7 +178,7 @@ static bool can_send(const struct route_finder *finder, uint32_t from,
 	return from != route->to && is_available(finder, from, SENDING) &&
 	       route->path_bits < lid_count(finder, from) &&
 	       reaches(finder, lid_of_endpoint(finder, from) + route->path_bits,
-		       leaf_of_endpoint(finder, route->to)) &&
+		       leaf_of(finder->prober, route->to)) &&
 	       !g_hash_table_contains(finder->prober->broken_pairs, pair_key(from, route->to));
 }
 
@@ -317,17 +326,29 @@ bool route_finder_within_leaf(const struct route_finder *finder, uint32_t from, 
 	       find_for_lid(finder, channel, lid_of_endpoint(finder, to), route);
 }
 
-void route_finder_reserve(struct route_finder *finder, const struct flow_route *route)
+static void set_reserved(struct route_finder *finder, const struct flow_route *route,
+			 bool is_reserved)
 {
 	for (unsigned i = 0; i < route->length; i++)
-		finder->channel_flags[route->channels[i]] |= CHANNEL_RESERVED;
-	finder->host_is_busy[SIDES * finder->host_of_endpoint[route->from] + SENDING] = true;
-	finder->host_is_busy[SIDES * finder->host_of_endpoint[route->to] + RECEIVING] = true;
+		route_finder_set_flag(finder, route->channels[i], CHANNEL_RESERVED, is_reserved);
+	*busy_rail_of(finder, route->from, SENDING) = is_reserved ? route->from + 1 : 0;
+	*busy_rail_of(finder, route->to, RECEIVING) = is_reserved ? route->to + 1 : 0;
+}
+
+void route_finder_reserve(struct route_finder *finder, const struct flow_route *route)
+{
+	set_reserved(finder, route, true);
+}
+
+void route_finder_release(struct route_finder *finder, const struct flow_route *route)
+{
+	set_reserved(finder, route, false);
 }
 
 void route_finder_next_round(struct route_finder *finder)
 {
 	for_each_port(finder->fabric, channel)
 		finder->channel_flags[channel] &= ~CHANNEL_RESERVED;
-	memset(finder->host_is_busy, 0, SIDES * finder->prober->endpoint_states->len);
+	memset(finder->busy_rails, 0,
+	       SIDES * finder->prober->endpoint_states->len * sizeof(uint32_t));
 }

@@ -1,22 +1,8 @@
 #pragma once
 
-/*
- * Finds pairs of endpoints whose route crosses a given channel. A channel is one direction of a
- * link, and is identified by the port that sends into it.
- */
+/* Finds pairs of endpoints whose route crosses a given channel. */
 
-#include "probe/prober.h"
-
-enum {
-	MAX_ROUTE_LINKS = 24
-};
-
-/* Two endpoints, and the channels from one to the other in order. */
-struct flow_route {
-	uint32_t from, to;
-	uint8_t path_bits, length;
-	uint32_t channels[MAX_ROUTE_LINKS];
-};
+#include "probe/paths.h"
 
 enum channel_flag {
 	CHANNEL_RESERVED = 1 << 0, /* by a flow of this round */
@@ -36,14 +22,14 @@ struct route_finder {
 	 */
 	bool hosts_are_shared;
 	/* Private: */
-	uint32_t *endpoint_of_lid, *host_of_endpoint;
-	bool *host_is_busy;
+	uint32_t *endpoint_of_lid;
+	uint32_t *busy_rails; /* by host and side: the endpoint that is in use, plus 1 */
 	uint8_t *reach_bits; /* a bit for each LID and switch: traffic passes there, and arrives */
 	unsigned switches, lids, searches;
 };
 
 /*
- * Follows the forwarding tables between the prober's endpoints, which must all be cabled to
+ * Follows the forwarding tables between those of the prober's endpoints that are cabled to
  * switches. Routes that a switch forwards adaptively to another are left out. Free the result with
  * route_finder_free().
  */
@@ -60,6 +46,8 @@ bool route_finder_within_leaf(const struct route_finder *finder, uint32_t from, 
 			      struct flow_route *route);
 /* Keeps later routes of this round off the route's channels and hosts. */
 void route_finder_reserve(struct route_finder *finder, const struct flow_route *route);
+/* Undoes that. It frees the channels and hosts also if another route had reserved them. */
+void route_finder_release(struct route_finder *finder, const struct flow_route *route);
 /* Releases all reservations. */
 void route_finder_next_round(struct route_finder *finder);
 
@@ -73,10 +61,4 @@ static inline void route_finder_set_flag(struct route_finder *finder, uint32_t c
 static inline uint32_t port_of_endpoint(const struct route_finder *finder, uint32_t endpoint)
 {
 	return endpoint_at(finder->prober->probing, endpoint)->port;
-}
-
-static inline uint32_t leaf_of_endpoint(const struct route_finder *finder, uint32_t endpoint)
-{
-	return port_at(finder->fabric, peer_of(finder->fabric, port_of_endpoint(finder, endpoint)))
-		->node;
 }

@@ -40,14 +40,15 @@ static const struct measurement *worst_of(const struct prober *prober,
 	for (uint32_t index = fast->first; index < fast->end; index++) {
 		struct measurement *measurement = measurement_at(prober->probing, index);
 
-		if (has_figure(measurement))
+		if (has_figure(measurement) && !measurement->is_shared)
 			g_hash_table_insert(peers, flow_key(measurement), measurement);
 	}
 	for (uint32_t index = slow->first; index < slow->end; index++) {
 		const struct measurement *measurement = measurement_at(prober->probing, index);
 		const struct measurement *peer = g_hash_table_lookup(peers, flow_key(measurement));
 
-		if (peer && has_figure(measurement) && excess(measurement, peer) > highest) {
+		if (peer && has_figure(measurement) && !measurement->is_shared &&
+		    excess(measurement, peer) > highest) {
 			highest = excess(measurement, peer);
 			worst = measurement;
 		}
@@ -79,7 +80,7 @@ static bool find_cliff(struct prober *prober, const struct test_series *slow,
 	if (!worst)
 		return false;
 
-	struct flow flow = { .from = worst->from, .to = worst->to, .hops = worst->hops };
+	struct flow flow = flow_between(prober, worst->from, worst->to);
 
 	for (int i = 0; i < CONFIRMATIONS; i++) {
 		if (!prober_may_retest(prober))

@@ -1,34 +1,26 @@
-/* A probe of endpoints with each other, rail by rail. */
+/* A probe of hosts: rail by rail, along the links between them, and with all rails at once. */
 #include "probe/pairs/pairs.h"
 
 #include "base/error.h"
-#include "probe/failures.h"
+#include "probe/all_rails.h"
+#include "probe/limits.h"
+#include "probe/pairs/leaves.h"
+#include "probe/pairs/partners.h"
 #include "probe/pairs/rails.h"
 #include "probe/pairs/series.h"
+#include "probe/pairs/snapshot.h"
+#include "probe/pairs/subnets.h"
 
 enum {
 	DEFAULT_TESTS = 1U << TEST_WRITE_BW | 1U << TEST_WRITE_LAT,
 };
-
-static uint32_t member_at(const GArray *members, guint index)
-{
-	return g_array_index(members, uint32_t, index);
-}
-
-unsigned hops_between(const struct prober *prober, struct distances *distances, uint32_t a,
-		      uint32_t b)
-{
-	return distance_between(
-		distances, port_at(prober->fabric, endpoint_at(prober->probing, a)->port)->guid,
-		port_at(prober->fabric, endpoint_at(prober->probing, b)->port)->guid);
-}
 
 static GPtrArray *list_rails(const struct probing *probing)
 {
 	GPtrArray *rails = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 
 	while (rails->len < probing->rails)
-		g_ptr_array_add(rails, g_array_new(false, false, sizeof(uint32_t)));
+		g_ptr_array_add(rails, members_new());
 	for_each_endpoint(probing, endpoint)
 		g_array_append_val(rails->pdata[endpoint_at(probing, endpoint)->rail], endpoint);
 	return rails;
@@ -59,53 +51,6 @@ static void report_if_alone(struct prober *prober, const GPtrArray *rails, const
 	finding_set_action(finding, "name another host, or name the devices: HOST/DEVICE");
 }
 
-static double limit_of(const struct prober *prober, const GArray *members, guint index)
-{
-	return endpoint_usable_gbps(endpoint_at(prober->probing, member_at(members, index)), 0);
-}
-
-/* Such an endpoint would pass, as it is judged by its own rate. */
-static void report_odd_limits(struct prober *prober, const GArray *members)
-{
-	double highest = 0, share = prober->rules->median_percent / 100;
-	unsigned odd = 0;
-
-	for (guint i = 0; i < members->len; i++)
-		highest = fmax(highest, limit_of(prober, members, i));
-	for (guint i = 0; i < members->len; i++)
-		odd += limit_of(prober, members, i) < share * highest;
-	if (prober->options->expect_gbps > 0)
-		return;
-
-	bool may_be_design =
-		members->len < FEWEST_TO_COMPARE || odd > MAX(1, members->len / ODD_ONE_IN);
-
-	for (guint i = 0; i < members->len; i++) {
-		const struct endpoint *endpoint =
-			endpoint_at(prober->probing, member_at(members, i));
-		double limit = limit_of(prober, members, i);
-
-		if (!(limit > 0) || limit >= share * highest)
-			continue;
-
-		struct finding *finding = finding_add(
-			prober->findings, CHECK_SLOW_HOST,
-			may_be_design ? SEVERITY_INFO : SEVERITY_WARNING,
-			"its %s allows only %s Gb/s, while %s other%s on its rail can reach %s",
-			limit < link_usable_gbps(endpoint->link_gbps, 0) ? "PCIe path" : "link",
-			figure_label(limit).text, count_label(members->len - odd).text,
-			plural_s(members->len - odd), figure_label(highest).text);
-
-		finding_add_end(finding, endpoint->port);
-		finding_add_text(finding, "direction", "both");
-		if (may_be_design)
-			finding_set_action(finding,
-					   "if all should be alike, give their rate with --expect");
-		finding_set_plural(finding, "have a link or PCIe path that allows only %s Gb/s",
-				   figure_label(limit).text);
-	}
-}
-
 static GArray *list_series(const struct prober *prober, const GPtrArray *rails)
 {
 	const GArray *sizes = prober->options->sizes;
@@ -127,70 +72,166 @@ static GArray *list_series(const struct prober *prober, const GPtrArray *rails)
 	return all;
 }
 
-/* One way at a time, so that a slow direction shows. */
-static unsigned directions_of(const struct test_series *series)
+struct host_probe {
+	struct prober *prober;
+	GPtrArray *rails;
+	GArray *series;
+	/* The first test of bandwidth, at its largest size, if that can fill a link; else no bytes.
+	 */
+	struct traffic main;
+	struct link_survey *survey; /* NULL unless links are tested */
+};
+
+static struct test_series *series_at(const struct host_probe *probe, guint index)
 {
-	return is_latency_test(series->traffic.test) || series->traffic.both_ways ? 1 : 2;
+	return &g_array_index(probe->series, struct test_series, index);
 }
 
-static void run_series(struct prober *prober, struct distances *distances, enum pattern pattern,
-		       struct test_series *series)
+static struct traffic main_traffic(const struct host_probe *probe)
 {
-	const GArray *members = series->members;
-	unsigned directions = directions_of(series);
+	struct traffic main = { 0 };
 
-	series->first = prober->probing->measurements->len;
-	for (unsigned step = 0; step < directions * pattern_rounds(pattern, members->len); step++) {
-		g_autoptr(GArray) pairs = pattern_pairs(pattern, members->len, step / directions);
-		g_autoptr(GArray) flows = flows_new();
+	for (guint i = 0; i < probe->series->len; i++) {
+		const struct traffic *traffic = &series_at(probe, i)->traffic;
 
-		for (guint i = 0; i < pairs->len; i++) {
-			struct pair pair = g_array_index(pairs, struct pair, i);
-			uint32_t from = member_at(members, step % directions ? pair.b : pair.a);
-			uint32_t to = member_at(members, step % directions ? pair.a : pair.b);
-
-			flows_add(flows, from, to, hops_between(prober, distances, from, to));
-		}
-		round_run(prober, &series->traffic, flows, false);
-		diagnose_failures(prober, &series->traffic, flows);
+		if (!is_latency_test(traffic->test) && traffic->bytes > main.bytes &&
+		    traffic->bytes >= probe->prober->rules->pass_from_bytes)
+			main = *traffic;
 	}
-	series->end = prober->probing->measurements->len;
+	main.both_ways = false;
+	return main;
 }
 
-static void run_all(struct prober *prober, const GPtrArray *topologies)
+static bool all_are_cabled(const struct prober *prober, const GArray *members)
 {
-	g_autoptr(Distances) distances = distances_new(topologies);
+	for (guint i = 0; i < members->len; i++)
+		if (!endpoint_state_at(prober, member_at(members, i))->is_cabled)
+			return false;
+	return true;
+}
+
+/* A survey covers the hosts as well as the links, so a cover with the same test would repeat it. */
+static void drop_surveyed_series(struct host_probe *probe)
+{
+	for (guint i = probe->series->len; i--;) {
+		const struct test_series *series = series_at(probe, i);
+
+		if (series->traffic.test == probe->main.test &&
+		    series->traffic.bytes == probe->main.bytes &&
+		    probe->prober->options->sizes->len <= 1 &&
+		    pattern_for(probe->prober, series->members->len) == PATTERN_DEFAULT &&
+		    all_are_cabled(probe->prober, series->members))
+			g_array_remove_index(probe->series, i);
+	}
+}
+
+static void announce(const struct host_probe *probe, unsigned *pair_rounds)
+{
+	const struct prober *prober = probe->prober;
+	struct traffic learning = leaf_traffic(prober);
+	double seconds = 0;
+
+	for (guint i = 0; i < probe->series->len; i++) {
+		unsigned rounds = series_rounds(prober, series_at(probe, i));
+
+		*pair_rounds += rounds;
+		seconds += rounds_seconds(&series_at(probe, i)->traffic, rounds);
+	}
+	for_each_item(GArray, probe->rails, members)
+		seconds += rounds_seconds(&learning, leaf_rounds(prober, members));
+	if (probe->main.bytes)
+		seconds += rounds_seconds(
+			&probe->main,
+			all_rails_rounds(prober) +
+				(probe->survey ? link_survey_rounds(probe->survey) : 0));
+	prober_announce(prober, seconds,
+			prober->probing->routes == ROUTES_UNKNOWN ||
+				prober->probing->unrouted_endpoints);
+}
+
+static void run_all_series(struct host_probe *probe, unsigned rounds)
+{
+	struct prober *prober = probe->prober;
+	guint widest = G_MAXUINT;
+
+	prober_begin(prober, "finding the leaves", 0);
+	for_each_item(GArray, probe->rails, members)
+		if (!prober->probing->is_plan)
+			learn_leaves(prober, members);
+	prober_begin(prober, "probing", rounds);
+	for (guint i = 0; i < probe->series->len; i++) {
+		if (i && series_at(probe, i)->members != series_at(probe, i - 1)->members)
+			widest = G_MAXUINT;
+		run_series(prober, series_at(probe, i), &widest);
+	}
+}
+
+static bool main_test_is_slow(const struct host_probe *probe)
+{
+	const struct prober *prober = probe->prober;
+
+	for_each_measurement(prober->probing, index) {
+		const struct measurement *measurement = measurement_at(prober->probing, index);
+		double share = prober->rules->pass_percent / 100 *
+			       (1 - noise_margin(&prober->noise, measurement->tries));
+
+		if (has_figure(measurement) && !measurement->is_shared &&
+		    measurement->bytes == probe->main.bytes &&
+		    measurement->figure < share * measurement->usable_gbps)
+			return true;
+	}
+	return false;
+}
+
+static void name_pattern(const struct host_probe *probe)
+{
+	guint most = 0;
+
+	for_each_item(GArray, probe->rails, members) {
+		most = MAX(most, members->len);
+		report_if_alone(probe->prober, probe->rails, members);
+	}
+	probe->prober->probing->pattern = pattern_names[pattern_for(probe->prober, most)];
+}
+
+/* Where the user has chosen the pairs, links are tested only to trace what is slow. */
+static void run_probe(struct prober *prober, const struct link_request *links)
+{
 	g_autoptr(GPtrArray) rails = list_rails(prober->probing);
-	g_autoptr(GArray) all = list_series(prober, rails);
-	enum pattern pattern = prober->options->pattern;
+	g_autoptr(GArray) series = list_series(prober, rails);
+	struct host_probe probe = { prober, rails, series, { 0 }, NULL };
 	unsigned rounds = 0;
 
-	if (pattern == PATTERN_DEFAULT)
-		pattern = prober->endpoint_states->len <= MOST_ENDPOINTS_FOR_ALL_PAIRS
-				  ? PATTERN_ALL
-				  : PATTERN_QUICK;
-	prober->probing->pattern = pattern_names[pattern];
-	for (guint rail = 0; rail < rails->len; rail++) {
-		report_if_alone(prober, rails, rails->pdata[rail]);
-		report_odd_limits(prober, rails->pdata[rail]);
-	}
-	for (guint i = 0; i < all->len; i++) {
-		const struct test_series *series = &g_array_index(all, struct test_series, i);
+	probe.main = main_traffic(&probe);
 
-		rounds += directions_of(series) * pattern_rounds(pattern, series->members->len);
+	bool can_survey = probe.main.bytes && prober->probing->routes != ROUTES_UNKNOWN;
+
+	name_pattern(&probe);
+	report_odd_limits(prober);
+	if (can_survey && prober->options->pattern == PATTERN_DEFAULT &&
+	    !prober->options->traffic.both_ways) {
+		probe.survey = link_survey_new(prober, links, probe.main);
+		drop_surveyed_series(&probe);
 	}
-	prober_begin(prober, "probing", rounds);
-	for (guint i = 0; i < all->len; i++)
-		run_series(prober, distances, pattern, &g_array_index(all, struct test_series, i));
+	announce(&probe, &rounds);
+	run_all_series(&probe, rounds);
+	if (can_survey && !probe.survey && main_test_is_slow(&probe))
+		probe.survey = link_survey_new(prober, links, probe.main);
+	if (probe.survey)
+		link_survey_run(probe.survey);
 	prober_begin(prober, "retesting suspects alone", 0);
-	judge_cliffs(prober, all);
-	judge_series(prober, distances, all);
+	judge_cliffs(prober, series);
+	judge_series(prober, series);
+	if (probe.main.bytes)
+		test_all_rails(prober, &probe.main);
+	report_slow_hosts(prober);
+	g_clear_pointer(&probe.survey, link_survey_free);
 }
 
 /* A host that gave no answer leaves the probe incomplete. */
 static void note_gaps(struct prober *prober)
 {
-	for (unsigned i = 0; i < agent_pool_size(prober->pool); i++) {
+	for (unsigned i = 0; prober->pool && i < agent_pool_size(prober->pool); i++) {
 		const struct agent *agent = agent_pool_at(prober->pool, i);
 
 		if (agent->loss_reason)
@@ -201,23 +242,63 @@ static void note_gaps(struct prober *prober)
 	}
 }
 
-bool probe_pairs(const struct probe_request *request, const GPtrArray *topologies,
-		 struct fabric *fabric, struct probe_result *result, GError **error)
+/* Tables that were read before a LID changed say nothing of today's routes. */
+static void take_snapshot(struct prober *prober, const struct known_fabrics *known)
+{
+	struct probing *probing = prober->probing;
+	bool lids_differ;
+	guint chosen = choose_snapshot(prober, known->snapshots, &lids_differ);
+
+	prober->fabric =
+		chosen == NONE ? fabric_new() : g_ptr_array_steal_index(known->snapshots, chosen);
+	if (chosen == NONE)
+		prober->fabric->source = g_get_host_name();
+	if (!(prober->fabric->topics & TOPIC_BIT(TOPIC_ROUTING)) || lids_differ)
+		return;
+	probing->routes = !chosen && known->live.read_counters ? ROUTES_LIVE : ROUTES_STORED;
+	probing->routes_time_us = probing->routes == ROUTES_STORED ? prober->fabric->time_us : 0;
+}
+
+static bool add_endpoints(struct prober *prober, GError **error)
+{
+	const GArray *targets = prober->request->targets;
+
+	if (!prober->pool)
+		assume_endpoints(prober);
+	else if (!choose_endpoints(prober, error))
+		return false;
+	if (prober->pool && targets->len == 1 && prober->endpoint_states->len == 1)
+		return fail(error, "%s is only one port, and a probe needs two",
+			    target_at(targets, 0)->typed);
+	for_each_endpoint(prober->probing, endpoint)
+		prober->probing->unrouted_endpoints +=
+			prober->probing->routes != ROUTES_UNKNOWN &&
+			!endpoint_state_at(prober, endpoint)->is_cabled;
+	regroup_rails_by_reach(prober);
+	return true;
+}
+
+struct fabric *probe_pairs(const struct probe_request *request, const struct known_fabrics *known,
+			   struct probe_result *result, GError **error)
 {
 	g_autoptr(GPtrArray) hosts = hosts_of(request->targets);
 	struct prober prober;
 
-	prober_init(&prober, request, fabric);
+	prober_init(&prober, request, NULL);
 
-	bool ready = prober_launch(&prober, hosts, error) && choose_endpoints(&prober, error);
+	bool ready = request->options->dry_run || prober_launch(&prober, hosts, error);
 
-	if (ready && request->targets->len == 1 && prober.endpoint_states->len == 1)
-		ready = fail(error, "%s is only one port, and a probe needs two",
-			     target_at(request->targets, 0)->typed);
+	if (ready)
+		take_snapshot(&prober, known);
+	ready = ready && add_endpoints(&prober, error);
 	if (ready) {
-		run_all(&prober, topologies);
+		run_probe(&prober, prober.probing->routes == ROUTES_LIVE
+					   ? &known->live
+					   : &(struct link_request){ 0 });
 		note_gaps(&prober);
 	}
 	prober_finish(&prober, ready ? result : NULL);
-	return ready;
+	if (!ready)
+		g_clear_pointer(&prober.fabric, fabric_free);
+	return prober.fabric;
 }

@@ -1,10 +1,18 @@
 #pragma once
 
-#include "probe/probe.h"
+#include "probe/links/survey.h"
+
+/* What is known of the fabric before a probe of hosts. */
+struct known_fabrics {
+	GPtrArray *snapshots; /* perhaps none, and perhaps without forwarding tables */
+	/* If it can read counters, the first snapshot is of the live fabric. */
+	struct link_request live;
+};
 
 /*
- * Pairs the targets with each other. It needs no management access: `fabric` starts empty and gains
- * a node for each endpoint. The snapshots in `topologies` only tell how far apart endpoints are.
+ * Tests the targets with each other and, as far as a snapshot has their routes, the links between
+ * them. It needs no management access. Returns the snapshot that the findings refer to, which is
+ * taken out of the known ones or made anew; or NULL on failure.
  */
-bool probe_pairs(const struct probe_request *request, const GPtrArray *topologies,
-		 struct fabric *fabric, struct probe_result *result, GError **error);
+struct fabric *probe_pairs(const struct probe_request *request, const struct known_fabrics *known,
+			   struct probe_result *result, GError **error);

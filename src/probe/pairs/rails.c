@@ -1,7 +1,10 @@
 #include "probe/pairs/rails.h"
 
 #include "base/error.h"
+#include "fabric/hosts.h"
 #include "fabric/names.h"
+#include "probe/kinds.h"
+#include "probe/links/endpoints.h"
 
 #include <string.h>
 
@@ -17,6 +20,10 @@ struct port_choice {
 	GArray *picks; /* those of one target follow each other */
 	bool wants_infiniband; /* of the targets that name no device */
 	GHashTable *ends; /* by struct host_port; plus 1 */
+	/* Of the snapshot as it came: */
+	GHashTable *by_guid;
+	struct hosts *hosts;
+	bool *is_usable;
 };
 
 static struct chosen_port *pick_at(const struct port_choice *choice, guint index)
@@ -37,24 +44,45 @@ static bool has_infiniband(const struct host_facts *host)
 	return false;
 }
 
-static uint32_t add_node(struct port_choice *choice, struct agent *agent, const char *name,
-			 const struct host_port *port)
+/* A host that gives no port stands for itself by its first one. */
+static uint32_t known_port(const struct port_choice *choice, const struct agent *agent,
+			   const struct host_port *port)
 {
-	struct fabric *fabric = choice->prober->fabric;
+	const struct host *host = port ? NULL : hosts_find(choice->hosts, agent->host);
+
+	if (host && host->ports->len)
+		return member_at(host->ports, 0);
+	return port ? port_with_guid(choice->by_guid, port->port_guid) : NONE;
+}
+
+static uint32_t add_node(struct fabric *fabric, const char *name, const struct host_port *port)
+{
 	unsigned number = port ? MIN(port->port, MAX_PORT_NUMBER) : 0;
 	uint32_t node =
 		fabric_add_node(fabric, NODE_ADAPTER, port ? port->node_guid : 0, MAX(number, 1));
 	uint32_t end = port_index(fabric, node, number);
 
 	node_at(fabric, node)->description = fabric_intern(fabric, name, strlen(name));
-	if (agent->end == NONE)
-		agent->end = end;
 	if (port) {
 		port_at(fabric, end)->guid = port->port_guid;
 		port_at(fabric, end)->lid = port->lid;
 		port_at(fabric, end)->state = port->state;
-		g_hash_table_insert(choice->ends, (void *)port, GUINT_TO_POINTER(end + 1));
 	}
+	return end;
+}
+
+/* Returns the port of the snapshot that stands for a host's port, or without one for the host. */
+static uint32_t add_end(struct port_choice *choice, struct agent *agent, const char *name,
+			const struct host_port *port)
+{
+	uint32_t end = known_port(choice, agent, port);
+
+	if (end == NONE)
+		end = add_node(choice->prober->fabric, name, port);
+	if (agent->end == NONE)
+		agent->end = end;
+	if (port)
+		g_hash_table_insert(choice->ends, (void *)port, GUINT_TO_POINTER(end + 1));
 	return end;
 }
 
@@ -115,7 +143,7 @@ static bool pick_for(struct port_choice *choice, const struct target *target, GE
 	guint before = choice->picks->len;
 
 	if (!agent->report) {
-		add_node(choice, agent, target->typed, NULL);
+		add_end(choice, agent, target->typed, NULL);
 		return true;
 	}
 	pick_ports(choice, target, agent);
@@ -130,7 +158,7 @@ static bool pick_for(struct port_choice *choice, const struct target *target, GE
 	struct finding *finding =
 		finding_add(prober->findings, CHECK_PROBE_FAILED, SEVERITY_ERROR, "%s", why);
 
-	finding_add_end(finding, add_node(choice, agent, target->typed, NULL));
+	finding_add_end(finding, add_end(choice, agent, target->typed, NULL));
 	finding_add_text(finding, "host", agent->host);
 	finding_set_plural(finding, "cannot run: each %s", why);
 	return true;
@@ -256,11 +284,16 @@ static void add_endpoints(struct port_choice *choice)
 					   .host = pick->agent->host,
 					   .device = port->device,
 					   .number = port->port,
-					   .port = add_node(choice, pick->agent, name, port),
+					   .port = add_end(choice, pick->agent, name, port),
 					   .rail = pick->rail,
 					   .link_gbps = has_a_rate ? port->gbps : 0,
 					   .pcie_gbps = port->pcie_gbps },
-			pick->agent);
+			pick->agent, port);
+
+		uint32_t known = known_port(choice, pick->agent, port);
+
+		if (known != NONE && choice->is_usable[known])
+			prober_set_cabled(choice->prober, choice->prober->endpoint_states->len - 1);
 	}
 }
 
@@ -340,7 +373,7 @@ static void check_hosts(struct port_choice *choice)
 
 			ends[i] = end_of(choice, port);
 			if (ends[i] == NONE && !target_at(targets, t)->device)
-				ends[i] = add_node(choice, agent, name, port);
+				ends[i] = add_end(choice, agent, name, port);
 		}
 		host_check(agent->report, prober->request->rules, ends, agent->end,
 			   prober->findings);
@@ -352,7 +385,10 @@ bool choose_endpoints(struct prober *prober, GError **error)
 	const GArray *targets = prober->request->targets;
 	g_autoptr(GArray) picks = g_array_new(false, false, sizeof(struct chosen_port));
 	g_autoptr(GHashTable) ends = g_hash_table_new(NULL, NULL);
-	struct port_choice choice = { prober, picks, false, ends };
+	g_autoptr(GHashTable) by_guid = ports_by_guid(prober->fabric);
+	g_autoptr(Hosts) hosts = hosts_new(prober->fabric);
+	g_autofree bool *is_usable = usable_ports(prober->fabric);
+	struct port_choice choice = { prober, picks, false, ends, by_guid, hosts, is_usable };
 	bool names_devices = false;
 
 	for (guint t = 0; t < targets->len; t++) {

@@ -1,6 +1,8 @@
 /* From slow pairs to who is to blame, without knowing the routes. */
 #include "probe/failures.h"
+#include "probe/kinds.h"
 #include "probe/pairs/series.h"
+#include "probe/repeats.h"
 #include "probe/slowness.h"
 
 enum flow_side {
@@ -17,9 +19,12 @@ enum {
 	FIRST_RETESTS_OF_A_SIDE = 2,
 };
 
+#define LEAST_SHARE_OF_OWN_RATE 0.75
+
 /* Of one side of one endpoint, in one series. */
 struct side_tally {
 	unsigned fast, slow, retests;
+	unsigned passed; /* also with partners that are slower by design */
 };
 
 struct suspect {
@@ -30,11 +35,10 @@ struct suspect {
 
 struct pair_analysis {
 	struct prober *prober;
-	struct distances *distances;
-	struct host_misses *hosts; /* by endpoint */
+
 	GArray *pairs,
 		*unclear_pairs; /* of struct miss, with and without a third to compare with */
-	GHashTable *slow_rails;
+
 	unsigned collisions, untried, untried_never_fast;
 	/* Of the series at hand: */
 	const struct test_series *series;
@@ -75,15 +79,21 @@ static double score_at(const struct pair_analysis *analysis, uint32_t index)
 static void add_to_tallies(struct pair_analysis *analysis, uint32_t index)
 {
 	struct measurement *measurement = measured(analysis, index);
-	bool is_slow = score_at(analysis, index) < 1;
+	bool is_slow = apply_mark(measurement, mark_for(&analysis->marks, measurement));
 
-	if (is_slow)
-		measurement->status = MEASUREMENT_SLOW;
 	for (enum flow_side side = 0; side < SIDES; side++) {
-		struct side_tally *tally = tally_of(analysis, end_at(measurement, side), side);
+		uint32_t end = end_at(measurement, side);
+		struct side_tally *tally = tally_of(analysis, end, side);
+		struct measurement own = {
+			.from = end, .to = end, .mtu = measurement->mtu, .test = measurement->test
+		};
 
 		tally->slow += is_slow;
-		tally->fast += !is_slow;
+		/* A pass at a slower partner's rate says little of this end. */
+		tally->fast += !is_slow && measurement->usable_gbps >=
+						   LEAST_SHARE_OF_OWN_RATE *
+							   usable_gbps(analysis->prober, &own);
+		tally->passed += !is_slow;
 	}
 }
 
@@ -95,11 +105,8 @@ static uint32_t retest(struct pair_analysis *analysis, uint32_t from, uint32_t t
 	if (!is_testable(prober, from) || !is_testable(prober, to) || !prober_may_retest(prober))
 		return NONE;
 
-	uint32_t index = retest_alone(
-		prober, &analysis->series->traffic,
-		(struct flow){ .from = from,
-			       .to = to,
-			       .hops = hops_between(prober, analysis->distances, from, to) });
+	uint32_t index = retest_until_clear(&analysis->marks, &analysis->series->traffic,
+					    flow_between(prober, from, to));
 
 	for (int back = 0; index != NONE && back <= analysis->series->traffic.both_ways; back++)
 		add_to_tallies(analysis, index + back);
@@ -109,7 +116,7 @@ static uint32_t retest(struct pair_analysis *analysis, uint32_t from, uint32_t t
 static struct miss *host_miss(const struct pair_analysis *analysis, uint32_t endpoint,
 			      enum flow_side side)
 {
-	struct host_misses *host = &analysis->hosts[endpoint];
+	struct host_misses *host = &endpoint_state_at(analysis->prober, endpoint)->misses;
 
 	if (is_latency_test(analysis->series->traffic.test))
 		return &host->latency;
@@ -118,12 +125,9 @@ static struct miss *host_miss(const struct pair_analysis *analysis, uint32_t end
 
 static bool is_blamed(const struct pair_analysis *analysis, uint32_t endpoint, enum flow_side side)
 {
-	const struct host_misses *host = &analysis->hosts[endpoint];
-
 	return has_figure(&host_miss(analysis, endpoint, side)->measurement) ||
 	       (is_latency_test(analysis->series->traffic.test) &&
-		(has_figure(&host->sending.measurement) ||
-		 has_figure(&host->receiving.measurement)));
+		is_slow_endpoint(analysis->prober, endpoint));
 }
 
 static bool is_among(const GArray *misses, const struct measurement *measurement)
@@ -144,8 +148,21 @@ static bool is_explained(const struct pair_analysis *analysis,
 {
 	return is_blamed(analysis, measurement->from, SENDER) ||
 	       is_blamed(analysis, measurement->to, RECEIVER) ||
+	       crosses_slow_part(analysis->prober, measurement->from, measurement->to) ||
 	       is_among(analysis->pairs, measurement) ||
 	       is_among(analysis->unclear_pairs, measurement);
+}
+
+/* One that is slower by design comes last, since it could hide the fault. */
+static uint64_t distance_to_partner(const struct prober *prober, uint32_t suspect, uint32_t other)
+{
+	bool is_slower = endpoint_usable_gbps(endpoint_at(prober->probing, other), 0) <
+			 endpoint_usable_gbps(endpoint_at(prober->probing, suspect), 0);
+	unsigned hops = flow_between(prober, suspect, other).hops
+				?: leaf_of(prober, suspect) != leaf_of(prober, other);
+
+	return (uint64_t)is_slower << 48 | (uint64_t)hops << 32 |
+	       (MAX(other, suspect) - MIN(other, suspect));
 }
 
 /* The nearest that has been fast on the other side, since a short path has the fewest links. */
@@ -161,13 +178,11 @@ static uint32_t find_partner(const struct pair_analysis *analysis, uint32_t susp
 
 		if (other == suspect || other == used[0] || other == used[1] ||
 		    !is_testable(analysis->prober, other) ||
-		    !tally_of(analysis, other, !side)->fast)
+		    !tally_of(analysis, other, !side)->passed ||
+		    crosses_slow_part(analysis->prober, suspect, other))
 			continue;
 
-		uint64_t far = (uint64_t)hops_between(analysis->prober, analysis->distances,
-						      suspect, other)
-				       << 32 |
-			       (MAX(other, suspect) - MIN(other, suspect));
+		uint64_t far = distance_to_partner(analysis->prober, suspect, other);
 
 		if (far < least) {
 			least = far;
@@ -200,34 +215,54 @@ static bool try_side(struct pair_analysis *analysis, uint32_t slow, enum flow_si
 		if (tally->slow > RETEST_PARTNERS + 2)
 			break;
 	}
-	if (!tally->fast && last_retest != NONE)
-		*host_miss(analysis, suspect, side) = miss_of(analysis, last_retest);
-	return tally->fast || last_retest != NONE;
+	if (tally->fast || last_retest == NONE || score_at(analysis, last_retest) >= 1)
+		return tally->fast;
+	*host_miss(analysis, suspect, side) = miss_of(analysis, last_retest);
+	return true;
 }
 
-static uint32_t retest_until_sure(struct pair_analysis *analysis, uint32_t from, uint32_t to)
+/* A host that is slow alone on one rail need not show that on each. */
+static bool blame_like_other_rail(struct pair_analysis *analysis, uint32_t slow)
 {
-	uint32_t last = NONE;
+	const struct prober *prober = analysis->prober;
 
-	for (unsigned tries = 0; tries < TRIES_FOR_A_NEAR_MISS; tries++) {
-		analysis->prober->retests -= tries > 0; /* a repeat takes no other suspect's turn */
+	for (enum flow_side side = 0; side < SIDES; side++) {
+		uint32_t suspect = end_at(measured(analysis, slow), side);
+		const struct side_tally *tally = tally_of(analysis, suspect, side);
 
-		uint32_t index = retest(analysis, from, to);
-
-		if (index == NONE)
-			break;
-		last = index;
-		if (!is_near_miss(analysis->prober, score_at(analysis, index)))
-			break;
+		for (uint32_t other = 0;
+		     !tally->passed && tally->slow > 1 && other < prober->endpoint_states->len;
+		     other++)
+			if (endpoint_state_at(prober, other)->host ==
+				    endpoint_state_at(prober, suspect)->host &&
+			    has_figure(&host_miss(analysis, other, side)->measurement)) {
+				*host_miss(analysis, suspect, side) = miss_of(analysis, slow);
+				return true;
+			}
 	}
-	return last;
+	return false;
+}
+
+/* It passed alone, so it was either unlucky or in the way of other traffic. */
+static void excuse(struct pair_analysis *analysis, uint32_t slow, uint32_t alone)
+{
+	struct measurement *first = measured(analysis, slow);
+
+	if (are_alike(analysis->prober, first->figure, measured(analysis, alone)->figure))
+		return;
+	set_shared(first);
+	analysis->collisions++;
 }
 
 static void try_suspect(struct pair_analysis *analysis, struct suspect *suspect)
 {
 	struct measurement first = *measured(analysis, suspect->measurement);
-	uint32_t alone = retest_until_sure(analysis, first.from, first.to);
 	bool is_clear = true;
+
+	if (blame_like_other_rail(analysis, suspect->measurement))
+		return;
+
+	uint32_t alone = retest(analysis, first.from, first.to);
 
 	if (alone == NONE)
 		return;
@@ -235,7 +270,7 @@ static void try_suspect(struct pair_analysis *analysis, struct suspect *suspect)
 	for (enum flow_side side = 0; side < SIDES; side++)
 		tally_of(analysis, end_at(&first, side), side)->retests++;
 	if (score_at(analysis, alone) >= 1) {
-		analysis->collisions++;
+		excuse(analysis, suspect->measurement, alone);
 		return;
 	}
 	for (enum flow_side side = 0; side < SIDES; side++)
@@ -263,7 +298,7 @@ static double slow_share_of(const struct pair_analysis *analysis,
 		const struct side_tally *tally =
 			tally_of(analysis, end_at(measurement, side), side);
 
-		slow_share = fmax(slow_share, (double)tally->slow / (tally->slow + tally->fast));
+		slow_share = fmax(slow_share, (double)tally->slow / (tally->slow + tally->passed));
 	}
 	return slow_share;
 }
@@ -273,7 +308,8 @@ static GArray *list_suspects(struct pair_analysis *analysis)
 	GArray *suspects = g_array_new(false, false, sizeof(struct suspect));
 
 	for (uint32_t index = analysis->series->first; index < analysis->series->end; index++) {
-		if (!has_figure(measured(analysis, index)) || score_at(analysis, index) >= 1)
+		if (measured(analysis, index)->status != MEASUREMENT_SLOW ||
+		    measured(analysis, index)->is_retest)
 			continue;
 
 		struct suspect suspect = {
@@ -294,6 +330,14 @@ static bool had_its_turn(const struct pair_analysis *analysis,
 	       tally_of(analysis, measurement->to, RECEIVER)->retests >= FIRST_RETESTS_OF_A_SIDE;
 }
 
+/* The retests so far may have shown more noise than was known. */
+static bool is_still_slow(struct pair_analysis *analysis, const struct suspect *suspect)
+{
+	struct measurement *measurement = measured(analysis, suspect->measurement);
+
+	return apply_mark(measurement, mark_for(&analysis->marks, measurement));
+}
+
 static void try_suspects(struct pair_analysis *analysis)
 {
 	g_autoptr(GArray) suspects = list_suspects(analysis);
@@ -305,6 +349,7 @@ static void try_suspects(struct pair_analysis *analysis)
 				measured(analysis, suspect->measurement);
 
 			if (!suspect->was_tried && !is_explained(analysis, measurement) &&
+			    is_still_slow(analysis, suspect) &&
 			    (pass || !had_its_turn(analysis, measurement)))
 				try_suspect(analysis, suspect);
 		}
@@ -313,6 +358,7 @@ static void try_suspects(struct pair_analysis *analysis)
 		const struct measurement *measurement = measured(analysis, suspect->measurement);
 
 		if (suspect->was_tried || is_explained(analysis, measurement) ||
+		    !is_still_slow(analysis, suspect) ||
 		    !is_testable(analysis->prober, measurement->from) ||
 		    !is_testable(analysis->prober, measurement->to))
 			continue;
@@ -321,52 +367,18 @@ static void try_suspects(struct pair_analysis *analysis)
 	}
 }
 
-/* Returns the best measurement. */
-static uint32_t tally_series(struct pair_analysis *analysis)
+static void tally_series(struct pair_analysis *analysis)
 {
-	uint32_t best = NONE;
-
 	for_each_endpoint(analysis->prober->probing, endpoint)
 		analysis->tallies[endpoint][SENDER] = analysis->tallies[endpoint][RECEIVER] =
 			(struct side_tally){ 0 };
 	for (uint32_t index = analysis->series->first; index < analysis->series->end; index++) {
-		if (!has_figure(measured(analysis, index)))
+		if (!has_figure(measured(analysis, index)) || measured(analysis, index)->is_shared)
 			continue;
 		add_to_tallies(analysis, index);
-		if (best == NONE || score_at(analysis, index) > score_at(analysis, best))
-			best = index;
-	}
-	return best;
-}
-
-/* If not even the best pair passes, all share a cause, and only the median can show a second. */
-static void rule_out_common_cause(struct pair_analysis *analysis, uint32_t best)
-{
-	const GArray *members = analysis->series->members;
-
-	if (members->len <= 2 || score_at(analysis, best) >= 1)
-		return;
-	if (!g_hash_table_contains(analysis->slow_rails, members)) {
-		uint32_t alone = retest(analysis, measured(analysis, best)->from,
-					measured(analysis, best)->to);
-
-		if (alone == NONE || score_at(analysis, alone) >= 1)
-			return;
-
-		struct miss miss = miss_of(analysis, alone);
-
-		report_all_slow(analysis->prober, members, &miss);
-		g_hash_table_add(analysis->slow_rails, (void *)members);
-	}
-	analysis->marks.ignores_usable_rate = true;
-	tally_series(analysis);
-}
-
-static void count_unjudged(const struct pair_analysis *analysis)
-{
-	for (uint32_t index = analysis->series->first; index < analysis->series->end; index++)
 		analysis->prober->probing->unjudged +=
-			has_figure(measured(analysis, index)) && isinf(score_at(analysis, index));
+			!measured(analysis, index)->is_retest && isinf(score_at(analysis, index));
+	}
 }
 
 static void report_leftovers(struct pair_analysis *analysis)
@@ -391,36 +403,30 @@ static int compare_series(const void *left, const void *right)
 	return COMPARE(b->bytes, a->bytes);
 }
 
-void judge_series(struct prober *prober, struct distances *distances, const GArray *all)
+void judge_series(struct prober *prober, const GArray *all)
 {
 	g_autoptr(GArray) ordered = g_array_copy((GArray *)all);
-	g_autofree struct host_misses *hosts =
-		g_new0(struct host_misses, prober->endpoint_states->len + 1);
 	g_autofree void *tallies =
 		g_new0(struct side_tally, SIDES * prober->endpoint_states->len + 1);
 	g_autoptr(GArray) pairs = g_array_new(false, false, sizeof(struct miss));
 	g_autoptr(GArray) unclear_pairs = g_array_new(false, false, sizeof(struct miss));
-	g_autoptr(GHashTable) slow_rails = g_hash_table_new(NULL, NULL);
-	struct pair_analysis analysis = {
-		prober, distances, hosts, pairs, unclear_pairs, slow_rails, .tallies = tallies
-	};
+	struct pair_analysis analysis = { prober, pairs, unclear_pairs, .tallies = tallies };
 
 	g_array_sort(ordered, compare_series);
 	for (guint i = 0; i < ordered->len; i++) {
-		analysis.series = &g_array_index(ordered, struct test_series, i);
-		analysis.marks = marks_new(prober, analysis.series->first, analysis.series->end);
+		const struct test_series *series = &g_array_index(ordered, struct test_series, i);
 
-		uint32_t best = tally_series(&analysis);
-
-		count_unjudged(&analysis);
-		if (best != NONE && !analysis.series->is_cliff) {
-			rule_out_common_cause(&analysis, best);
+		analysis.series = series;
+		analysis.marks = marks_new(prober, series->first, series->end);
+		if (!series->is_cliff)
+			find_slow_kinds(&analysis.marks, &series->traffic);
+		tally_series(&analysis);
+		if (!series->is_cliff) {
+			judge_leaves(&analysis.marks, series);
 			try_suspects(&analysis);
 		}
 		marks_clear(&analysis.marks);
 	}
-	for_each_endpoint(prober->probing, endpoint)
-		report_slow_host(prober, endpoint, &hosts[endpoint]);
 	report_slow_pairs(prober, pairs, true);
 	report_slow_pairs(prober, unclear_pairs, false);
 	report_leftovers(&analysis);

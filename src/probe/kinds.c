@@ -1,0 +1,183 @@
+#include "probe/kinds.h"
+
+#include "probe/failures.h"
+#include "probe/paths.h"
+#include "probe/repeats.h"
+#include "probe/slowness.h"
+
+enum {
+	FEWEST_FOR_A_COMMON_CAUSE = 3
+};
+
+/* A virtual function on XDR behind a Gen5 slot reaches half of its link's rate. */
+#define LEAST_SHARE_OF_A_HIDDEN_SLOT 0.4
+/* Two hosts agree even if one is slow, so they get only what clouds accept of EDR. */
+#define LEAST_SHARE_OF_ONE_PAIR 0.78
+
+static const struct measurement *measurement_in(const struct prober *prober,
+						const struct pair_kind *kind, guint index)
+{
+	return measurement_at(prober->probing, member_at(kind->measurements, index));
+}
+
+/* Returns the index of the worst measurement that is alike to the best tenth. */
+static guint first_of_best(const struct prober *prober, const struct pair_kind *kind)
+{
+	guint first = kind->measurements->len - 1 - kind->measurements->len / ODD_ONE_IN;
+	double best = measurement_in(prober, kind, first)->figure;
+
+	while (first && are_alike(prober, best, measurement_in(prober, kind, first - 1)->figure))
+		first--;
+	return first;
+}
+
+const struct measurement *typical_of_kind(const struct prober *prober, const struct pair_kind *kind)
+{
+	return measurement_in(prober, kind,
+			      (first_of_best(prober, kind) + kind->measurements->len) / 2);
+}
+
+/* The endpoints that took part in a kind's measurements. */
+struct kind_members {
+	GArray *endpoints;
+	bool have_one_in_common; /* which may then be the only slow one */
+	bool hide_pcie; /* most of them */
+};
+
+static struct kind_members members_of(const struct prober *prober, const struct pair_kind *kind)
+{
+	g_autofree guint *flows = g_new0(guint, prober->endpoint_states->len + 1);
+	struct kind_members members = { members_new(), false, false };
+	guint hiding = 0;
+
+	for (guint i = 0; i < kind->measurements->len; i++) {
+		flows[measurement_in(prober, kind, i)->from]++;
+		flows[measurement_in(prober, kind, i)->to]++;
+	}
+	for_each_endpoint(prober->probing, endpoint) {
+		if (!flows[endpoint])
+			continue;
+		g_array_append_val(members.endpoints, endpoint);
+		members.have_one_in_common |= flows[endpoint] == kind->measurements->len;
+		hiding += endpoint_state_at(prober, endpoint)->hides_pcie;
+	}
+	members.hide_pcie =
+		2 * hiding > members.endpoints->len && !(prober->options->expect_gbps > 0);
+	return members;
+}
+
+static void *kind_on_rail(const struct measurement *measurement, uint32_t rail)
+{
+	return GSIZE_TO_POINTER((gsize)measurement->usable_gbps << 32 | rail);
+}
+
+bool kind_is_slow(const struct prober *prober, const struct measurement *measurement)
+{
+	return g_hash_table_contains(prober->slow_kinds, kind_on_rail(measurement, NONE));
+}
+
+/* Notes the kind as slow. Returns false if an earlier test has found it so on all these rails. */
+static bool is_news(struct prober *prober, const struct measurement *typical,
+		    const GArray *endpoints)
+{
+	bool is_new = false;
+
+	g_hash_table_add(prober->slow_kinds, kind_on_rail(typical, NONE));
+	for (guint i = 0; i < endpoints->len; i++)
+		is_new |= g_hash_table_add(
+			prober->slow_kinds,
+			kind_on_rail(typical,
+				     endpoint_at(prober->probing, member_at(endpoints, i))->rail));
+	return is_new;
+}
+
+static void report_hidden_pcie(struct prober *prober, const GArray *endpoints,
+			       const struct measurement *typical)
+{
+	double least = endpoints->len < FEWEST_FOR_A_COMMON_CAUSE ? LEAST_SHARE_OF_ONE_PAIR
+								  : LEAST_SHARE_OF_A_HIDDEN_SLOT;
+	bool is_plausible = typical->figure >= least * typical->usable_gbps;
+	struct finding *finding = finding_add(
+		prober->findings, CHECK_SLOW_GROUP, is_plausible ? SEVERITY_INFO : SEVERITY_WARNING,
+		"these %s endpoints agree on %s Gb/s, where their links could carry %s. Their "
+		"PCIe path is unknown, as in a virtual machine, so they are judged by their median",
+		count_label(endpoints->len).text, figure_label(typical->figure).text,
+		figure_label(typical->usable_gbps).text);
+
+	for (guint i = 0; i < endpoints->len; i++)
+		finding_add_endpoint(finding, prober, member_at(endpoints, i));
+	finding_add_text(finding, "test", test_kinds[typical->test].name);
+	finding_add_figure(finding, "gbps", typical->figure);
+	finding_set_plural(finding,
+			   "of endpoints have an unknown PCIe path, as in a virtual machine, "
+			   "and are judged by their median");
+	finding_set_action(finding,
+			   "give the rate that this type of host should have with --expect");
+}
+
+/* Returns the miss of its best pair alone, which has no figure if that passes or cannot run. */
+static struct miss retest_best(struct pass_marks *marks, const struct traffic *traffic,
+			       const struct measurement *typical)
+{
+	struct prober *prober = marks->prober;
+	uint32_t alone =
+		prober_may_retest(prober)
+			? retest_until_clear(marks, traffic,
+					     flow_between(prober, typical->from, typical->to))
+			: NONE;
+
+	if (alone == NONE)
+		return (struct miss){ 0 };
+
+	struct measurement *measurement = measurement_at(prober->probing, alone);
+	struct pass_mark mark = marks_absolute(marks, measurement->usable_gbps, measurement->tries);
+
+	return apply_mark(measurement, mark) ? (struct miss){ *measurement, mark }
+					     : (struct miss){ 0 };
+}
+
+static bool judge_kind(struct pass_marks *marks, const struct traffic *traffic,
+		       struct pair_kind *kind)
+{
+	struct prober *prober = marks->prober;
+	struct measurement typical = *typical_of_kind(prober, kind);
+	double limit = marks_absolute(marks, typical.usable_gbps, 0).limit;
+	struct kind_members members = members_of(prober, kind);
+	g_autoptr(GArray) endpoints = members.endpoints;
+	bool agree = 2 * first_of_best(prober, kind) < kind->measurements->len &&
+		     (!members.have_one_in_common || endpoints->len == 2);
+
+	if (members.hide_pcie && agree &&
+	    typical.figure * prober->rules->median_percent / 100 < limit) {
+		if (typical.figure < limit && is_news(prober, &typical, endpoints))
+			report_hidden_pcie(prober, endpoints, &typical);
+		kind->level_gbps = typical.figure;
+		return true;
+	}
+	if (members.have_one_in_common || typical.figure >= limit)
+		return false;
+
+	struct miss alone = retest_best(marks, traffic, &typical);
+
+	if (!has_figure(&alone.measurement))
+		return false;
+	if (is_news(prober, &typical, endpoints))
+		report_all_slow(prober, endpoints, &alone);
+	kind->level_gbps = typical.figure;
+	return true;
+}
+
+bool find_slow_kinds(struct pass_marks *marks, const struct traffic *traffic)
+{
+	GHashTableIter iterator;
+	struct pair_kind *kind;
+	bool any = false;
+
+	if (is_latency_test(traffic->test) ||
+	    traffic->bytes < marks->prober->rules->pass_from_bytes)
+		return false;
+	g_hash_table_iter_init(&iterator, marks->kinds);
+	while (g_hash_table_iter_next(&iterator, NULL, (void **)&kind))
+		any |= !kind->level_gbps && judge_kind(marks, traffic, kind);
+	return any;
+}
