@@ -177,6 +177,26 @@ class Tree:
     def port(self, name, number=1):
         return self.device(name) / f"ports/{number}"
 
+    def virtual_function(self, name, physical, number, state="ACTIVE"):
+        parent = self.function(physical)
+        address = f"{parent.name[:-1]}{number}"
+        function = pci(parent.parent, address, MELLANOX, MLX5_VF, (4, 16), (0, 0))
+        symlink(function / "physfn", parent)
+        rate = (self.port(physical) / "rate").read_text().strip()
+        device = self.adapter(function, name, card=self.device(physical))
+        set_state(self.add_port(device, rate), state)
+
+    def make_dev(self, *given):
+        """The kernel's /dev, or a container's with only the devices that it is `given`."""
+        mounts = f"none /dev {'tmpfs' if given else 'devtmpfs'} rw 0 0"
+        write(self.root / "proc/self", mounts=f"sysfs /sys sysfs rw 0 0\n{mounts}")
+        folder = write(self.root / "dev/infiniband")
+        for number, name in enumerate(sorted(os.listdir(self.root / "sys/class/infiniband"))):
+            write(self.root / f"sys/class/infiniband_verbs/uverbs{number}", ibdev=name)
+            if name in given or not given:
+                (folder / f"uverbs{number}").touch()
+                (folder / f"uverbs{number}").chmod(0o666)
+
     def remove(self, name):
         """As when the adapter has fallen off the bus."""
         (self.root / "sys/class/infiniband" / name).unlink()
@@ -264,6 +284,17 @@ def hypervisor(root):
         set_state(tree.add_port(tree.adapter(function, f"mlx5_{number}", card=card), HDR), state)
     subfunction = write(tree.function("mlx5_0") / "mlx5_core.sf.2", sfnum=88)
     tree.add_port(tree.adapter(subfunction, "mlx5_4", card=card), None, ipoib=False)
+    return tree
+
+
+def pod(root):
+    """Sees eight rails and two more virtual functions, and is given the virtual function mlx5_8."""
+    tree = Tree(root, "pod01")
+    for rail in range(8):
+        tree.card(tree.root_port(0x10 + 0x10 * rail), [f"mlx5_{rail}"], CX7, [NDR])
+    for number, state in enumerate(("ACTIVE", "ACTIVE", "INIT"), 1):
+        tree.virtual_function(f"mlx5_{7 + number}", "mlx5_0", number, state)
+    tree.make_dev("mlx5_8")
     return tree
 
 

@@ -3,7 +3,7 @@
 
 static bool is_active(const struct host_port *port)
 {
-	return port->kind != HOST_PORT_MANAGEMENT && port->state >= PORT_ACTIVE;
+	return host_port_is_offered(port) && port->state >= PORT_ACTIVE;
 }
 
 static bool is_stuck(const struct host_port *port)
@@ -23,7 +23,7 @@ static bool card_is_in_use(const struct host_facts *host, const struct host_port
 /* The ports that jobs would use: InfiniBand before Ethernet, and physical before virtual. */
 static int rank_of(const struct host_facts *host, const struct host_port *port)
 {
-	if (port->kind == HOST_PORT_MANAGEMENT)
+	if (!host_port_is_offered(port))
 		return -1;
 	if (port->state <= PORT_DOWN && (!port->is_infiniband || card_is_in_use(host, port)))
 		return 0;
@@ -42,7 +42,8 @@ struct port_census {
 
 static bool is_counted(const struct port_census *census, const struct host_port *port)
 {
-	return port->kind == census->example->kind &&
+	return census->example && host_port_is_offered(port) &&
+	       port->kind == census->example->kind &&
 	       port->is_infiniband == census->example->is_infiniband;
 }
 
@@ -64,7 +65,7 @@ static struct port_census take_census(const struct host_facts *host)
 		}
 	}
 	for_each_host_port(host, port)
-		if (census.example && is_counted(&census, port)) {
+		if (is_counted(&census, port)) {
 			census.counted += is_active(port);
 			census.stuck += is_stuck(port);
 		}
@@ -96,7 +97,8 @@ static void check_down(const struct host_input *input, const struct host_port *p
 				   "give --ports N to demand a number of active ports");
 }
 
-static void check_port(const struct host_input *input, const struct host_port *port)
+static void check_port(const struct host_input *input, const struct host_port *port,
+		       bool is_for_jobs)
 {
 	if (port->is_unreadable)
 		finding_set_action(host_finding(input, port, CHECK_HOST_PORT, SEVERITY_WARNING,
@@ -108,6 +110,8 @@ static void check_port(const struct host_input *input, const struct host_port *p
 	else if (port->state == PORT_DOWN && port->is_infiniband &&
 		 port->kind == HOST_PORT_PHYSICAL)
 		check_down(input, port);
+	else if (is_active(port))
+		check_port_access(input, port, is_for_jobs);
 }
 
 static void explain_shortage(const struct host_input *input, const struct port_census *census,
@@ -163,6 +167,31 @@ static void check_number(const struct host_input *input, const struct port_censu
 	explain_shortage(input, census, finding);
 }
 
+static bool has_withheld_port(const struct host_facts *host)
+{
+	for_each_host_port(host, port)
+		if (port->access == ACCESS_WITHHELD)
+			return true;
+	return false;
+}
+
+static void report_no_device(const struct host_input *input)
+{
+	if (has_withheld_port(input->host))
+		finding_set_action(
+			host_finding(input, NULL, CHECK_HOST_PORT, SEVERITY_ERROR,
+				     "have given the container or job none of their RDMA devices",
+				     "has given this container or job none of its RDMA devices"),
+			"request an RDMA resource for the pod or job, or give Docker "
+			"'--device /dev/infiniband'");
+	else
+		finding_set_action(
+			host_finding(input, NULL, CHECK_HOST_PORT, SEVERITY_ERROR,
+				     "have no RDMA device", "has no RDMA device%s",
+				     input->host->ports->len ? " but those for management" : ""),
+			"look for the adapter in lspci, and load its driver (modprobe mlx5_ib)");
+}
+
 void check_host_ports(const struct host_input *input)
 {
 	const struct host_facts *host = input->host;
@@ -170,19 +199,13 @@ void check_host_ports(const struct host_input *input)
 
 	if (host->ports_are_unknown)
 		return;
-	if (!census.example) {
-		finding_set_action(
-			host_finding(input, NULL, CHECK_HOST_PORT, SEVERITY_ERROR,
-				     "have no RDMA device", "has no RDMA device%s",
-				     host->ports->len ? " but those for management" : ""),
-			"look for the adapter in lspci, and load its driver (modprobe mlx5_ib)");
-		return;
-	}
-	if (!census.has_unknown_state)
+	if (!census.example)
+		report_no_device(input);
+	else if (!census.has_unknown_state)
 		check_number(input, &census);
 	/* Virtual functions beside physical ones are idle until a guest takes them. */
 	for_each_host_port(host, port)
 		if (is_judged(input, port) &&
 		    (port->kind != HOST_PORT_VIRTUAL || is_counted(&census, port)))
-			check_port(input, port);
+			check_port(input, port, is_counted(&census, port));
 }

@@ -75,6 +75,15 @@ const char *host_port_kind_name(enum host_port_kind kind)
 	return names[kind];
 }
 
+const char *port_access_name(enum port_access access)
+{
+	static const char *const names[ACCESS_COUNT] = {
+		NULL, "ok", "root_only", "withheld", "no_file", "denied", "no_provider", "fails",
+	};
+
+	return names[access];
+}
+
 const char *host_port_link_layer(const struct host_port *port)
 {
 	return port->is_infiniband ? "InfiniBand" : "Ethernet";
@@ -97,9 +106,35 @@ static const struct end *end_of(const struct host_input *input, const struct hos
 	return port ? &input->ends[port - host_port_at(input->host, 0)] : &input->host_end;
 }
 
+bool has_part_of_host(const struct host_facts *host)
+{
+	bool has_offered = false, has_withheld = false;
+
+	for_each_host_port(host, port) {
+		has_offered |= host_port_is_offered(port);
+		has_withheld |= port->access == ACCESS_WITHHELD;
+	}
+	return has_offered && has_withheld;
+}
+
+/* A container still depends on the physical port that carries its virtual function. */
+static bool is_for_other_jobs(const struct host_facts *host, const struct host_port *port)
+{
+	if (port->access != ACCESS_WITHHELD)
+		return false;
+	if (port->kind != HOST_PORT_PHYSICAL)
+		return true;
+	for_each_host_port(host, own)
+		if (host_port_is_offered(own) && own->kind == HOST_PORT_VIRTUAL &&
+		    share_card(own, port))
+			return false;
+	return has_part_of_host(host);
+}
+
 bool is_judged(const struct host_input *input, const struct host_port *port)
 {
-	return port->kind != HOST_PORT_MANAGEMENT && is_somewhere(end_of(input, port));
+	return port->kind != HOST_PORT_MANAGEMENT && is_somewhere(end_of(input, port)) &&
+	       !is_for_other_jobs(input->host, port);
 }
 
 struct finding *host_finding(const struct host_input *input, const struct host_port *port,

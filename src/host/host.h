@@ -14,6 +14,19 @@ enum host_port_kind {
 	HOST_PORT_MANAGEMENT, /* carries no jobs' traffic: an NVSwitch's bridge, an SMI device */
 };
 
+/* What comes of opening a port's device, as a job would. */
+enum port_access {
+	ACCESS_UNKNOWN, /* taken to be ACCESS_OK */
+	ACCESS_OK,
+	ACCESS_ROOT_ONLY, /* it opens, but would not for another user */
+	ACCESS_WITHHELD, /* this container or job was not given it, which is no fault */
+	ACCESS_NO_FILE,
+	ACCESS_DENIED,
+	ACCESS_NO_PROVIDER,
+	ACCESS_FAILS,
+	ACCESS_COUNT,
+};
+
 enum {
 	MAX_PCIE_LINKS = 8,
 	MAX_HOST_PORTS = 1024,
@@ -51,6 +64,7 @@ struct host_port {
 	enum host_port_kind kind;
 	bool is_infiniband;
 	enum port_state state;
+	enum port_access access;
 	uint64_t node_guid, port_guid, subnet_prefix;
 	unsigned lid, sm_lid;
 	double gbps; /* the link's data rate; 0 if unknown */
@@ -79,10 +93,12 @@ struct host_facts {
 };
 
 /*
- * `root` is "/", or a folder that holds a copy of sys/, and perhaps of proc/. What cannot be read
- * stays unknown.
+ * `root` is "/", or a folder that holds a copy of sys/, and perhaps of proc/ and dev/. What cannot
+ * be read stays unknown.
  */
 struct host_facts *host_read(const char *root);
+/* The same, but it opens no device, and so leaves each port's `access` unknown. */
+struct host_facts *host_read_sysfs(const char *root);
 void host_facts_free(struct host_facts *host);
 typedef struct host_facts HostFacts;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostFacts, host_facts_free)
@@ -96,7 +112,20 @@ static inline struct host_port *host_port_at(const struct host_facts *host, guin
 	for (struct host_port * (port) = (struct host_port *)(host)->ports->data; \
 	     (port) && (port) < host_port_at(host, (host)->ports->len); (port)++)
 
+static inline bool host_port_can_be_opened(const struct host_port *port)
+{
+	return port->access <= ACCESS_ROOT_ONLY;
+}
+
+/* Whether it is for jobs at all and, in a container, was given to that. */
+static inline bool host_port_is_offered(const struct host_port *port)
+{
+	return port->kind != HOST_PORT_MANAGEMENT && port->access != ACCESS_WITHHELD;
+}
+
 const char *host_port_kind_name(enum host_port_kind kind);
+/* "withheld"; NULL for ACCESS_UNKNOWN. */
+const char *port_access_name(enum port_access access);
 /* "InfiniBand" or "Ethernet" */
 const char *host_port_link_layer(const struct host_port *port);
 /* After line coding; 0 if unknown. */

@@ -86,6 +86,7 @@ static void fill_port(json_object *object, const struct host_port *port)
 	set_text(object, "physical_state",
 		 port->physical_state ? physical_state_name(port->physical_state) : NULL);
 	set_boolean(object, "unreadable", port->is_unreadable);
+	set_text(object, "access", port_access_name(port->access));
 	set_guid(object, "node_guid", port->node_guid);
 	set_guid(object, "port_guid", port->port_guid);
 	set_guid(object, "system_guid", port->system_guid);
@@ -238,6 +239,7 @@ static struct host_port get_port(json_object *object, char *device, unsigned num
 		.physical_state =
 			get_code(object, "physical_state", physical_state_name, MAX_PHYSICAL_STATE),
 		.is_unreadable = get_boolean(object, "unreadable"),
+		.access = get_code(object, "access", port_access_name, ACCESS_COUNT - 1),
 		.node_guid = get_guid(object, "node_guid"),
 		.port_guid = get_guid(object, "port_guid"),
 		.system_guid = get_guid(object, "system_guid"),

@@ -20,7 +20,11 @@ bool share_card(const struct host_port *a, const struct host_port *b);
 /* Whether they reach the CPU by one PCIe link, which the halves of a Socket Direct card do not. */
 bool share_slot(const struct host_port *a, const struct host_port *b);
 
+/* Whether this is a container or job that was given some of the host's ports, and not others. */
+bool has_part_of_host(const struct host_facts *host);
+
 void read_settings(const char *root, struct host_facts *host);
+void read_access(const char *root, struct host_facts *host);
 
 struct host_input {
 	const struct host_facts *host;
@@ -37,6 +41,9 @@ struct finding *host_finding(const struct host_input *input, const struct host_p
 			     const char *message, ...) G_GNUC_PRINTF(6, 7);
 
 void check_host_ports(const struct host_input *input);
+/* Of an active port. It is only noted unless the port is of the kind that jobs would use. */
+void check_port_access(const struct host_input *input, const struct host_port *port,
+		       bool is_for_jobs);
 void check_host_links(const struct host_input *input);
 void check_host_pcie(const struct host_input *input);
 void check_host_settings(const struct host_input *input);

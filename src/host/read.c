@@ -252,7 +252,7 @@ static void read_all_counters(const char *devices, const struct host_facts *host
 		g_thread_join(threads->pdata[i]);
 }
 
-struct host_facts *host_read(const char *root)
+struct host_facts *host_read_sysfs(const char *root)
 {
 	g_autofree char *devices = g_build_filename(root, "sys/class/infiniband", NULL);
 	g_autoptr(GPtrArray) names = sysfs_list(devices, ".");
@@ -265,5 +265,13 @@ struct host_facts *host_read(const char *root)
 	mark_smi_devices(host);
 	read_all_counters(devices, host);
 	read_settings(root, host);
+	return host;
+}
+
+struct host_facts *host_read(const char *root)
+{
+	struct host_facts *host = host_read_sysfs(root);
+
+	read_access(root, host);
 	return host;
 }

@@ -44,6 +44,7 @@ static void port_rows(const void *source, struct row *row)
 		put_text(row, port->ipoib.mode);
 		put_integer_if(row, port->ipoib.mtu, port->ipoib.mtu);
 		put_error_list(row, &port->counters, errors);
+		put_text(row, port_access_name(port->access));
 		row_end(row);
 	}
 }
@@ -51,7 +52,7 @@ static void port_rows(const void *source, struct row *row)
 const struct table host_ports_table = {
 	"ports",
 	"host,device,port,kind,link_layer,state,port_guid,lid,rate,gbps,firmware,board,"
-	"pci_address,pcie,pcie_gbps,numa,ipoib,ipoib_mode,ipoib_mtu,errors",
+	"pci_address,pcie,pcie_gbps,numa,ipoib,ipoib_mode,ipoib_mtu,errors,access",
 	port_rows,
 };
 
@@ -103,8 +104,8 @@ static void write_host_headline(FILE *out, const struct host_facts *host, const 
 	unsigned active = 0, usable = 0;
 
 	for_each_host_port(host, port) {
-		usable += port->kind != HOST_PORT_MANAGEMENT;
-		active += port->kind != HOST_PORT_MANAGEMENT && port->state >= PORT_ACTIVE;
+		usable += host_port_is_offered(port);
+		active += host_port_is_offered(port) && port->state >= PORT_ACTIVE;
 	}
 
 	g_autofree char *subject = g_strdup_printf("on %s; %u of %u port%s active", host->name,
@@ -143,20 +144,38 @@ static void write_ipoib(FILE *out, const struct host_facts *host, struct text_st
 		write_wrapped(out, line->str, style);
 }
 
+/* In a container, the table also has the ports of other jobs. */
+static void write_offered(FILE *out, const struct host_facts *host, struct text_style style)
+{
+	g_autoptr(GString) line = g_string_new("Given to this container or job:");
+	unsigned offered = 0, withheld = 0;
+
+	for_each_host_port(host, port) {
+		withheld += port->access == ACCESS_WITHHELD;
+		if (host_port_is_offered(port))
+			g_string_append_printf(line, "%s %s port %u", offered++ ? "," : "",
+					       port->device, port->port);
+	}
+	if (offered && withheld)
+		write_wrapped(out, line->str, style);
+}
+
 static void write_not_checked(FILE *out, const struct host_facts *host, struct text_style style)
 {
-	bool hidden = false, uncounted = false;
+	bool hidden = false, uncounted = false, unopened = false;
 
 	for_each_host_port(host, port)
 		if (port->state > PORT_DOWN && port->kind != HOST_PORT_MANAGEMENT &&
 		    port->kind != HOST_PORT_SOFTWARE) {
 			hidden |= port->pcie.is_partial || !port->pcie_gbps;
 			uncounted |= !port->counters.reading;
+			unopened |= port->access == ACCESS_UNKNOWN;
 		}
 
 	g_autofree char *line =
 		g_strconcat("Not checked: ", hidden ? "PCIe links that are hidden, " : "",
 			    uncounted ? "counters of Ethernet and virtual ports, " : "",
+			    unopened ? "whether the devices can be opened, " : "",
 			    "throughput (see 'ibvet probe').", NULL);
 
 	write_wrapped(out, line, style);
@@ -176,6 +195,7 @@ void write_host(FILE *out, const struct host_facts *host, const GPtrArray *findi
 		host->memlock_is_exempt ? " (exempt by CAP_IPC_LOCK)" : "");
 	fprintf(out, "CPU governor: %s\n", host->governor ?: "unknown");
 	write_ipoib(out, host, style);
+	write_offered(out, host, style);
 	write_not_checked(out, host, style);
 	if (findings->len)
 		fputc('\n', out);

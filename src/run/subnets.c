@@ -74,7 +74,7 @@ static GPtrArray *judge_each(const struct settings *settings, struct scanned_sub
 
 GPtrArray *run_all_subnets(const struct settings *settings, bool *is_partial, GError **error)
 {
-	g_autoptr(HostFacts) host = host_read("/");
+	g_autoptr(HostFacts) host = host_read_sysfs("/");
 	g_autoptr(GArray) ports = local_ports(settings->wire.device, settings->wire.port);
 	g_autoptr(GPtrArray) fabrics = g_ptr_array_new(),
 			     subfolders = g_ptr_array_new_with_free_func(g_free);

@@ -61,6 +61,7 @@ def only_alarm(result, check, severity, *ends):
         (sysfs.cloud_vm, 2, ["virtual"] * 3, ["host.numa"]),
         (sysfs.passthrough_vm, 1, ["physical"], []),
         (sysfs.hypervisor, 1, ["physical"] + ["virtual"] * 4, []),
+        (sysfs.pod, 1, ["physical"] * 8 + ["virtual"] * 3, []),
         (sysfs.connectx3, 1, ["physical"] * 2, []),
         (sysfs.socket_direct, 2, ["physical"] * 2, []),
         (sysfs.roce_host, 1, ["physical"] * 2, []),
@@ -160,6 +161,42 @@ def test_adapter_off_the_bus(check, dgx):
     dgx.remove("mlx5_4")
     finding = only_alarm(check("--ports", "10"), "host.port", "error", ("dgx01", 0))
     assert "lspci" in finding["action"]
+
+
+def test_pod_is_judged_by_the_card_of_its_own_function(check, desk, root):
+    tree = sysfs.pod(root)
+    assert column(check(), "access") == ["withheld"] * 8 + ["ok"] + ["withheld"] * 2
+    lines = desk.run("host", "--sysroot", root).stdout.splitlines()
+    assert lines[0].endswith("1 of 1 port active")
+    assert "Given to this container or job: mlx5_8 port 1" in lines
+    for name in ("mlx5_0", "mlx5_5"):
+        train(tree.function(name), 3, 16)
+    only_alarm(check(), "host.pcie", "error", ("pod01/mlx5_0", 1))
+
+
+def test_container_without_a_device(check, dgx):
+    dgx.make_dev("none")
+    assert "--device" in only_alarm(check(), "host.port", "error", ("dgx01", 0))["action"]
+
+
+@pytest.mark.parametrize(
+    "spoil, access, severity",
+    [(os.unlink, "no_file", "error"), (lambda path: path.chmod(0o600), "root_only", "warning")],
+)
+def test_active_port_that_no_job_can_open(check, root, spoil, access, severity):
+    sysfs.hgx_b200(root).make_dev()
+    for name in ("uverbs0", "uverbs11"):  # of the NVSwitches' bridge, and of mlx5_9
+        spoil(root / "dev/infiniband" / name)
+    finding = only_alarm(check("--ports", "8"), "host.port", severity, ("hgx01/mlx5_9", 1))
+    assert finding["evidence"] == {"access": access}
+
+
+def test_without_ib_uverbs_the_ethernet_ports_are_only_noted(check, dgx):
+    write(dgx.root / "dev")
+    result = check()
+    rails = [(f"dgx01/mlx5_{number}", 1) for number in range(12) if number not in (2, 8)]
+    assert "modprobe ib_uverbs" in only_alarm(result, "host.port", "error", *rails)["action"]
+    assert notes(result) == ["host.port"]
 
 
 def test_port_that_never_had_a_link(check, dgx):

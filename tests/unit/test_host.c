@@ -7,7 +7,7 @@ static const char whole[] =
 	"{'name': 'n1', 'memlock_bytes': 65536, 'memlock_hard_bytes': 'unlimited',"
 	" 'memlock_exempt': false, 'numa_nodes': 2, 'governor': 'powersave', 'ports': [{"
 	" 'device': 'mlx5_0', 'port': 1, 'kind': 'physical', 'link_layer': 'InfiniBand',"
-	" 'state': 'Active', 'physical_state': 'LinkUp', 'unreadable': false,"
+	" 'state': 'Active', 'physical_state': 'LinkUp', 'unreadable': false, 'access': 'ok',"
 	" 'node_guid': '0xa088c20300100010', 'port_guid': '0xa088c20300100011',"
 	" 'system_guid': '0xa088c20300100012', 'subnet_prefix': '0xfe80000000000000',"
 	" 'lid': 7, 'sm_lid': 1, 'capabilities': 2807162952, 'width': '4x', 'speed': 'HDR',"
@@ -95,6 +95,7 @@ static void test_malformed_values_become_unknown(void)
 	g_assert_cmpstr(host->name, ==, "\\x1b[2J");
 	g_assert_true(!port->state && !port->lid && !port->node_guid && port->gbps == 0);
 	g_assert_cmpint(port->numa_node, ==, -1);
+	g_assert_true(host_port_can_be_opened(port));
 }
 
 /* Puts `garbage` in the place of each value below `parent` in turn. */
