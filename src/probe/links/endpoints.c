@@ -193,6 +193,7 @@ void add_endpoints_by_guid(struct prober *prober, const GArray *targets)
 						     .pcie_gbps = own->pcie_gbps };
 
 			if (endpoint.port != NONE && own->kind != HOST_PORT_MANAGEMENT &&
+			    host_port_can_be_opened(own) &&
 			    (!target->device || target_names(target, own->device, own->port)))
 				add_endpoint(prober, is_usable, endpoint, agent, own);
 		}

@@ -33,7 +33,8 @@ static struct chosen_port *pick_at(const struct port_choice *choice, guint index
 
 static bool carries_traffic(const struct host_port *port)
 {
-	return port->state == PORT_ACTIVE && port->kind != HOST_PORT_MANAGEMENT;
+	return port->state == PORT_ACTIVE && port->kind != HOST_PORT_MANAGEMENT &&
+	       host_port_can_be_opened(port);
 }
 
 static bool has_infiniband(const struct host_facts *host)
