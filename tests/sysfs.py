@@ -5,7 +5,7 @@ The hosts are modelled on published listings of such machines; none is a capture
 
 import os
 
-MELLANOX, INTEL, BROADCOM, QEMU = 0x15B3, 0x8086, 0x1000, 0x1B36
+MELLANOX, INTEL, BROADCOM, QEMU, AMAZON = 0x15B3, 0x8086, 0x1000, 0x1B36, 0x1D0F
 CX3, CX6, CX6_DX, CX7, CX8, MLX5_VF = 0x1003, 0x101B, 0x101D, 0x1021, 0x1023, 0x101E
 CARD_SWITCH = 0x1979
 GTS = {0: "Unknown", 1: 2.5, 2: 5.0, 3: 8.0, 4: 16.0, 5: 32.0, 6: 64.0}
@@ -235,6 +235,20 @@ def hgx_b200(root):
     for rail in range(8):
         board = tree.switch(tree.root_port(0x10 + 0x10 * rail, numa=rail // 4))
         tree.card(board, [f"mlx5_{4 + rail}"], CX7, [NDR])
+    return tree
+
+
+def b200_guest(root):
+    """Eight EFA devices, and two functions of the bridge, whose subnet manager has LID 1."""
+    tree = Tree(root, "p6", nodes="0", cpus=0)
+    bus = tree.devices / "pci0000:66"
+    for number in (0x73, 0x74):
+        function = pci(bus, f"0000:{number:02x}:00.0", MELLANOX, CX7, (0, 0))
+        tree.add_port(tree.adapter(function, f"ibp{number}s0f0"), "100 Gb/sec (2X HDR)")
+    for number in range(0x4F, 0x57):
+        function = pci(bus, f"0000:{number:02x}:00.0", AMAZON, 0xEFA3, (0, 0))
+        device = tree.adapter(function, f"rdmap{number}s0")
+        tree.add_port(device, "400 Gb/sec (8X HDR)", layer="Unknown")
     return tree
 
 

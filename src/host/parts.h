@@ -23,6 +23,8 @@ bool share_slot(const struct host_port *a, const struct host_port *b);
 /* Whether this is a container or job that was given some of the host's ports, and not others. */
 bool has_part_of_host(const struct host_facts *host);
 
+/* `devices` is the folder sys/class/infiniband. */
+void mark_management_ports(const char *devices, const struct host_facts *host);
 void read_settings(const char *root, struct host_facts *host);
 void read_access(const char *root, struct host_facts *host);
 

@@ -117,6 +117,12 @@ bool pci_is_virtual_function(const char *function)
 	return sysfs_has(function, "physfn") || is_one_of(function, virtual_functions);
 }
 
+bool pci_has_bridge_chip(const char *function, double port_gbps)
+{
+	return is_mellanox(function) && sysfs_number(function, "device") >= CONNECTX_7 &&
+	       port_gbps <= NVSWITCH_BRIDGE_GBPS;
+}
+
 /*
  * Its mark is in the vital product data, which only root may read, and slowly. Anyone can see that
  * it has four physical functions, where an InfiniBand card has two at most.
@@ -126,7 +132,7 @@ bool pci_is_nvswitch_bridge(const char *function, double port_gbps)
 	static const char mark[] = "SW_MNG";
 	int64_t device = sysfs_number(function, "device");
 
-	if (!is_mellanox(function) || device < CONNECTX_7 || port_gbps > NVSWITCH_BRIDGE_GBPS)
+	if (!pci_has_bridge_chip(function, port_gbps))
 		return false;
 
 	g_autofree char *fourth = g_strdup_printf("%.*s3", (int)strlen(function) - 1, function);

@@ -8,4 +8,6 @@ bool pci_is_function(const char *folder);
 bool pci_is_virtual_function(const char *function);
 /* The adapter chip through which an HGX board's NVSwitches are managed. */
 bool pci_is_nvswitch_bridge(const char *function, double port_gbps);
+/* Whether its chip and rate are a bridge's, as those of some adapters are too. */
+bool pci_has_bridge_chip(const char *function, double port_gbps);
 void pci_read_path(const char *function, struct pcie_path *path);

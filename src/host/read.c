@@ -178,38 +178,6 @@ static void read_device(const char *devices, const char *name, struct host_facts
 	}
 }
 
-/* Only some of a bridge's functions carry its mark. */
-static void mark_whole_bridges(const struct host_facts *host)
-{
-	for_each_host_port(host, marked) {
-		if (marked->kind != HOST_PORT_MANAGEMENT)
-			continue;
-		for_each_host_port(host, sibling)
-			if (share_slot(marked, sibling))
-				sibling->kind = HOST_PORT_MANAGEMENT;
-	}
-}
-
-/*
- * An XDR port shows as two devices with one GUID. The one for jobs has its subnet management
- * interface disabled; the other has nothing else, and a port for each plane.
- */
-static void mark_smi_devices(const struct host_facts *host)
-{
-	for_each_host_port(host, data) {
-		if (!(data->capabilities & CAPABILITY_SM_DISABLED) || !data->port_guid)
-			continue;
-		for_each_host_port(host, smi) {
-			if (smi->port_guid != data->port_guid ||
-			    smi->capabilities & CAPABILITY_SM_DISABLED || !smi->is_infiniband)
-				continue;
-			for_each_host_port(host, plane)
-				if (g_str_equal(plane->device, smi->device))
-					plane->kind = HOST_PORT_MANAGEMENT;
-		}
-	}
-}
-
 struct counter_job {
 	const char *devices;
 	struct host_port *port;
@@ -261,8 +229,7 @@ struct host_facts *host_read_sysfs(const char *root)
 	for (guint i = 0; i < names->len; i++)
 		read_device(devices, names->pdata[i], host);
 	host_sort_ports(host);
-	mark_whole_bridges(host);
-	mark_smi_devices(host);
+	mark_management_ports(devices, host);
 	read_all_counters(devices, host);
 	read_settings(root, host);
 	return host;

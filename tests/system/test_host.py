@@ -57,6 +57,7 @@ def only_alarm(result, check, severity, *ends):
     [
         (sysfs.dgx_h100, 10, ["physical"] * 12, []),
         (sysfs.hgx_b200, 8, ["management"] * 4 + ["physical"] * 8, []),
+        (sysfs.b200_guest, 8, ["management"] * 2 + ["virtual"] * 8, []),
         (sysfs.xdr_host, 1, ["physical"] + ["management"] * 4, ["host.pcie"]),
         (sysfs.cloud_vm, 2, ["virtual"] * 3, ["host.numa"]),
         (sysfs.passthrough_vm, 1, ["physical"], []),
@@ -143,6 +144,13 @@ def test_part_of_a_bridge_is_known_by_its_product_data(check, root):
     shutil.rmtree(fourth)
     (tree.function("mlx5_1") / "vpd").write_bytes(b"\x82\x03\x00CX7\x90\x0e\x00VA\x0bSMDL=SW_MNG")
     assert column(check(), "kind") == ["management"] * 3 + ["physical"] * 8
+
+
+def test_guests_slow_ports_with_a_subnet_manager_elsewhere_are_no_bridge(check, root):
+    tree = sysfs.b200_guest(root)
+    for name in ("ibp115s0f0", "ibp116s0f0"):
+        write(tree.port(name), sm_lid="0x40")
+    assert column(check(), "kind")[:2] == ["physical"] * 2
 
 
 def test_no_device(check, root):
