@@ -144,6 +144,8 @@ class Tree:
         write(port / "gids", **{"0": f"fe80:0000:0000:0000:{groups(self.guid + number - 1)}"})
         write(port / "counters", **dict.fromkeys(COUNTERS, 0))
         set_state(port, "ACTIVE" if rate else "DOWN")
+        if not rate:
+            write(port, phys_state="3: Disabled")
         if is_ib and ipoib:
             write(
                 device.parent.parent / f"net/ib{self.interfaces}",
@@ -207,7 +209,7 @@ def set_state(port, state):
     if state != "ACTIVE":
         write(port, lid="0xffff", sm_lid="0x0")
     if state == "DOWN":
-        write(port, phys_state="3: Disabled", rate="10 Gb/sec (4X SDR)")
+        write(port, phys_state="2: Polling", rate="10 Gb/sec (4X SDR)")
 
 
 def dgx_h100(root):

@@ -84,17 +84,35 @@ static void check_stuck(const struct host_input *input, const struct host_port *
 	finding_add_text(finding, "state", port_state_name(port->state));
 }
 
+/* ConnectX-4 and later also call a port Disabled while its cage is empty. */
+static void advise_enabling(struct finding *finding, const struct host_port *port)
+{
+	finding_set_action(
+		finding,
+		"if it should be in use, see that it has a cable, and enable it as root: "
+		"'ibportstate -C %s -P %u -D 0 %u enable'",
+		port->device, port->port, port->port);
+}
+
 static void check_down(const struct host_input *input, const struct host_port *port)
 {
-	if (port->counters.value[COUNTER_LINK_DOWNED])
-		host_finding(input, port, CHECK_HOST_PORT, SEVERITY_WARNING, "have lost their link",
-			     "is down (%s), but has had a link",
-			     physical_state_name(port->physical_state));
-	else if (!card_is_in_use(input->host, port))
-		finding_set_action(host_finding(input, port, CHECK_HOST_PORT, SEVERITY_INFO,
-						"are down, and perhaps unused",
-						"is down, and perhaps unused"),
-				   "give --ports N to demand a number of active ports");
+	const char *state = host_port_is_disabled(port) ? "Disabled" : "down";
+	struct finding *finding;
+
+	if (port->counters.value[COUNTER_LINK_DOWNED]) {
+		finding = host_finding(input, port, CHECK_HOST_PORT, SEVERITY_WARNING,
+				       "have lost their link", "is down (%s), but has had a link",
+				       physical_state_name(port->physical_state));
+	} else if (!card_is_in_use(input->host, port)) {
+		finding = host_finding(input, port, CHECK_HOST_PORT, SEVERITY_INFO,
+				       label_printf("are %s, and perhaps unused", state).text,
+				       "is %s, and perhaps unused", state);
+		finding_set_action(finding, "give --ports N to demand a number of active ports");
+	} else {
+		return;
+	}
+	if (host_port_is_disabled(port))
+		advise_enabling(finding, port);
 }
 
 static void check_port(const struct host_input *input, const struct host_port *port,
@@ -118,11 +136,18 @@ static void explain_shortage(const struct host_input *input, const struct port_c
 			     struct finding *finding)
 {
 	g_autoptr(GString) down = g_string_new(NULL);
+	const struct host_port *disabled = NULL;
 
-	for_each_host_port(input->host, port)
-		if (is_counted(census, port) && !is_active(port))
-			g_string_append_printf(down, "%s%s port %u", down->len ? ", " : "",
-					       port->device, port->port);
+	for_each_host_port(input->host, port) {
+		if (!is_counted(census, port) || is_active(port))
+			continue;
+		g_string_append_printf(down, "%s%s port %u%s", down->len ? ", " : "", port->device,
+				       port->port,
+				       host_port_is_disabled(port) ? " (Disabled)" : "");
+		/* Not a card's second port, which is probably uncabled. */
+		if (!disabled && host_port_is_disabled(port) && !card_is_in_use(input->host, port))
+			disabled = port;
+	}
 	finding_add_number(finding, "active", census->counted);
 	if (!down->len) {
 		finding_set_action(finding,
@@ -133,7 +158,9 @@ static void explain_shortage(const struct host_input *input, const struct port_c
 	g_autofree char *start = finding->message;
 
 	finding->message = g_strdup_printf("%s; not active: %s", start, down->str);
-	if (census->example->kind == HOST_PORT_VIRTUAL && census->example->is_infiniband)
+	if (disabled)
+		advise_enabling(finding, disabled);
+	else if (census->example->kind == HOST_PORT_VIRTUAL && census->example->is_infiniband)
 		finding_set_action(finding, "%s",
 				   census->example->port_guid
 					   ? "check the physical port, and that the subnet manager "

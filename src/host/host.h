@@ -123,6 +123,13 @@ static inline bool host_port_is_offered(const struct host_port *port)
 	return port->kind != HOST_PORT_MANAGEMENT && port->access != ACCESS_WITHHELD;
 }
 
+/* Of Ethernet and virtual ports, the kernel says this whenever they are down. */
+static inline bool host_port_is_disabled(const struct host_port *port)
+{
+	return port->is_infiniband && port->kind == HOST_PORT_PHYSICAL &&
+	       port->physical_state == PHYSICAL_DISABLED;
+}
+
 const char *host_port_kind_name(enum host_port_kind kind);
 /* "withheld"; NULL for ACCESS_UNKNOWN. */
 const char *port_access_name(enum port_access access);

@@ -73,7 +73,9 @@ static void overview_rows(const void *source, struct row *row)
 			put_text(row, port->kind == HOST_PORT_PHYSICAL
 					      ? layer
 					      : host_port_kind_name(port->kind));
-		put_text(row, port_state_name(port->state));
+		put_text(row, host_port_is_disabled(port)
+				      ? physical_state_name(port->physical_state)
+				      : port_state_name(port->state));
 		put_label_if(row, port->rate.lanes, rate_label(port->rate));
 		put_gbps(row, port->gbps);
 		put_label_if(row, narrowest,

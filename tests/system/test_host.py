@@ -214,6 +214,16 @@ def test_port_that_never_had_a_link(check, dgx):
     assert finding["message"] == "has 9 active InfiniBand ports, not 10; not active: mlx5_4 port 1"
 
 
+def test_disabled_port_is_called_so_with_the_way_to_enable_it(check, desk, root):
+    port = sysfs.connectx3(root).port("mlx4_0")
+    set_state(port, "DOWN")
+    write(port, phys_state="3: Disabled")
+    finding = only_alarm(check(), "host.port", "error", ("old01", 0))
+    assert "mlx4_0 port 1 (Disabled)" in finding["message"]
+    assert "'ibportstate -C mlx4_0 -P 1 -D 0 1 enable'" in finding["action"]
+    assert "mlx4_0 1 IB Disabled" in unwrapped(desk.run("host", "--sysroot", root).stdout)
+
+
 def test_port_that_lost_its_link(check, dgx):
     set_state(dgx.port("mlx5_4"), "DOWN")
     write(dgx.port("mlx5_4") / "counters", link_downed=1)
