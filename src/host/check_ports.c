@@ -11,6 +11,11 @@ static bool is_stuck(const struct host_port *port)
 	return port->is_infiniband && (port->state == PORT_INIT || port->state == PORT_ARMED);
 }
 
+static bool awaits_guid(const struct host_port *port)
+{
+	return port->kind == HOST_PORT_VIRTUAL && port->lacks_guid;
+}
+
 /* If so, a port that is down is probably the card's uncabled second one. */
 static bool card_is_in_use(const struct host_facts *host, const struct host_port *port)
 {
@@ -37,7 +42,8 @@ struct port_census {
 	bool has_unknown_state;
 	/* Of the link layer and kind that jobs would use: */
 	const struct host_port *example;
-	unsigned counted, stuck;
+	unsigned counted;
+	unsigned explained; /* not active, for a reason that has a finding of its own */
 };
 
 static bool is_counted(const struct port_census *census, const struct host_port *port)
@@ -67,7 +73,7 @@ static struct port_census take_census(const struct host_facts *host)
 	for_each_host_port(host, port)
 		if (is_counted(&census, port)) {
 			census.counted += is_active(port);
-			census.stuck += is_stuck(port);
+			census.explained += is_stuck(port) || awaits_guid(port);
 		}
 	return census;
 }
@@ -82,6 +88,20 @@ static void check_stuck(const struct host_input *input, const struct host_port *
 
 	finding_set_action(finding, "start a subnet manager, or look for this port in its log");
 	finding_add_text(finding, "state", port_state_name(port->state));
+}
+
+static void report_no_guid(const struct host_input *input, const struct host_port *port,
+			   bool is_for_jobs)
+{
+	enum severity severity =
+		is_for_jobs && !is_active(port) ? SEVERITY_ERROR : SEVERITY_WARNING;
+	struct finding *finding = host_finding(input, port, CHECK_HOST_PORT, severity,
+					       "are virtual functions that have no GUID",
+					       "is a virtual function that has no GUID");
+
+	finding_set_action(
+		finding, "on the physical host, assign both GUIDs with 'ip link set INTERFACE vf N "
+			 "node_guid GUID' and the same with port_guid; then rebind the function");
 }
 
 /* ConnectX-4 and later also call a port Disabled while its cage is empty. */
@@ -123,6 +143,8 @@ static void check_port(const struct host_input *input, const struct host_port *p
 						"do not tell their state",
 						"does not tell its state"),
 				   "look for the driver's errors in dmesg");
+	else if (awaits_guid(port))
+		report_no_guid(input, port, is_for_jobs);
 	else if (is_stuck(port))
 		check_stuck(input, port);
 	else if (port->state == PORT_DOWN && port->is_infiniband &&
@@ -162,7 +184,7 @@ static void explain_shortage(const struct host_input *input, const struct port_c
 		advise_enabling(finding, disabled);
 	else if (census->example->kind == HOST_PORT_VIRTUAL && census->example->is_infiniband)
 		finding_set_action(finding, "%s",
-				   census->example->port_guid
+				   !census->example->lacks_guid
 					   ? "check the physical port, and that the subnet manager "
 					     "has virtualization enabled"
 					   : "assign the virtual function a node and a port GUID");
@@ -182,7 +204,7 @@ static void check_number(const struct host_input *input, const struct port_censu
 				       "has %u active %s port%s, not %g", census->counted, layer,
 				       plural_s(census->counted), wanted);
 		finding_add_number(finding, "expected", wanted);
-	} else if (!census->counted && !census->stuck) {
+	} else if (!census->counted && !census->explained) {
 		/* With Ethernet at work, the InfiniBand card may be a spare. */
 		finding = host_finding(input, NULL, CHECK_HOST_PORT,
 				       census->active ? SEVERITY_WARNING : SEVERITY_ERROR,
@@ -230,9 +252,10 @@ void check_host_ports(const struct host_input *input)
 		report_no_device(input);
 	else if (!census.has_unknown_state)
 		check_number(input, &census);
-	/* Virtual functions beside physical ones are idle until a guest takes them. */
+	/* Virtual functions beside physical ones are idle until a guest takes them, but need GUIDs.
+	 */
 	for_each_host_port(host, port)
-		if (is_judged(input, port) &&
-		    (port->kind != HOST_PORT_VIRTUAL || is_counted(&census, port)))
+		if (is_judged(input, port) && (port->kind != HOST_PORT_VIRTUAL ||
+					       is_counted(&census, port) || awaits_guid(port)))
 			check_port(input, port, is_counted(&census, port));
 }

@@ -72,6 +72,7 @@ struct host_port {
 	int numa_node; /* or -1 */
 	bool numa_node_lacks_memory;
 	bool is_unreadable; /* the driver does not tell its state */
+	bool lacks_guid; /* its node or port GUID is zero, and not merely unknown */
 	unsigned physical_state;
 	uint32_t capabilities;
 	uint64_t system_guid; /* the functions of one card share it */

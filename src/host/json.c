@@ -89,6 +89,7 @@ static void fill_port(json_object *object, const struct host_port *port)
 	set_text(object, "access", port_access_name(port->access));
 	set_guid(object, "node_guid", port->node_guid);
 	set_guid(object, "port_guid", port->port_guid);
+	set_boolean(object, "lacks_guid", port->lacks_guid);
 	set_guid(object, "system_guid", port->system_guid);
 	set_guid(object, "subnet_prefix", port->subnet_prefix);
 	set_positive(object, "lid", port->lid);
@@ -242,6 +243,7 @@ static struct host_port get_port(json_object *object, char *device, unsigned num
 		.access = get_code(object, "access", port_access_name, ACCESS_COUNT - 1),
 		.node_guid = get_guid(object, "node_guid"),
 		.port_guid = get_guid(object, "port_guid"),
+		.lacks_guid = get_boolean(object, "lacks_guid"),
 		.system_guid = get_guid(object, "system_guid"),
 		.subnet_prefix = get_guid(object, "subnet_prefix"),
 		.lid = get_number(object, "lid", MAX_UNICAST_LID),

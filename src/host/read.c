@@ -107,12 +107,21 @@ static void read_function(const char *device, struct host_port *port)
 	port->numa_node = node < MAX_NUMA_NODES ? (int)node : -1;
 }
 
-static void read_addresses(const char *folder, struct host_port *port)
+static bool ends_in_zero_guid(const char *folder, const char *name)
+{
+	g_autofree char *text = sysfs_text(folder, name);
+
+	return text && g_str_has_suffix(text, "0000:0000:0000:0000");
+}
+
+static void read_addresses(const char *device, const char *folder, struct host_port *port)
 {
 	port->subnet_prefix = sysfs_guid(folder, "gids/0", 0);
 	port->port_guid = sysfs_guid(folder, "gids/0", 1);
 	if (!port->is_infiniband)
 		return;
+	port->lacks_guid =
+		ends_in_zero_guid(device, "node_guid") || ends_in_zero_guid(folder, "gids/0");
 	port->capabilities = read_unsigned(folder, "cap_mask", UINT32_MAX);
 	if (port->state > PORT_DOWN) {
 		port->lid = read_unsigned(folder, "lid", MAX_UNICAST_LID);
@@ -143,7 +152,7 @@ static struct host_port read_port(const char *device, const char *name, unsigned
 	};
 
 	port.is_unreadable = !port.state;
-	read_addresses(folder, &port);
+	read_addresses(device, folder, &port);
 	if (is_software(device)) {
 		port.kind = HOST_PORT_SOFTWARE;
 		return port;

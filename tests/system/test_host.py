@@ -243,13 +243,24 @@ def test_only_port_is_down(check, root):
     only_alarm(check(), "host.port", "error", ("roce01", 0))
 
 
-@pytest.mark.parametrize("guid, cure", [(0, "GUID"), (0x155DFFFD33FF01, "virtualization")])
-def test_virtual_functions_stay_down(check, root, guid, cure):
+def test_virtual_functions_stay_down(check, root):
     tree = sysfs.cloud_vm(root)
-    for name in ("mlx5_ib0", "mlx5_ib1"):
+    names = ("mlx5_ib0", "mlx5_ib1")
+    for name in names:
         set_state(tree.port(name), "DOWN")
-        write(tree.port(name) / "gids", **{"0": f"fe80:0000:0000:0000:{sysfs.groups(guid)}"})
-    assert cure in only_alarm(check(), "host.port", "warning", ("vm01", 0))["action"]
+    assert "virtualization" in only_alarm(check(), "host.port", "warning", ("vm01", 0))["action"]
+    for name in names:
+        write(tree.port(name) / "gids", **{"0": f"fe80:0000:0000:0000:{sysfs.groups(0)}"})
+    ends = [(f"vm01/{name}", 1) for name in names]
+    assert "port_guid" in only_alarm(check(), "host.port", "error", *ends)["action"]
+
+
+def test_idle_virtual_functions_without_a_guid(check, root):
+    tree = sysfs.hypervisor(root)
+    for name in ("mlx5_1", "mlx5_2"):
+        write(tree.device(name), node_guid=sysfs.groups(0))
+    ends = [("kvm01/mlx5_1", 1), ("kvm01/mlx5_2", 1)]
+    assert "no GUID" in only_alarm(check(), "host.port", "warning", *ends)["message"]
 
 
 @pytest.mark.parametrize("levels, address", [(2, "0000:33:00.0"), (4, "0000:31:00.0")])

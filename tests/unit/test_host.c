@@ -9,6 +9,7 @@ static const char whole[] =
 	" 'device': 'mlx5_0', 'port': 1, 'kind': 'physical', 'link_layer': 'InfiniBand',"
 	" 'state': 'Active', 'physical_state': 'LinkUp', 'unreadable': false, 'access': 'ok',"
 	" 'node_guid': '0xa088c20300100010', 'port_guid': '0xa088c20300100011',"
+	" 'lacks_guid': false,"
 	" 'system_guid': '0xa088c20300100012', 'subnet_prefix': '0xfe80000000000000',"
 	" 'lid': 7, 'sm_lid': 1, 'capabilities': 2807162952, 'width': '4x', 'speed': 'HDR',"
 	" 'gbps': 200, 'firmware': '20.39.1002', 'board': 'MT_0000000223', 'pcie_gbps': 126.5,"
