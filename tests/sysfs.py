@@ -188,6 +188,15 @@ class Tree:
         device = self.adapter(function, name, card=self.device(physical))
         set_state(self.add_port(device, rate), state)
 
+    def bare_function(self, bus, kind=0x0207, driver=None):
+        """A Mellanox function without an RDMA device; `kind` is its PCI class."""
+        function = self.below(self.root_port(bus), MELLANOX, CX7)
+        write(function, **{"class": f"0x{kind:04x}00"})
+        symlink(self.root / "sys/bus/pci/devices" / function.name, function)
+        if driver:
+            symlink(function / "driver", write(self.root / "sys/bus/pci/drivers" / driver))
+        return function
+
     def make_dev(self, *given):
         """The kernel's /dev, or a container's with only the devices that it is `given`."""
         mounts = f"none /dev {'tmpfs' if given else 'devtmpfs'} rw 0 0"

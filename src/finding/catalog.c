@@ -209,8 +209,9 @@ const struct check checks[CHECK_COUNT] = {
 	"The host has no RDMA device, no active port or fewer than --ports asks for; or a port has "
 	"lost its link, or has one that no subnet manager has configured. A port that has never had a "
 	"link may be unused, so give --ports to be sure. Management functions are never counted. An "
-	"active port is also reported if a job could not open its device. In a container, only the "
-	"devices that it was given count." },
+	"active port is also reported if a job could not open its device. So is an InfiniBand "
+	"card on the PCI bus that has no RDMA device, and a virtual function that has no GUID. In a "
+	"container, only the devices that it was given count." },
 [CHECK_HOST_MEMLOCK] = { "host.memlock", "hosts", CHECK_FOLDS_EAGERLY | CHECK_READS_HOST, 0,
 	"The locked-memory limit is low",
 	"put '* - memlock unlimited' in /etc/security/limits.conf and log in anew; for a service such "

@@ -196,7 +196,8 @@ static void check_number(const struct host_input *input, const struct port_censu
 	double wanted = input->rules->host_ports;
 	struct finding *finding;
 
-	if (census->counted < wanted) {
+	/* Those that are dead have their own finding. */
+	if (census->counted + input->host->dead_functions->len < wanted) {
 		g_autofree char *plural =
 			g_strdup_printf("have fewer than %g active ports", wanted);
 
@@ -233,12 +234,36 @@ static void report_no_device(const struct host_input *input)
 				     "has given this container or job none of its RDMA devices"),
 			"request an RDMA resource for the pod or job, or give Docker "
 			"'--device /dev/infiniband'");
-	else
+	else if (!input->host->dead_functions->len)
 		finding_set_action(
 			host_finding(input, NULL, CHECK_HOST_PORT, SEVERITY_ERROR,
 				     "have no RDMA device", "has no RDMA device%s",
 				     input->host->ports->len ? " but those for management" : ""),
 			"look for the adapter in lspci, and load its driver (modprobe mlx5_ib)");
+}
+
+static void report_dead_functions(const struct host_input *input)
+{
+	const GArray *dead = input->host->dead_functions;
+	g_autoptr(GString) addresses = g_string_new(NULL);
+
+	for (guint i = 0; i < dead->len; i++)
+		g_string_append_printf(addresses, "%s%s", i ? ", " : "",
+				       g_array_index(dead, struct label, i).text);
+
+	/* A container that has its ports does not miss the host's others. */
+	struct finding *finding =
+		host_finding(input, NULL, CHECK_HOST_PORT,
+			     has_part_of_host(input->host) ? SEVERITY_INFO : SEVERITY_ERROR,
+			     "have an InfiniBand card without an RDMA device",
+			     "has no RDMA device for the InfiniBand card%s at %s",
+			     plural_s(dead->len), addresses->str);
+
+	finding_set_action(
+		finding,
+		"look for the address in dmesg: load the driver if it is missing "
+		"(modprobe mlx5_ib), or power-cycle the host if the firmware did not start");
+	finding_add_text(finding, "address", addresses->str);
 }
 
 void check_host_ports(const struct host_input *input)
@@ -248,6 +273,8 @@ void check_host_ports(const struct host_input *input)
 
 	if (host->ports_are_unknown)
 		return;
+	if (host->dead_functions->len)
+		report_dead_functions(input);
 	if (!census.example)
 		report_no_device(input);
 	else if (!census.has_unknown_state)

@@ -20,6 +20,7 @@ struct host_facts *host_new(void)
 
 	host->ports = g_array_new(false, true, sizeof(struct host_port));
 	g_array_set_clear_func(host->ports, clear_port);
+	host->dead_functions = g_array_new(false, false, sizeof(struct label));
 	return host;
 }
 
@@ -28,6 +29,7 @@ void host_facts_free(struct host_facts *host)
 	if (!host)
 		return;
 	g_array_unref(host->ports);
+	g_array_unref(host->dead_functions);
 	g_free(host->name);
 	g_free(host->governor);
 	g_free(host);

@@ -87,6 +87,8 @@ struct host_facts {
 	char *name;
 	GArray *ports; /* by device name, then number */
 	bool ports_are_unknown;
+	GArray *dead_functions; /* of struct label: InfiniBand PCI functions without an RDMA device
+				 */
 	bool memlock_is_known, memlock_is_exempt; /* by CAP_IPC_LOCK */
 	double memlock_bytes, memlock_hard_bytes; /* LIMIT_OFF if unlimited */
 	unsigned numa_nodes; /* 0 if unknown */

@@ -133,6 +133,12 @@ json_object *host_to_json(const struct host_facts *host)
 
 	for_each_host_port(host, port)
 		fill_port(append_object(ports), port);
+
+	json_object *dead = set_child(object, "dead_functions", json_object_new_array());
+
+	for (guint i = 0; i < host->dead_functions->len; i++)
+		set_text(append_object(dead), "address",
+			 g_array_index(host->dead_functions, struct label, i).text);
 	return object;
 }
 
@@ -276,6 +282,18 @@ static bool get_limit(json_object *object, const char *key, double *bytes)
 	return *bytes >= 0;
 }
 
+static void get_dead_functions(json_object *list, GArray *addresses)
+{
+	size_t count = list ? MIN(json_object_array_length(list), MAX_HOST_PORTS) : 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct label address = get_address(json_object_array_get_idx(list, i));
+
+		if (*address.text)
+			g_array_append_val(addresses, address);
+	}
+}
+
 struct host_facts *host_from_json(json_object *object)
 {
 	json_object *ports = get_child(object, "ports", json_type_array);
@@ -302,5 +320,7 @@ struct host_facts *host_from_json(json_object *object)
 	}
 	host->ports_are_unknown = !ports || (count && !host->ports->len);
 	host_sort_ports(host);
+	get_dead_functions(get_child(object, "dead_functions", json_type_array),
+			   host->dead_functions);
 	return host;
 }

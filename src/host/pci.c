@@ -13,6 +13,13 @@ enum {
 	NVSWITCH_BRIDGE_GBPS = 100,
 };
 
+/* A class and its subclass. */
+enum {
+	CLASS_INFINIBAND_CONTROLLER = 0x0207,
+	CLASS_OTHER_NETWORK = 0x0280, /* as ConnectX-3 calls itself */
+	CLASS_INFINIBAND_BUS = 0x0c06,
+};
+
 static const struct generation {
 	double gts, coding;
 } generations[] = {
@@ -204,4 +211,50 @@ void pci_read_path(const char *function, struct pcie_path *path)
 		read_links(physical ?: function, path);
 	else
 		path->is_partial = true;
+}
+
+static bool is_infiniband(const char *function)
+{
+	int64_t class = sysfs_number(function, "class") / 0x100;
+
+	return class == CLASS_INFINIBAND_CONTROLLER || class == CLASS_INFINIBAND_BUS ||
+	       (class == CLASS_OTHER_NETWORK && is_mellanox(function));
+}
+
+/* A virtual function is often left without a driver until a guest takes it. */
+static bool is_kept_for_guest(const char *function)
+{
+	g_autofree char *link = g_build_filename(function, "driver", NULL);
+	g_autofree char *driver = g_file_read_link(link, NULL);
+
+	return sysfs_has(function, "physfn") ||
+	       (driver && (strstr(driver, "vfio") || g_str_has_suffix(driver, "/pci-stub") ||
+			   g_str_has_suffix(driver, "/pciback")));
+}
+
+/* The folder `infiniband` stays while its device is in another network namespace. */
+static bool is_dead(const char *function)
+{
+	return is_infiniband(function) && !sysfs_has(function, "infiniband") &&
+	       !is_kept_for_guest(function) && !pci_is_nvswitch_bridge(function, 0);
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return strcmp(((const struct label *)a)->text, ((const struct label *)b)->text);
+}
+
+void pci_find_dead_functions(const char *root, GArray *addresses)
+{
+	g_autofree char *bus = g_build_filename(root, "sys/bus/pci/devices", NULL);
+	g_autoptr(GPtrArray) names = sysfs_list(bus, ".");
+
+	for (guint i = 0; i < names->len; i++) {
+		g_autofree char *function = g_build_filename(bus, names->pdata[i], NULL);
+		struct label address = address_of(function);
+
+		if (is_dead(function))
+			g_array_append_val(addresses, address);
+	}
+	g_array_sort(addresses, compare_addresses);
 }

@@ -11,3 +11,5 @@ bool pci_is_nvswitch_bridge(const char *function, double port_gbps);
 /* Whether its chip and rate are a bridge's, as those of some adapters are too. */
 bool pci_has_bridge_chip(const char *function, double port_gbps);
 void pci_read_path(const char *function, struct pcie_path *path);
+/* Appends the address of each InfiniBand function that should have an RDMA device and has none. */
+void pci_find_dead_functions(const char *root, GArray *addresses);

@@ -240,6 +240,7 @@ struct host_facts *host_read_sysfs(const char *root)
 	host_sort_ports(host);
 	mark_management_ports(devices, host);
 	read_all_counters(devices, host);
+	pci_find_dead_functions(root, host->dead_functions);
 	read_settings(root, host);
 	return host;
 }

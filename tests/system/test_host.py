@@ -171,6 +171,27 @@ def test_adapter_off_the_bus(check, dgx):
     assert "lspci" in finding["action"]
 
 
+@pytest.mark.parametrize("driver", [None, "mlx5_core"])
+def test_card_without_a_device(check, dgx, driver):
+    dgx.bare_function(0xC0, driver=driver)
+    finding = only_alarm(check("--ports", "11"), "host.port", "error", ("dgx01", 0))
+    assert finding["message"] == "has no RDMA device for the InfiniBand card at 0000:c1:00.0"
+
+
+def test_only_card_has_no_device(check, root):
+    sysfs.Tree(root, "n1").bare_function(0x10, kind=0x0280)
+    assert "0000:11:00.0" in only_alarm(check(), "host.port", "error", ("n1", 0))["message"]
+
+
+def test_functions_that_need_no_device(check, root):
+    tree = sysfs.connectx3(root)
+    tree.bare_function(0x10, driver="vfio-pci")
+    tree.bare_function(0x20, kind=0x0200, driver="mlx5_core")  # Ethernet, with RoCE off
+    write(tree.bare_function(0x30) / "infiniband")  # in a pod's network namespace
+    sysfs.symlink(tree.bare_function(0x40) / "physfn", tree.function("mlx4_0"))
+    assert check().report["findings"] == []
+
+
 def test_pod_is_judged_by_the_card_of_its_own_function(check, desk, root):
     tree = sysfs.pod(root)
     assert column(check(), "access") == ["withheld"] * 8 + ["ok"] + ["withheld"] * 2

@@ -19,7 +19,8 @@ static const char whole[] =
 	" 'numa_node': 0, 'numa_node_lacks_memory': true,"
 	" 'ipoib': {'interface': 'ib0', 'mode': 'datagram', 'mtu': 1500, 'up': true, 'carrier': "
 	"true},"
-	" 'counters': {'symbol_errors': 65535, 'link_downed': 0}}]}";
+	" 'counters': {'symbol_errors': 65535, 'link_downed': 0}}],"
+	" 'dead_functions': [{'address': '0000:41:00.0'}]}";
 
 static json_object *parse(const char *text)
 {
@@ -145,7 +146,8 @@ static void test_a_thousand_hosts_fold(void)
 		g_string_append_printf(names, "%s ", finding->check->name);
 	}
 	g_assert_cmpstr(names->str, ==,
-			"host.pcie host.memlock counter.saturated host.numa host.ipoib host.cpu ");
+			"host.port host.pcie host.memlock counter.saturated host.numa host.ipoib "
+			"host.cpu ");
 }
 
 int main(int argc, char **argv)
