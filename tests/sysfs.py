@@ -144,8 +144,6 @@ class Tree:
         write(port / "gids", **{"0": f"fe80:0000:0000:0000:{groups(self.guid + number - 1)}"})
         write(port / "counters", **dict.fromkeys(COUNTERS, 0))
         set_state(port, "ACTIVE" if rate else "DOWN")
-        if not rate:
-            write(port, phys_state="3: Disabled")
         if is_ib and ipoib:
             write(
                 device.parent.parent / f"net/ib{self.interfaces}",

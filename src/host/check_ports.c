@@ -123,7 +123,7 @@ static void check_down(const struct host_input *input, const struct host_port *p
 		finding = host_finding(input, port, CHECK_HOST_PORT, SEVERITY_WARNING,
 				       "have lost their link", "is down (%s), but has had a link",
 				       physical_state_name(port->physical_state));
-	} else if (!card_is_in_use(input->host, port)) {
+	} else if (host_port_is_disabled(port) || !card_is_in_use(input->host, port)) {
 		finding = host_finding(input, port, CHECK_HOST_PORT, SEVERITY_INFO,
 				       label_printf("are %s, and perhaps unused", state).text,
 				       "is %s, and perhaps unused", state);
@@ -158,7 +158,7 @@ static void explain_shortage(const struct host_input *input, const struct port_c
 			     struct finding *finding)
 {
 	g_autoptr(GString) down = g_string_new(NULL);
-	const struct host_port *disabled = NULL;
+	const struct host_port *likeliest = NULL;
 
 	for_each_host_port(input->host, port) {
 		if (!is_counted(census, port) || is_active(port))
@@ -166,12 +166,12 @@ static void explain_shortage(const struct host_input *input, const struct port_c
 		g_string_append_printf(down, "%s%s port %u%s", down->len ? ", " : "", port->device,
 				       port->port,
 				       host_port_is_disabled(port) ? " (Disabled)" : "");
-		/* Not a card's second port, which is probably uncabled. */
-		if (!disabled && host_port_is_disabled(port) && !card_is_in_use(input->host, port))
-			disabled = port;
+		/* A card's second port is the least likely to be missed. */
+		if (!likeliest || rank_of(input->host, port) > rank_of(input->host, likeliest))
+			likeliest = port;
 	}
 	finding_add_number(finding, "active", census->counted);
-	if (!down->len) {
+	if (!likeliest) {
 		finding_set_action(finding,
 				   "an adapter is missing: look for it in lspci and dmesg");
 		return;
@@ -180,8 +180,8 @@ static void explain_shortage(const struct host_input *input, const struct port_c
 	g_autofree char *start = finding->message;
 
 	finding->message = g_strdup_printf("%s; not active: %s", start, down->str);
-	if (disabled)
-		advise_enabling(finding, disabled);
+	if (host_port_is_disabled(likeliest))
+		advise_enabling(finding, likeliest);
 	else if (census->example->kind == HOST_PORT_VIRTUAL && census->example->is_infiniband)
 		finding_set_action(finding, "%s",
 				   !census->example->lacks_guid

@@ -236,13 +236,14 @@ def test_port_that_never_had_a_link(check, dgx):
 
 
 def test_disabled_port_is_called_so_with_the_way_to_enable_it(check, desk, root):
-    port = sysfs.connectx3(root).port("mlx4_0")
-    set_state(port, "DOWN")
-    write(port, phys_state="3: Disabled")
-    finding = only_alarm(check(), "host.port", "error", ("old01", 0))
-    assert "mlx4_0 port 1 (Disabled)" in finding["message"]
-    assert "'ibportstate -C mlx4_0 -P 1 -D 0 1 enable'" in finding["action"]
-    assert "mlx4_0 1 IB Disabled" in unwrapped(desk.run("host", "--sysroot", root).stdout)
+    tree = sysfs.connectx3(root)
+    write(tree.port("mlx4_0", 2), phys_state="3: Disabled")
+    command = "'ibportstate -C mlx4_0 -P 2 -D 0 2 enable'"
+    result = check()
+    assert result.status == 0 and command in result.finding("host.port")["action"]
+    finding = only_alarm(check("--ports", "2"), "host.port", "error", ("old01", 0))
+    assert "mlx4_0 port 2 (Disabled)" in finding["message"] and command in finding["action"]
+    assert "mlx4_0 2 IB Disabled" in unwrapped(desk.run("host", "--sysroot", root).stdout)
 
 
 def test_port_that_lost_its_link(check, dgx):
