@@ -4,50 +4,59 @@
  */
 #include "agent/placement.h"
 
+#include "base/label.h"
+
 #include <glib.h>
-#include <numa.h>
+#include <limits.h>
+#include <linux/mempolicy.h>
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum {
-	MAX_NODES = 1024
+	MAX_NODES = 1024,
+	MAX_CPUS = 8192,
 };
 
-/* Also guards libnuma, which fills its caches without a lock. */
 static GMutex lock;
 static unsigned pinned_threads[MAX_NODES];
 
+/*
+ * Docker forbids this call by default, and libnuma then rules out all of its own, also those for
+ * CPUs. Little is lost: a pinned thread gets its memory from its own node while that has any.
+ */
 static void prefer_memory_of(int node)
 {
-	struct bitmask *allowed = numa_get_mems_allowed();
+	unsigned long nodes[MAX_NODES / LONG_BIT] = { 0 };
 
-	if (numa_bitmask_isbitset(allowed, node))
-		numa_set_preferred(node);
-	numa_free_nodemask(allowed);
+	nodes[node / LONG_BIT] = 1UL << node % LONG_BIT;
+	syscall(SYS_set_mempolicy, MPOL_PREFERRED, nodes, MAX_NODES + 1UL);
+}
+
+static bool is_on_node(int cpu, int node)
+{
+	return !access(label_printf("/sys/devices/system/node/node%d/cpu%d", node, cpu).text, F_OK);
 }
 
 static bool pin_to_cpus_of(int node)
 {
-	struct bitmask *near = numa_allocate_cpumask(), *allowed = numa_allocate_cpumask();
-	bool is_pinned = false;
+	cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
 
-	if (!numa_node_to_cpus(node, near) && numa_sched_getaffinity(0, allowed) >= 0) {
-		for (unsigned cpu = 0; cpu < allowed->size; cpu++)
-			if (!numa_bitmask_isbitset(near, cpu))
-				numa_bitmask_clearbit(allowed, cpu);
-		/* A far core is better than a shared one. */
-		is_pinned = numa_bitmask_weight(allowed) > pinned_threads[node] &&
-			    !numa_sched_setaffinity(0, allowed);
-	}
-	numa_free_cpumask(near);
-	numa_free_cpumask(allowed);
-	return is_pinned;
+	if (sched_getaffinity(0, sizeof(cpus), cpus))
+		return false;
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (CPU_ISSET_S(cpu, sizeof(cpus), cpus) && !is_on_node(cpu, node))
+			CPU_CLR_S(cpu, sizeof(cpus), cpus);
+	/* A far core is better than a shared one. */
+	return (unsigned)CPU_COUNT_S(sizeof(cpus), cpus) > pinned_threads[node] &&
+	       !sched_setaffinity(0, sizeof(cpus), cpus);
 }
 
 bool placement_enter(int node)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
-	if (node < 0 || node >= MAX_NODES || numa_available() < 0)
+	if (node < 0 || node >= MAX_NODES)
 		return false;
 	prefer_memory_of(node);
 	if (!pin_to_cpus_of(node))
