@@ -10,7 +10,7 @@ export PYTHON
 BUILD_PACKAGES=(
 	build-essential cmake ninja-build pkg-config
 	libibumad-dev libibmad-dev libglib2.0-dev libsqlite3-dev libjson-c-dev libsmartcols-dev
-	libcsv-dev libibnetdisc-dev libibverbs-dev libnuma-dev libmicrohttpd-dev
+	libcsv-dev libibnetdisc-dev libibverbs-dev libmicrohttpd-dev
 )
 RUN_PACKAGES=("${BUILD_PACKAGES[@]}" python3 ibsim-utils opensm infiniband-diags)
 PACKAGING_PACKAGES=(file rpm)
