@@ -77,3 +77,31 @@ def test_a_remote_access_error(guest):
     other_key = r's/("peer":"[0-9a-f]+):[0-9a-f]+/\1:1/'
     found = failure(with_altered_address(guest, other_key, "--test", "read_bw"))
     assert "remote access error" in found["message"]
+
+
+def in_container(script):
+    """Runs the script where /dev/infiniband has only the files of rxe2 and rxe5."""
+    given = "grep -lx -e rxe2 -e rxe5 /sys/class/infiniband_verbs/*/ibdev | cut -d/ -f5"
+    return f"""unshare --mount bash -e <<'END'
+        mkdir -p /dev/shm/given
+        for name in $({given}); do cp -a /dev/infiniband/$name /dev/shm/given; done
+        mount -t tmpfs none /dev/infiniband
+        cp -a /dev/shm/given/* /dev/infiniband
+        {script}\nEND"""
+
+
+def test_a_container_is_probed_on_the_devices_that_it_was_given(guest):
+    result = guest.report(in_container(probe_command("localhost", *BRIEF, "--retests", 0)))
+    assert {row["from"] for row in result.report["measurements"]} == set(endpoints(2, 5))
+    assert not {"host.port", "probe.failed"} & set(dict(result.checks))
+
+
+def test_devices_that_a_user_cannot_open(guest):
+    result = guest.report(
+        f"""cp {IBVET} /dev/shm/ibvet; cd /dev/infiniband
+        trap 'mv gone uverbs0; chmod 666 uverbs*' EXIT
+        mv uverbs0 gone; chmod 600 uverbs1
+        {AS_NOBODY} /dev/shm/ibvet host --format json"""
+    )
+    access = [port["access"] for port in result.report["host"]["ports"]]
+    assert (result.status, access) == (2, ["no_file", "denied"] + ["ok"] * 4)
