@@ -17,6 +17,7 @@
 	X(lid, UINT16_MAX)                \
 	X(mtu, IBV_MTU_4096)              \
 	X(reads_as_target, UINT8_MAX)     \
+	X(offers_out_of_order, 1)         \
 	X(pkey_count, MAX_OFFERED_PKEYS)  \
 	X(queue_count, MAX_QUEUE_PAIRS)
 
@@ -37,6 +38,8 @@ char *address_to_text(const struct qp_address *address)
 		put(text, address->pkeys[i]);
 	for (unsigned i = 0; i < address->queue_count; i++)
 		put(text, address->queue_numbers[i]);
+	for (unsigned i = 0; address->offers_out_of_order && i < address->queue_count; i++)
+		put(text, address->out_of_order_numbers[i]);
 	return g_string_free(text, false);
 }
 
@@ -68,5 +71,7 @@ bool address_from_text(const char *text, struct qp_address *address)
 		address->pkeys[i] = take(&reader, UINT16_MAX);
 	for (unsigned i = 0; i < address->queue_count; i++)
 		address->queue_numbers[i] = take(&reader, 0xffffff);
+	for (unsigned i = 0; address->offers_out_of_order && i < address->queue_count; i++)
+		address->out_of_order_numbers[i] = take(&reader, 0xffffff);
 	return reader.is_valid && !*reader.word && address->mtu >= IBV_MTU_256;
 }

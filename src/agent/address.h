@@ -27,6 +27,9 @@ struct qp_address {
 	unsigned pkey_count, queue_count;
 	uint16_t pkeys[MAX_OFFERED_PKEYS]; /* in the table's order, each partition once */
 	uint32_t queue_numbers[MAX_QUEUE_PAIRS];
+	/* As many again with out-of-order placement, to be used if both ends offer them. */
+	bool offers_out_of_order;
+	uint32_t out_of_order_numbers[MAX_QUEUE_PAIRS];
 };
 
 /* The caller frees the result. */

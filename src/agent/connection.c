@@ -1,5 +1,6 @@
 #include "agent/connection.h"
 
+#include "agent/out_of_order.h"
 #include "agent/placement.h"
 
 #include <errno.h>
@@ -37,6 +38,12 @@ static unsigned queue_entries(const struct connection *connection)
 	       (connection->send_depth + connection->receive_depth);
 }
 
+/* That test watches a message's last byte, which therefore must land last. */
+static bool needs_bytes_in_order(const struct connection *connection)
+{
+	return connection->traffic.test == TEST_WRITE_LAT;
+}
+
 static bool open_buffers(struct connection *connection, bool has_source, bool has_sink,
 			 struct end_failure *failure)
 {
@@ -47,8 +54,7 @@ static bool open_buffers(struct connection *connection, bool has_source, bool ha
 		access |= IBV_ACCESS_REMOTE_WRITE;
 	if (connection->opcode == IBV_WR_RDMA_READ && has_source)
 		access |= IBV_ACCESS_REMOTE_READ;
-	/* That test watches a message's last byte, which therefore must land last. */
-	if (connection->traffic.test != TEST_WRITE_LAT)
+	if (!needs_bytes_in_order(connection))
 		access |= IBV_ACCESS_RELAXED_ORDERING;
 
 	connection->locked_bytes = bytes + (size_t)queue_entries(connection) * QUEUE_ENTRY_BYTES;
@@ -72,9 +78,9 @@ static bool open_buffers(struct connection *connection, bool has_source, bool ha
 	return true;
 }
 
-static struct ibv_qp *create_queue(const struct connection *connection)
+static struct ibv_qp_init_attr queue_attributes(const struct connection *connection)
 {
-	struct ibv_qp_init_attr attr = {
+	return (struct ibv_qp_init_attr){
 		.qp_type = IBV_QPT_RC,
 		.send_cq = connection->cq,
 		.recv_cq = connection->cq,
@@ -84,8 +90,45 @@ static struct ibv_qp *create_queue(const struct connection *connection)
 			 .max_recv_sge = 1,
 			 .max_inline_data = connection->is_inline ? connection->traffic.bytes : 0 },
 	};
+}
 
-	return ibv_create_qp(connection->pd, &attr);
+static void close_spare_queues(struct connection *connection)
+{
+	for (unsigned queue = 0; queue < MAX_QUEUE_PAIRS; queue++)
+		g_clear_pointer(&connection->spare_queues[queue], ibv_destroy_qp);
+}
+
+/* The kind is fixed when a queue pair is made, before the partner is known. So both are made. */
+static bool open_spare_queues(struct connection *connection)
+{
+	struct ibv_qp_init_attr attr = queue_attributes(connection);
+
+	for (unsigned queue = 0; queue < connection->own.queue_count; queue++) {
+		struct ibv_qp *spare = out_of_order_create_qp(connection->pd, &attr);
+
+		if (!spare) {
+			close_spare_queues(connection);
+			return false;
+		}
+		connection->spare_queues[queue] = spare;
+		connection->own.out_of_order_numbers[queue] = spare->qp_num;
+	}
+	return true;
+}
+
+static void choose_queues(struct connection *connection)
+{
+	struct qp_address *own = &connection->own, *peer = &connection->peer;
+
+	if (own->offers_out_of_order && peer->offers_out_of_order)
+		for (unsigned queue = 0; queue < own->queue_count; queue++) {
+			ibv_destroy_qp(connection->queues[queue]);
+			connection->queues[queue] =
+				g_steal_pointer(&connection->spare_queues[queue]);
+			own->queue_numbers[queue] = own->out_of_order_numbers[queue];
+			peer->queue_numbers[queue] = peer->out_of_order_numbers[queue];
+		}
+	close_spare_queues(connection);
 }
 
 static bool open_queues(struct connection *connection, struct end_failure *failure)
@@ -105,7 +148,8 @@ static bool open_queues(struct connection *connection, struct end_failure *failu
 
 	own->first_psn = g_random_int() & 0xffffff;
 	while (own->queue_count < connection->traffic.queue_pairs) {
-		struct ibv_qp *queue = create_queue(connection);
+		struct ibv_qp_init_attr attr = queue_attributes(connection);
+		struct ibv_qp *queue = ibv_create_qp(connection->pd, &attr);
 
 		if (queue) {
 			connection->queues[own->queue_count] = queue;
@@ -117,6 +161,8 @@ static bool open_queues(struct connection *connection, struct end_failure *failu
 					       "create a queue pair");
 		}
 	}
+	own->offers_out_of_order =
+		!needs_bytes_in_order(connection) && open_spare_queues(connection);
 	return true;
 }
 
@@ -184,6 +230,7 @@ bool connection_join(struct connection *connection, const char *peer, struct end
 				   "install the same version of ibvet on every host",
 				   "the partner's address is malformed, or is for another test");
 
+	choose_queues(connection);
 	for (unsigned queue = 0; queue < connection->own.queue_count; queue++) {
 		struct transition plan[TRANSITION_COUNT];
 
@@ -206,6 +253,7 @@ void connection_close(struct connection *connection)
 {
 	for (unsigned queue = 0; queue < connection->own.queue_count; queue++)
 		ibv_destroy_qp(connection->queues[queue]);
+	close_spare_queues(connection);
 	if (connection->cq)
 		ibv_destroy_cq(connection->cq);
 	if (connection->channel)

@@ -22,6 +22,7 @@ struct connection {
 	struct ibv_comp_channel *channel;
 	struct ibv_cq *cq;
 	struct ibv_qp *queues[MAX_QUEUE_PAIRS];
+	struct ibv_qp *spare_queues[MAX_QUEUE_PAIRS]; /* out of order; kept until the join */
 
 	struct region region;
 	struct payload_layout layout;
