@@ -194,10 +194,11 @@ static void check_number(const struct host_input *input, const struct port_censu
 {
 	const char *layer = host_port_link_layer(census->example);
 	double wanted = input->rules->host_ports;
+	/* These are an error of their own, except in a container. */
+	unsigned dead = has_part_of_host(input->host) ? 0 : input->host->dead_functions->len;
 	struct finding *finding;
 
-	/* Those that are dead have their own finding. */
-	if (census->counted + input->host->dead_functions->len < wanted) {
+	if (census->counted + dead < wanted) {
 		g_autofree char *plural =
 			g_strdup_printf("have fewer than %g active ports", wanted);
 
@@ -279,8 +280,7 @@ void check_host_ports(const struct host_input *input)
 		report_no_device(input);
 	else if (!census.has_unknown_state)
 		check_number(input, &census);
-	/* Virtual functions beside physical ones are idle until a guest takes them, but need GUIDs.
-	 */
+	/* Virtual functions beside physical ones wait for a guest, and need only their GUIDs. */
 	for_each_host_port(host, port)
 		if (is_judged(input, port) && (port->kind != HOST_PORT_VIRTUAL ||
 					       is_counted(&census, port) || awaits_guid(port)))

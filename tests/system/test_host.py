@@ -203,6 +203,14 @@ def test_pod_is_judged_by_the_card_of_its_own_function(check, desk, root):
     only_alarm(check(), "host.pcie", "error", ("pod01/mlx5_0", 1))
 
 
+def test_hosts_dead_card_neither_fails_a_pod_nor_makes_up_its_ports(check, root):
+    sysfs.pod(root).bare_function(0xC0)
+    assert check().status == 0
+    assert (
+        "not 2" in only_alarm(check("--ports", "2"), "host.port", "error", ("pod01", 0))["message"]
+    )
+
+
 def test_container_without_a_device(check, dgx):
     dgx.make_dev("none")
     assert "--device" in only_alarm(check(), "host.port", "error", ("dgx01", 0))["action"]
