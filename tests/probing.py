@@ -6,6 +6,9 @@ import shlex
 from harness import Result
 from sim_agents import AGENTS
 
+# Runs ibvet in a simulated fabric as a user who cannot send MADs.
+WITHOUT_ACCESS = "env", "-u", "LD_PRELOAD"
+
 
 def launcher(*options):
     return "--launcher", shlex.join(map(str, [AGENTS, *options])) + " {hosts}"

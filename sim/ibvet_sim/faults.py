@@ -30,6 +30,7 @@ OPTIONS = {
 TRAFFIC_OPTIONS = {
     "--slow-link": ((PORT, "PERCENT"), "the link silently carries this share of its rate"),
     "--slow-exit": ((PORT, "PERCENT"), "the same, only for what leaves by this port"),
+    "--slow-switch": (("SWITCH", "PERCENT"), "the same for all of its links"),
     "--slow-group": (("SWITCH", "PERCENT"), "the switch's hosts are slow among themselves"),
     "--bit-errors": ((PORT, "RATE"), "this share of the bits that enter is a symbol error"),
     "--adaptive": (("SWITCH",), "it spreads traffic over all shortest ways; 'all' for each"),
@@ -85,6 +86,8 @@ def plan_traffic_faults(topology: Topology, args: argparse.Namespace) -> list[St
         later(Traffic.slow_link, *parse_port(topology, where), parse_amount(percent))
     for where, percent in args.slow_exit:
         later(Traffic.slow_exit, *parse_port(topology, where), parse_amount(percent))
+    for name, percent in args.slow_switch:
+        later(Traffic.slow_switch, topology[name], parse_amount(percent))
     for name, percent in args.slow_group:
         later(Traffic.slow_group, topology[name], parse_amount(percent))
     for where, rate in args.bit_errors:
