@@ -191,7 +191,7 @@ static bool restart_without_lost(struct agent_pool *pool, unsigned child)
 	struct launch *launch = launch_at(pool, child), old = *launch;
 	g_autoptr(GPtrArray) left = g_ptr_array_new();
 
-	for (guint i = 0; launch->needs_all_agents && i < launch->hosts->len; i++)
+	for (guint i = 0; launch->is_step && i < launch->hosts->len; i++)
 		if (!agent_pool_find(pool, launch->hosts->pdata[i])->loss_reason)
 			g_ptr_array_add(left, launch->hosts->pdata[i]);
 	if (!left->len || left->len == launch->hosts->len)

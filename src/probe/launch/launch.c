@@ -4,6 +4,14 @@
 
 #include <string.h>
 
+enum {
+	/*
+	 * srun copies its input to every node of its step, so steps must be small. But each costs
+	 * a process, calls to slurmctld, and five listening ports for up to 48 nodes.
+	 */
+	STEP_NODES = 48
+};
+
 /* As scp does, it sets aside what a user's configuration has for logins. */
 static const char *const ssh_words[] = {
 	"ssh", "-T", "-x", "-oBatchMode=yes", "-oRemoteCommand=none", "-oClearAllForwardings=yes",
@@ -168,18 +176,26 @@ static void add_custom(GArray *launches, char **launcher, const GPtrArray *hosts
 }
 
 /* Takes `hosts`. */
-static void add_srun(GArray *launches, GPtrArray *hosts, bool is_whole_job, const char *path)
+static void add_step(GArray *launches, GPtrArray *hosts, const char *path)
 {
 	g_autofree char *list = comma_list(hosts);
 	g_autofree char *nodes = g_strdup_printf("--nodes=%u", hosts->len);
 	g_autofree char *tasks = g_strdup_printf("--ntasks=%u", hosts->len);
-	/* An argument holds 128 KiB at most, which a large job's list could pass. */
-	g_autofree char *choice =
-		is_whole_job ? g_strdup("--") : g_strconcat("--nodelist=", list, NULL);
+	g_autofree char *names = g_strconcat("--nodelist=", list, NULL);
 
-	add_launch(launches, hosts, srun_words,
-		   (const char *[]){ nodes, tasks, choice, path, NULL },
+	add_launch(launches, hosts, srun_words, (const char *[]){ nodes, tasks, names, path, NULL },
 		   action_for("Slurm can start a task on the node", path));
+}
+
+static void add_steps(GArray *launches, const GPtrArray *nodes, const char *path)
+{
+	for (guint first = 0; first < nodes->len; first += STEP_NODES) {
+		GPtrArray *hosts = g_ptr_array_new();
+
+		for (guint i = first; i < MIN(first + STEP_NODES, nodes->len); i++)
+			g_ptr_array_add(hosts, nodes->pdata[i]);
+		add_step(launches, hosts, path);
+	}
 }
 
 static GHashTable *granted_hosts(void)
@@ -232,8 +248,6 @@ GArray *launches_for(const struct launch_options *options, const GPtrArray *host
 				launches, host, ssh_words, path,
 				action_for("ssh reaches the host without asking anything", path));
 	}
-	if (in_job->len)
-		add_srun(launches, g_ptr_array_ref(in_job),
-			 in_job->len == g_hash_table_size(granted), path);
+	add_steps(launches, in_job, path);
 	return launches;
 }

@@ -17,10 +17,10 @@ struct launch {
 	GPtrArray *hosts; /* borrowed names; one agent will greet for each */
 	const char *action; /* what the user should do if an agent does not start */
 	/*
-	 * srun stops copying its input soon after one task stops reading, and ends if one cannot
-	 * start.
+	 * Whether it is an srun. That may have to wait for the site's Prolog. It stops copying its
+	 * input soon after one task stops reading, and ends if one cannot start.
 	 */
-	bool needs_all_agents;
+	bool is_step;
 };
 
 /* Returns the path of the program that launchers are told to run. The caller frees it. */
