@@ -39,6 +39,9 @@ MailProg=/bin/true
 ReturnToService=2
 # A site's setting that must not end the step.
 KillOnBadExit=1
+Prolog={folder}/prolog
+# srun itself gives up on a Prolog that takes much longer than this.
+BatchStartTimeout=60
 PartitionName=all Nodes=ALL Default=YES
 """
 
@@ -101,6 +104,7 @@ class Cluster:
         for node, port in zip(self.nodes, node_ports):
             conf += f"NodeName={node} NodeHostname=localhost NodeAddr=127.0.0.1 Port={port}\n"
         (folder / "slurm.conf").write_text(conf)
+        self._set_prolog("")
         # No cgroups are used, but slurmd wants a plugin, and that for v2 needs systemd and root.
         (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
         self._start_daemon("slurmctld", "slurmctld", "-D", **AS_LOCALHOST)
@@ -114,6 +118,19 @@ class Cluster:
 
     def wait_until_idle(self):
         wait_until(lambda: self.ask("sinfo", "-h", "-o", "%T").split() == ["idle"], self.logs)
+
+    def _set_prolog(self, script):
+        (self.folder / "prolog").write_text(f"#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n")
+        (self.folder / "prolog").chmod(0o755)
+
+    @contextmanager
+    def with_prolog(self, script):
+        """Each node runs it before a job's first task there."""
+        self._set_prolog(script)
+        try:
+            yield
+        finally:
+            self._set_prolog("")
 
     @contextmanager
     def without_slurmd(self, node):

@@ -1,7 +1,7 @@
 """One host's agent, with made-up adapters and figures, for tests of launchers.
 
 Its arguments are the version to greet with, and faults as HOST=dies or HOST=hangs, which strike
-at the first `run`.
+at the first `run`, or HOST=mute, for one that never greets.
 """
 
 import os
@@ -54,5 +54,7 @@ def serve(host, fault):
 
 if __name__ == "__main__":
     host, version, faults = os.environ["SLURMD_NODENAME"], sys.argv[1], sys.argv[2:]
-    os.write(1, hello(host, version))
-    serve(host, dict(fault.split("=") for fault in faults).get(host))
+    fault = dict(fault.split("=") for fault in faults).get(host)
+    if fault != "mute":
+        os.write(1, hello(host, version))
+    serve(host, fault)

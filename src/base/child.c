@@ -261,6 +261,11 @@ static void await_children(const struct child *children, unsigned count)
 	waiter_end(&waiter);
 }
 
+void child_terminate(const struct child *child)
+{
+	signal_group(child->process, SIGTERM);
+}
+
 void children_stop(struct child *children, unsigned count)
 {
 	static const int signals[] = { SIGTERM, SIGKILL };

@@ -42,6 +42,8 @@ bool child_has_ended(const struct child *child);
  */
 char *child_error_line(const struct child *child, const char *word);
 
+/* Sends its process group SIGTERM, and does not wait. children_stop() must still free it. */
+void child_terminate(const struct child *child);
 /*
  * Closes their standard input, waits for them to exit, and frees what they hold. The process group
  * of one that still runs gets SIGTERM after two seconds, and SIGKILL after two more.

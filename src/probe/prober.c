@@ -1,6 +1,7 @@
 #include "probe/prober.h"
 
 #include "base/error.h"
+#include "probe/launch/startup.h"
 
 #include <math.h>
 #include <string.h>
@@ -48,17 +49,15 @@ static bool show(struct prober *prober, const char *text)
 
 static bool await_greetings(struct prober *prober)
 {
-	double patience_s = prober->options->launch.patience_s;
-	int64_t deadline_us = g_get_monotonic_time() + (int64_t)(patience_s * 1e6);
+	for (;;) {
+		g_autofree char *progress = startup_progress(prober->pool);
 
-	for (unsigned awaited; (awaited = agent_pool_count_starting(prober->pool));) {
-		if (!show(prober, label_printf("starting agents: %u to go", awaited).text))
+		if (!progress)
+			return true;
+		if (!show(prober, progress))
 			return false;
-		agent_pool_exchange(prober->pool, NULL, NULL);
-		if (g_get_monotonic_time() >= deadline_us)
-			agent_pool_time_out_starting(prober->pool, patience_s);
+		startup_advance(prober->pool);
 	}
-	return true;
 }
 
 bool prober_launch(struct prober *prober, const GPtrArray *hosts, GError **error)

@@ -1,6 +1,7 @@
 """`ibvet probe` inside a job of a real Slurm, whose nodes are all this machine."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -136,6 +137,19 @@ def test_the_others_go_on(job, tmp_path, fault):
     status, report = probe(job, tmp_path, IMPATIENT, *stand_in(tmp_path, f"{B}={fault}"), steps=2)
     assert (status, only_finding(report)[0]) == (2, [B])
     assert measured_pairs(report) == set(combinations([A, C, D], 2))
+
+
+def test_the_prolog_may_take_longer_than_the_time_limit(cluster, job, tmp_path):
+    """One node greets at once, as that of a batch script does. Another never does."""
+    options = ("--agent-timeout=2s", *stand_in(tmp_path, f"{D}=mute"))
+    with cluster.with_prolog(f'[ "$SLURMD_NODENAME" = {A} ] || sleep 3'):
+        with start_probe(job, tmp_path, "--test=write_lat", *options) as process:
+            out, err = process.communicate(timeout=TIMEOUT)
+    assert "to go, waiting up to 60 s for Slurm and its Prolog" in err
+    nodes, message = only_finding(report := json.loads(out))
+    assert nodes == [D] and re.search(r"did not start within [\d.]+ s", message)
+    assert "within 60 s" not in message
+    assert measured_pairs(report) == set(combinations([A, B, C], 2))
 
 
 def test_a_node_whose_slurmd_is_gone(cluster, job, tmp_path):

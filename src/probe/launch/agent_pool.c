@@ -1,9 +1,9 @@
 #include "probe/launch/agent_pool.h"
 
-#include "base/child.h"
 #include "base/error.h"
 #include "base/host_list.h"
 #include "fabric/names.h"
+#include "probe/launch/pool_state.h"
 
 #include <signal.h>
 #include <string.h>
@@ -15,23 +15,6 @@ enum {
 	MAX_AGENT_NAME = 255,
 	SPARE_FILES = 32,
 };
-
-struct agent_pool {
-	const struct launch_options *options;
-	GArray *launches;
-	struct child *children; /* one for each launch */
-	struct pollfd *watched;
-	struct agent *agents;
-	unsigned agent_count;
-	GHashTable *by_host;
-	GHashTable *by_short_name; /* agents greet by names of their own */
-	int64_t keep_alive_us;
-};
-
-static struct launch *launch_at(const struct agent_pool *pool, unsigned child)
-{
-	return &g_array_index(pool->launches, struct launch, child);
-}
 
 static void add_agent(struct agent_pool *pool, unsigned child, char *host)
 {
@@ -81,14 +64,21 @@ struct agent_pool *agent_pool_start(const struct launch_options *options, const 
 
 		for (guint i = 0; i < launch->hosts->len; i++)
 			add_agent(pool, child, launch->hosts->pdata[i]);
-		child_start(&pool->children[child], launch->argv, launch->environment);
 	}
 	return pool;
 }
 
+void pool_start_launcher(struct agent_pool *pool, unsigned child)
+{
+	struct launch *launch = launch_at(pool, child);
+
+	child_start(&pool->children[child], launch->argv, launch->environment);
+	launch->started_us = g_get_monotonic_time();
+}
+
 void agent_pool_stop(struct agent_pool *pool)
 {
-	children_stop(pool->children, pool->launches->len);
+	children_stop(pool->children, pool->started);
 	for (struct agent *agent = pool->agents; agent < pool->agents + pool->agent_count;
 	     agent++) {
 		g_clear_pointer(&agent->report, host_facts_free);
@@ -120,15 +110,6 @@ struct agent *agent_pool_find(const struct agent_pool *pool, const char *host)
 	return g_hash_table_lookup(pool->by_host, host);
 }
 
-unsigned agent_pool_count_starting(const struct agent_pool *pool)
-{
-	unsigned count = 0;
-
-	for (unsigned i = 0; i < pool->agent_count; i++)
-		count += !pool->agents[i].name && !pool->agents[i].loss_reason;
-	return count;
-}
-
 void agent_mark_lost(struct agent *agent, const char *action, const char *format, ...)
 {
 	va_list args;
@@ -158,7 +139,7 @@ static void prefer_error_about_path(const struct agent_pool *pool, const struct 
 	}
 }
 
-static void mark_lost_with_error(struct agent_pool *pool, struct agent *agent, const char *what)
+void pool_mark_lost_with_error(struct agent_pool *pool, struct agent *agent, const char *what)
 {
 	const struct child *child = &pool->children[agent->child];
 	const struct launch *launch = launch_at(pool, agent->child);
@@ -175,18 +156,11 @@ static void mark_lost_with_error(struct agent_pool *pool, struct agent *agent, c
 			"%s%s%s", what, error_line ? ": " : "", error_line ?: "");
 }
 
-void agent_pool_time_out_starting(struct agent_pool *pool, double waited_s)
-{
-	g_autofree char *what =
-		g_strdup_printf("the agent did not start within %s", duration_label(waited_s).text);
-
-	for (unsigned i = 0; i < pool->agent_count; i++)
-		if (!pool->agents[i].name && !pool->agents[i].loss_reason)
-			mark_lost_with_error(pool, &pool->agents[i], what);
-}
-
-/* Returns whether it did. */
-static bool restart_without_lost(struct agent_pool *pool, unsigned child)
+/*
+ * If a step has lost some of its agents, gives it a new command line for the others, which must
+ * greet again. Returns whether it did.
+ */
+static bool drop_lost_from_step(struct agent_pool *pool, unsigned child)
 {
 	struct launch *launch = launch_at(pool, child), old = *launch;
 	g_autoptr(GPtrArray) left = g_ptr_array_new();
@@ -207,15 +181,31 @@ static bool restart_without_lost(struct agent_pool *pool, unsigned child)
 		g_clear_pointer(&agent->name, g_free);
 		g_string_truncate(agent->pending, 0);
 	}
-	children_stop(&pool->children[child], 1);
-	child_start(&pool->children[child], launch->argv, launch->environment);
 	return true;
+}
+
+/* They are stopped together, since each may take seconds to end. */
+static void restart_launchers(struct agent_pool *pool, const unsigned *children, unsigned count)
+{
+	g_autofree struct child *old = g_new(struct child, count);
+
+	for (unsigned i = 0; i < count; i++)
+		old[i] = pool->children[children[i]];
+	children_stop(old, count);
+	for (unsigned i = 0; i < count; i++)
+		pool_start_launcher(pool, children[i]);
 }
 
 void agent_pool_remove_lost(struct agent_pool *pool)
 {
-	for (unsigned child = 0; child < pool->launches->len; child++)
-		restart_without_lost(pool, child);
+	g_autofree unsigned *changed = g_new(unsigned, pool->started);
+	unsigned count = 0;
+
+	for (unsigned child = 0; child < pool->started; child++)
+		if (drop_lost_from_step(pool, child))
+			changed[count++] = child;
+	if (count)
+		restart_launchers(pool, changed, count);
 }
 
 /* A launcher that gave up at the start gets another try without the hosts that it complained of. */
@@ -227,23 +217,24 @@ static void handle_launcher_exit(struct agent_pool *pool, unsigned child)
 	for (guint i = 0; i < hosts->len; i++) {
 		struct agent *agent = agent_pool_find(pool, hosts->pdata[i]);
 		g_autofree char *error_line =
-			agent->name || agent->loss_reason
-				? NULL
-				: child_error_line(&pool->children[child], agent->host);
+			is_starting(agent) ? child_error_line(&pool->children[child], agent->host)
+					   : NULL;
 
 		any_refused |= error_line != NULL;
 		if (error_line)
-			mark_lost_with_error(pool, agent, "the agent did not start");
+			pool_mark_lost_with_error(pool, agent, "the agent did not start");
 	}
-	if (any_refused && restart_without_lost(pool, child))
+	if (any_refused && drop_lost_from_step(pool, child)) {
+		restart_launchers(pool, &child, 1);
 		return;
+	}
 	for (guint i = 0; i < hosts->len; i++) {
 		struct agent *agent = agent_pool_find(pool, hosts->pdata[i]);
 
 		if (!agent->loss_reason)
-			mark_lost_with_error(pool, agent,
-					     agent->name ? "the agent ended in mid-run"
-							 : "the agent did not start");
+			pool_mark_lost_with_error(pool, agent,
+						  agent->name ? "the agent ended in mid-run"
+							      : "the agent did not start");
 	}
 }
 
@@ -265,8 +256,10 @@ static struct agent *sender_of(const struct agent_pool *pool, unsigned child, co
 	return agent && agent->child == child && !agent->loss_reason ? agent : NULL;
 }
 
-static void take_greeting(struct agent *agent, const char *name, json_object *hello)
+static void take_greeting(struct agent_pool *pool, struct agent *agent, const char *name,
+			  json_object *hello)
 {
+	const struct launch *launch = launch_at(pool, agent->child);
 	const char *version = get_text(hello, "version");
 	g_autofree char *shown = printable_text(version, sizeof(struct label));
 
@@ -281,6 +274,9 @@ static void take_greeting(struct agent *agent, const char *name, json_object *he
 		return;
 	}
 	agent->name = g_strndup(name, MAX_AGENT_NAME);
+	if (launch->is_step)
+		pool->slowest_step_us =
+			MAX(pool->slowest_step_us, g_get_monotonic_time() - launch->started_us);
 	if (!agent->report)
 		agent->report = host_from_json(get_child(hello, "host", json_type_object));
 }
@@ -296,7 +292,7 @@ static void take_line(struct agent_pool *pool, unsigned child, char *line, messa
 	if (!message)
 		return;
 	if (g_str_equal(get_text(message, "op"), "hello"))
-		take_greeting(agent, frame.agent, message);
+		take_greeting(pool, agent, frame.agent, message);
 	else if (agent->name && handle)
 		handle(context, agent, message);
 }
@@ -319,7 +315,7 @@ static void take_lines(struct agent_pool *pool, unsigned child, message_handler 
 
 void agent_pool_exchange(struct agent_pool *pool, message_handler *handle, void *context)
 {
-	unsigned count = pool->launches->len;
+	unsigned count = pool->started;
 	bool keeps_alive = g_get_monotonic_time() >= pool->keep_alive_us;
 
 	if (keeps_alive)

@@ -24,8 +24,8 @@ struct agent {
 struct agent_pool;
 
 /*
- * Starts an agent for each host. The names must differ, and must outlive the pool. Returns NULL if
- * too few files may be open; an agent that cannot start is only marked as lost.
+ * Sets up an agent for each host, for startup_advance() to launch. The names must differ, and must
+ * outlive the pool. Returns NULL if too few files may be open.
  */
 struct agent_pool *agent_pool_start(const struct launch_options *options, const GPtrArray *hosts,
 				    GError **error);
@@ -36,10 +36,6 @@ unsigned agent_pool_size(const struct agent_pool *pool);
 struct agent *agent_pool_at(const struct agent_pool *pool, unsigned index);
 /* Returns a host's agent, or NULL if the pool was not started with that name. */
 struct agent *agent_pool_find(const struct agent_pool *pool, const char *host);
-/* Returns how many agents have neither greeted nor been lost. */
-unsigned agent_pool_count_starting(const struct agent_pool *pool);
-/* Marks as lost every agent that has not greeted. `waited_s` goes into the reason. */
-void agent_pool_time_out_starting(struct agent_pool *pool, double waited_s);
 /*
  * Restarts, without its lost agents, each launcher that cannot go on once one is lost, as srun
  * cannot. The other agents of such a launcher greet again.

@@ -125,8 +125,11 @@ static void add_launch(GArray *launches, GPtrArray *hosts, const char *const *wo
 		g_strv_builder_add(argv, *tail);
 	g_strv_builder_add(argv, "agent");
 
-	struct launch launch = { g_strv_builder_end(argv), is_srun ? srun_environment() : NULL,
-				 hosts, action, is_srun };
+	struct launch launch = { .argv = g_strv_builder_end(argv),
+				 .environment = is_srun ? srun_environment() : NULL,
+				 .hosts = hosts,
+				 .action = action,
+				 .is_step = is_srun };
 
 	g_array_append_val(launches, launch);
 }

@@ -21,6 +21,7 @@ struct launch {
 	 * input soon after one task stops reading, and ends if one cannot start.
 	 */
 	bool is_step;
+	gint64 started_us; /* on the monotonic clock; set by whoever starts it */
 };
 
 /* Returns the path of the program that launchers are told to run. The caller frees it. */
