@@ -1,5 +1,6 @@
-# Two packages of each kind: ibvet and ibvet-sim. Neither may pull in opensm, since Debian's starts
-# a subnet manager on every port as it is installed.
+# Three packages of each kind: ibvet, ibvet-sim, and ibvet-agent, which is a part of ibvet for hosts
+# that need no more. None may pull in opensm, since Debian's starts a subnet manager on every port as
+# it is installed.
 
 set(CPACK_GENERATOR DEB RPM)
 set(CPACK_PACKAGE_VENDOR "The ibvet project")
@@ -14,6 +15,10 @@ set(CPACK_COMPONENT_MAIN_DESCRIPTION "\
 ibvet checks an InfiniBand fabric's links, counters, subnet managers, cabling
 and routes, measures bandwidth and latency with real traffic, and says which
 cable or host is at fault and what to do about it.")
+set(agent_summary "Agent for ibvet's bandwidth and latency tests")
+set(CPACK_COMPONENT_AGENT_DESCRIPTION "\
+ibvet-agent is all that a host needs to be tested by 'ibvet probe'. It is no
+service: ssh or Slurm starts it for each probe. The ibvet package has it too.")
 set(sim_summary "Simulated InfiniBand fabrics for ibvet")
 set(CPACK_COMPONENT_SIM_DESCRIPTION "\
 ibvet-sim runs a command on a simulated fabric with planted faults. It needs
@@ -31,6 +36,19 @@ set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "libsqlite3-0 (>= 3.34)")
 set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS "ibverbs-providers, openssh-client")
 # Its services and udev rules rename adapters and nodes.
 set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS rdma-core)
+set(CPACK_DEBIAN_MAIN_PACKAGE_PROVIDES "ibvet-agent (= ${PROJECT_VERSION})")
+set(CPACK_DEBIAN_MAIN_PACKAGE_CONFLICTS ibvet-agent)
+set(CPACK_DEBIAN_MAIN_PACKAGE_REPLACES ibvet-agent)
+set(CPACK_DEBIAN_AGENT_PACKAGE_NAME ibvet-agent)
+set(CPACK_DEBIAN_AGENT_DESCRIPTION "${agent_summary}\n${CPACK_COMPONENT_AGENT_DESCRIPTION}")
+set(CPACK_DEBIAN_AGENT_PACKAGE_RECOMMENDS ibverbs-providers)
+# Built-Using names the sources of the LGPL code in the agent. CPack has no variable for that field,
+# so it rides on the one before it.
+execute_process(COMMAND dpkg-query --show "--showformat=\${source:Package} (= \${source:Version}), "
+  libglib2.0-dev libnuma-dev OUTPUT_VARIABLE built_using ERROR_QUIET)
+string(REGEX REPLACE ", $" "" built_using "${built_using}")
+set(CPACK_DEBIAN_MAIN_PACKAGE_SECTION "net\nBuilt-Using: ${built_using}")
+set(CPACK_DEBIAN_AGENT_PACKAGE_SECTION "${CPACK_DEBIAN_MAIN_PACKAGE_SECTION}")
 set(CPACK_DEBIAN_SIM_PACKAGE_NAME ibvet-sim)
 set(CPACK_DEBIAN_SIM_DESCRIPTION "${sim_summary}\n${CPACK_COMPONENT_SIM_DESCRIPTION}")
 set(CPACK_DEBIAN_SIM_PACKAGE_DEPENDS
@@ -39,11 +57,15 @@ set(CPACK_DEBIAN_SIM_PACKAGE_SUGGESTS opensm)
 
 set(CPACK_RPM_COMPONENT_INSTALL ON)
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
-set(CPACK_RPM_PACKAGE_LICENSE BSD-2-Clause)
+# CPack has one licence for all three. All but the first are those of the agent's libraries.
+set(CPACK_RPM_PACKAGE_LICENSE "BSD-2-Clause AND LGPL-2.1-or-later AND LGPL-2.1-only AND MIT")
 set(CPACK_RPM_PACKAGE_GROUP Unspecified)
 set(CPACK_RPM_MAIN_PACKAGE_NAME ibvet)
 set(CPACK_RPM_MAIN_PACKAGE_SUMMARY ${main_summary})
 set(CPACK_RPM_MAIN_PACKAGE_REQUIRES "glib2 >= 2.68, sqlite-libs >= 3.34")
+set(CPACK_RPM_MAIN_PACKAGE_PROVIDES "ibvet-agent = ${PROJECT_VERSION}")
+set(CPACK_RPM_AGENT_PACKAGE_NAME ibvet-agent)
+set(CPACK_RPM_AGENT_PACKAGE_SUMMARY ${agent_summary})
 set(CPACK_RPM_SIM_PACKAGE_NAME ibvet-sim)
 set(CPACK_RPM_SIM_PACKAGE_SUMMARY ${sim_summary})
 set(CPACK_RPM_SIM_PACKAGE_REQUIRES

@@ -18,24 +18,28 @@ foreach(path ${embedded_paths})
 endforeach()
 configure_file(embedded.c.in embedded.c @ONLY)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
-list(FILTER core_sources EXCLUDE REGEX ^cli/)
-add_library(ibvet_core STATIC ${core_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
-target_include_directories(ibvet_core PUBLIC .)
-target_link_libraries(ibvet_core PUBLIC PkgConfig::DEPENDENCIES PkgConfig::HTTP
-  ${CSV_LIBRARY} m ${CMAKE_DL_LIBS})
-target_compile_definitions(ibvet_core PUBLIC
+add_library(ibvet_settings INTERFACE)
+target_include_directories(ibvet_settings INTERFACE .)
+target_compile_definitions(ibvet_settings INTERFACE
   IBVET_VERSION="${PROJECT_VERSION}"
   G_LOG_DOMAIN="ibvet"
   # RHEL 9 has GLib 2.68.
   GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68)
-target_compile_options(ibvet_core PUBLIC ${instrumentation})
-target_link_options(ibvet_core PUBLIC ${instrumentation})
+target_compile_options(ibvet_settings INTERFACE ${instrumentation})
+target_link_options(ibvet_settings INTERFACE ${instrumentation})
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+list(FILTER core_sources EXCLUDE REGEX "^cli/|^agent/main.c$")
+add_library(ibvet_core STATIC ${core_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
+target_link_libraries(ibvet_core PUBLIC ibvet_settings PkgConfig::DEPENDENCIES PkgConfig::HTTP
+  ${CSV_LIBRARY} m ${CMAKE_DL_LIBS})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(ibvet ${cli_sources})
 target_link_libraries(ibvet PRIVATE ibvet_core)
 set_target_properties(ibvet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_subdirectory(agent)
 
 install(TARGETS ibvet)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/rules DESTINATION ${CMAKE_INSTALL_DATADIR}/ibvet)

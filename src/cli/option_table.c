@@ -445,7 +445,7 @@ HEADING("Test traffic"),
 { "launcher", 0, "COMMAND", OPTIONS_TRAFFIC, set_launcher,
   "start agents with this in place of ssh or srun; see the manual for {host} and {hosts}" },
 { "agent-path", 0, "PATH", OPTIONS_TRAFFIC, set_agent_path,
-  "ibvet on the hosts (default: the same path as here)" },
+  "ibvet-agent or ibvet on the hosts (default: the same path as here)" },
 { "agent-timeout", 0, "TIME", OPTIONS_TRAFFIC, set_agent_timeout,
   "wait for an agent to start or answer (default: 20s)" },
 

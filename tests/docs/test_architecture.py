@@ -58,7 +58,8 @@ def test_plugins_and_the_simulator_know_nothing_of_the_inside():
 
 def test_only_the_commands_print_errors():
     printing = {path for path, text in SOURCES.items() if "stderr" in text}
-    assert {path for path in printing if layer_of(path) != "cli"} == {"base/terminal.c"}  # progress
+    progress, agent_usage = "base/terminal.c", "agent/main.c"
+    assert {path for path in printing if layer_of(path) != "cli"} == {progress, agent_usage}
 
 
 def test_the_command_line_holds_options_and_commands_only():

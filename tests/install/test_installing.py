@@ -137,12 +137,18 @@ def test_links_of_the_installed_manual_lead_somewhere(prefix):
     assert [target for target in targets if not target.exists()] == []
 
 
-@pytest.mark.parametrize("name", ["ibvet", "ibvet-sim"])
+def belongs_to(name, path):
+    if name == "ibvet-agent":
+        return name in path
+    return bool(SIM_FILES.search(path)) == (name == "ibvet-sim")
+
+
+@pytest.mark.parametrize("name", ["ibvet", "ibvet-agent", "ibvet-sim"])
 def test_packages_hold_their_share(made, tmp_path, name):
     share = {
         re.sub(r"^share/man/.*", r"\g<0>.gz", path)
         for path in files_in(made / "installed")
-        if bool(SIM_FILES.search(path)) == (name == "ibvet-sim")
+        if belongs_to(name, path)
     }
     output("dpkg-deb", "--extract", deb(made, name), tmp_path)
     assert files_in(tmp_path / "usr") == share
@@ -162,6 +168,15 @@ def test_packages_depend_on_what_the_program_links(made):
     for library in needed:
         assert f"/{library}\n" in depended_on
         assert any(line.startswith(f"{library}(") for line in required)
+
+
+def test_the_agents_package_needs_little_and_names_what_it_holds(made):
+    package = deb(made, "ibvet-agent")
+    assert related(package, "Depends") == {"libc6", "libibverbs1"}
+    assert related(package, "Built-Using") == {"glib2.0", "numactl"}
+    assert "/usr/share/doc/ibvet-agent/LGPL-2.1" in rpm_says(made, "ibvet-agent", "--list")
+    # Both hold the same files.
+    assert related(deb(made, "ibvet"), "Conflicts") == {"ibvet-agent"}
 
 
 @pytest.mark.parametrize("name", ["ibvet", "ibvet-sim"])

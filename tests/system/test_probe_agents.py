@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from built import IBVET
+from built import IBVET, IBVET_AGENT
 from probing import blamed, hosts, launcher, measured, named, probe
 
 IMPATIENT = ("--agent-timeout", "3s")
@@ -131,7 +131,7 @@ def test_the_forms_of_a_launcher(recorder):
     assert "no route to" in report["findings"][0]["message"]
 
     assert recorder("a1", "--launcher", "./ssh -l 'x y'")[1] == [
-        ["-l", "x y", "a1", str(IBVET.resolve()), "agent"]
+        ["-l", "x y", "a1", str(IBVET_AGENT.resolve()), "agent"]
     ]
     assert recorder("a[1-2]", "--launcher", "./ssh -w={host}", *path)[1] == [
         [f"-w={host}", path[1], "agent"] for host in ("a1", "a2")

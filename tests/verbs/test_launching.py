@@ -1,6 +1,7 @@
 """Agents start through a real sshd, which runs inside the guest, and do not stay."""
 
 import pytest
+from built import IBVET
 from guest import AWAIT_TRAFFIC, probe_command
 
 pytestmark = pytest.mark.verbs
@@ -23,7 +24,7 @@ for port in 22 2222; do
         -o AuthorizedKeysFile=/etc/ssh/$port.pub -o StrictModes=no
 done
 """
-COUNT_AGENTS = "count_agents() { pgrep --count --full '^[^ ]*/ibvet agent$' || true; }"
+COUNT_AGENTS = "count_agents() { pgrep --count --full '^[^ ]*/ibvet-agent agent$' || true; }"
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -36,7 +37,8 @@ def logins(guest, port):
 
 
 @pytest.mark.parametrize(
-    "port, options", [(22, ()), (2222, ("--launcher", "ssh -p 2222 -i /etc/ssh/2222"))]
+    "port, options",
+    [(22, ()), (2222, ("--launcher", "ssh -p 2222 -i /etc/ssh/2222", "--agent-path", IBVET))],
 )
 def test_launch_by_ssh(guest, port, options):
     before = logins(guest, port)

@@ -152,6 +152,14 @@ static void add_like_ssh(GArray *launches, char *host, const char *const *words,
 	add_launch(launches, only(host), words, (const char *[]){ host, quoted, NULL }, action);
 }
 
+static void add_local(GArray *launches, char *host, const char *path)
+{
+	g_autofree char *action = g_strdup_printf("run '%s agent' to see why", path);
+
+	add_launch(launches, only(host), NULL, (const char *[]){ path, NULL },
+		   g_intern_string(action));
+}
+
 static bool mentions(char **words, const char *placeholder)
 {
 	for (; *words; words++)
@@ -221,7 +229,14 @@ static bool is_this_machine(const char *host)
 
 char *launch_agent_path(const struct launch_options *options)
 {
-	return g_strdup(options->agent_path) ?: g_file_read_link("/proc/self/exe", NULL) ?: g_strdup("ibvet");
+	if (options->agent_path)
+		return g_strdup(options->agent_path);
+
+	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL) ?: g_strdup("ibvet");
+	g_autofree char *folder = g_path_get_dirname(self);
+	g_autofree char *lean = g_build_filename(folder, "ibvet-agent", NULL);
+
+	return g_strdup(g_file_test(lean, G_FILE_TEST_IS_EXECUTABLE) ? lean : self);
 }
 
 GArray *launches_for(const struct launch_options *options, const GPtrArray *hosts)
@@ -244,8 +259,7 @@ GArray *launches_for(const struct launch_options *options, const GPtrArray *host
 		if (g_hash_table_contains(granted, host))
 			g_ptr_array_add(in_job, host);
 		else if (is_this_machine(host))
-			add_launch(launches, only(host), NULL, (const char *[]){ path, NULL },
-				   "run 'ibvet agent' to see why");
+			add_local(launches, host, path);
 		else
 			add_like_ssh(
 				launches, host, ssh_words, path,

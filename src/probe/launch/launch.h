@@ -7,7 +7,8 @@
 
 struct launch_options {
 	char **launcher; /* the words of --launcher, or NULL */
-	const char *agent_path; /* or NULL for this program's own */
+	const char *agent_path; /* or NULL for the ibvet-agent beside this program, or else this
+				   program */
 	double patience_s; /* for an agent to start, or to answer */
 };
 
