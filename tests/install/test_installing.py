@@ -139,7 +139,7 @@ def test_links_of_the_installed_manual_lead_somewhere(prefix):
 
 def belongs_to(name, path):
     if name == "ibvet-agent":
-        return name in path
+        return name in path and not path.startswith("share/doc/ibvet/")
     return bool(SIM_FILES.search(path)) == (name == "ibvet-sim")
 
 

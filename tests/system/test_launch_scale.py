@@ -37,7 +37,7 @@ def probe_with_ssh(desk, script, count, *options):
 
 
 def test_fewer_logins_are_under_way_than_a_jump_host_allows(desk):
-    script = "mkdir login.$$; ls -d login.* | wc -l >>counts; sleep 0.3; rmdir login.$$"
+    script = "mkdir login.$$; set -- login.*; echo $# >>counts; sleep 0.3; rmdir login.$$"
     probe_with_ssh(desk, script, 24)
     counts = [int(count) for count in (desk.dir / "counts").read_text().split()]
     assert len(counts) == 24 and 1 < max(counts) < 10
