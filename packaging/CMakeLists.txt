@@ -45,7 +45,7 @@ set(CPACK_DEBIAN_AGENT_PACKAGE_RECOMMENDS ibverbs-providers)
 # Built-Using names the sources of the LGPL code in the agent. CPack has no variable for that field,
 # so it rides on the one before it.
 execute_process(COMMAND dpkg-query --show "--showformat=\${source:Package} (= \${source:Version}), "
-  libglib2.0-dev libnuma-dev OUTPUT_VARIABLE built_using ERROR_QUIET)
+  libglib2.0-dev OUTPUT_VARIABLE built_using ERROR_QUIET)
 string(REGEX REPLACE ", $" "" built_using "${built_using}")
 set(CPACK_DEBIAN_MAIN_PACKAGE_SECTION "net\nBuilt-Using: ${built_using}")
 set(CPACK_DEBIAN_AGENT_PACKAGE_SECTION "${CPACK_DEBIAN_MAIN_PACKAGE_SECTION}")

@@ -173,7 +173,10 @@ def run_trial(fabric, scenario, command, seed):
     faults = plant(fabric, scenario, seed)
     result = run_probe(fabric, command)
     found = {
-        (finding["check"], frozenset((end["guid"], end["port"]) for end in finding["ends"])): finding
+        (
+            finding["check"],
+            frozenset((end["guid"], end["port"]) for end in finding["ends"]),
+        ): finding
         for finding in result.alarms
     }
     score = Counter(trials=1, faults=len(faults), findings=len(found), healthy=not faults)
@@ -183,7 +186,7 @@ def run_trial(fabric, scenario, command, seed):
     for _, ends in found:
         score["false"] += not any(planted <= ends for _, planted in faults)
     score["alarmed"] = bool(found and not faults)
-    if score["missed"] or score["false"]:
+    if set(found) != faults:
         print(f"seed {seed}: planted", [(c, *sorted(ends)) for c, ends in faults - set(found)])
         for finding in (found[key] for key in set(found) - faults):
             names = [f"{end['name']}:{end['port']}" for end in finding["ends"][:8]]

@@ -1,6 +1,6 @@
 # ibvet-agent must run on hosts and in pods that have little more than libibverbs, so it holds a copy
-# of each other library that the distribution has as an archive. RHEL has none of json-c or libnuma.
-pkg_check_modules(AGENT REQUIRED glib-2.0 json-c numa)
+# of each other library that the distribution has as an archive. RHEL has none of json-c.
+pkg_check_modules(AGENT REQUIRED glib-2.0 json-c)
 list(REMOVE_ITEM AGENT_STATIC_LIBRARIES m pthread)
 foreach(name ${AGENT_STATIC_LIBRARIES})
   find_library(AGENT_LIBRARY_${name} NAMES lib${name}.a ${name}

@@ -22,8 +22,8 @@ static GMutex lock;
 static unsigned pinned_threads[MAX_NODES];
 
 /*
- * Docker forbids this call by default, and libnuma then rules out all of its own, also those for
- * CPUs. Little is lost: a pinned thread gets its memory from its own node while that has any.
+ * Docker forbids this call by default, so a failure is ignored. Little is lost: a pinned thread
+ * gets its memory from its own node while that has any.
  */
 static void prefer_memory_of(int node)
 {

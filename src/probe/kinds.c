@@ -136,6 +136,15 @@ static struct miss retest_best(struct pass_marks *marks, const struct traffic *t
 					     : (struct miss){ 0 };
 }
 
+/* A test of links names the hosts whose links cannot carry what is expected of them. */
+static bool fills_its_link(const struct prober *prober, const struct measurement *typical)
+{
+	double link = link_usable_gbps(endpoint_at(prober->probing, typical->from)->link_gbps,
+				       typical->mtu);
+
+	return prober->tests_links && typical->figure >= link * prober->rules->pass_percent / 100;
+}
+
 static bool judge_kind(struct pass_marks *marks, const struct traffic *traffic,
 		       struct pair_kind *kind)
 {
@@ -154,7 +163,8 @@ static bool judge_kind(struct pass_marks *marks, const struct traffic *traffic,
 		kind->level_gbps = typical.figure;
 		return true;
 	}
-	if (members.have_one_in_common || typical.figure >= limit)
+	if (members.have_one_in_common || typical.figure >= limit ||
+	    fills_its_link(prober, &typical))
 		return false;
 
 	struct miss alone = retest_best(marks, traffic, &typical);

@@ -36,6 +36,12 @@ double endpoint_usable_gbps(const struct endpoint *endpoint, unsigned mtu)
 		    pcie_usable_gbps(endpoint) ?: INFINITY);
 }
 
+double own_usable_gbps(const struct prober *prober, uint32_t endpoint, unsigned mtu)
+{
+	return prober->options->expect_gbps
+		       ?: endpoint_usable_gbps(endpoint_at(prober->probing, endpoint), mtu);
+}
+
 double usable_gbps(const struct prober *prober, const struct measurement *measurement)
 {
 	if (is_latency_test(measurement->test))

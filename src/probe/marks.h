@@ -19,6 +19,8 @@ double pcie_usable_gbps(const struct endpoint *endpoint);
  * link's rate is unknown.
  */
 double endpoint_usable_gbps(const struct endpoint *endpoint, unsigned mtu);
+/* Returns the rate given with --expect, or else the endpoint's usable rate. */
+double own_usable_gbps(const struct prober *prober, uint32_t endpoint, unsigned mtu);
 /*
  * Returns the rate given with --expect, or else the usable rate of the measurement's slower
  * endpoint. Returns 0 if that is unknown, and for a test of latency.

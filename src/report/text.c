@@ -84,7 +84,7 @@ static void add_summary(struct page *page)
 	struct summary summary = run->summary;
 	g_autoptr(GString) parts = g_string_new(NULL);
 
-	if (run->kind == RUN_PROBE && !summary.links)
+	if (run->kind == RUN_PROBE && !run->probing->is_of_links)
 		summary = (struct summary){ .complete = summary.complete };
 	append_count(parts, summary.nodes[NODE_SWITCH], "switch", "switches");
 	append_count(parts, summary.nodes[NODE_ADAPTER], "adapter", "adapters");

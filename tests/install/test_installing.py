@@ -173,7 +173,7 @@ def test_packages_depend_on_what_the_program_links(made):
 def test_the_agents_package_needs_little_and_names_what_it_holds(made):
     package = deb(made, "ibvet-agent")
     assert related(package, "Depends") == {"libc6", "libibverbs1"}
-    assert related(package, "Built-Using") == {"glib2.0", "numactl"}
+    assert related(package, "Built-Using") == {"glib2.0"}
     assert "/usr/share/doc/ibvet-agent/LGPL-2.1" in rpm_says(made, "ibvet-agent", "--list")
     # Both hold the same files.
     assert related(deb(made, "ibvet"), "Conflicts") == {"ibvet-agent"}

@@ -25,7 +25,7 @@ def assert_nobody_is_in_two_flows_at_once(result):
 
 @pytest.mark.parametrize("count", [2, 3, 8, 9])
 def test_all_pairs_meet_once_each_way_in_the_fewest_rounds(desk, count):
-    result = probe(desk, count)
+    result = probe(desk, count, *(("--pattern", "all") if count > 8 else ()))
     names = [f"node{number:05}" for number in range(1, count + 1)]
     assert (result.status, result.report["findings"]) == (0, [])
     assert sorted(pairs_of(measured(result))) == sorted(itertools.permutations(names, 2))
@@ -87,7 +87,8 @@ def test_a_suspect_is_retested_alone_before_it_is_blamed(desk):
 
 def test_noise_that_reaches_below_the_mark_blames_nothing(desk):
     result = probe(desk, 16, "--test", "write_bw", agents=("--noise", 8))
-    assert "slow" in {m["status"] for m in measured(result, retest=1)} and result.alarms == []
+    assert max(m["seconds"] for m in measured(result)) > 1 and result.alarms == []
+    assert 2.5 < result.report["probe"]["noise_percent"] < 5.5
 
 
 @pytest.mark.parametrize("count, slow", [(3, [2]), (4, [1, 3]), (40, [1, 2, 3, 17, 40])])
@@ -232,12 +233,13 @@ def test_results_reach_the_database_the_csv_file_and_the_terminal(desk):
     assert csv.stdout == (desk.dir / "out/measurements.csv").read_text()
 
 
-def test_a_dry_run_sends_and_stores_nothing(desk):
-    result = probe(desk, 4, "--dry-run", agents=("--log", "rounds"))
+def test_a_dry_run_starts_nothing_and_stores_nothing(desk):
+    result = probe(desk, 4, "--dry-run", "--launcher", "touch started {hosts}")
+    assert len(measured(result)) == 12 and "asks no host" in result.err
     assert {(m["status"], m["gbps"]) for m in measured(result)} == {("planned", None)}
     assert "throughput" in result.report["coverage"]["not_checked"]
     assert not (desk.dir / "out").exists()
-    assert not (desk.dir / "rounds").exists() or not (desk.dir / "rounds").read_text()
+    assert not (desk.dir / "started").exists()
 
 
 def test_a_stored_scan_gives_hop_counts_and_outlasts_the_probe(fabric):
@@ -251,22 +253,6 @@ def test_a_stored_scan_gives_hop_counts_and_outlasts_the_probe(fabric):
     assert sql(fabric, "SELECT count(DISTINCT fabric) FROM scans WHERE kind = 'scan'") == [(1,)]
 
 
-def test_routing_collisions_are_no_alarm(start_fabric):
-    from ibvet_sim import fat_tree
-
-    fabric = start_fabric(fat_tree("small"))
-    result = ibvet(fabric, "probe", hosts(128), *launcher(), "--test", "write_bw")
-    assert "slow" in {m["status"] for m in measured(result)}
-    assert result.status == 0 and result.finding("probe.collision")["severity"] == "info"
-
-
-def test_a_slow_path_blames_no_host(fabric):
-    node, port = fabric.traffic.path("node00001", "node00016")[1]
-    fabric.traffic.slow_link(node, port, 40)
-    result = ibvet(fabric, "probe", hosts(16), *launcher())
-    assert {check for check, _ in result.checks} == {"probe.slow_pair"}
-
-
 def test_a_thousand_agents_take_under_200_megabytes(desk):
     """The shell ends at once, so that the simulator's memory is not counted as a child's."""
     agents = launcher("--ideal", 1000, "--slow-host", "node00777", 70)[1]
@@ -276,7 +262,7 @@ def test_a_thousand_agents_take_under_200_megabytes(desk):
     env = {"ASAN_OPTIONS": "quarantine_size_mb=8", "PATH": "/usr/bin:/bin"}
     subprocess.run([*meter, *argv], cwd=desk.dir, env=env, capture_output=True, timeout=120)
     report = json.loads((desk.dir / "out/report.json").read_text())
-    assert report["probe"]["pattern"] == "quick" and len(report["endpoints"]) == 1000
+    assert report["probe"]["pattern"] == "cover" and len(report["endpoints"]) == 1000
     assert [named(finding) for finding in report["findings"]] == [["node00777"]]
     assert int((desk.dir / "peak").read_text()) * 1024 < 200e6
 

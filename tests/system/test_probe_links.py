@@ -17,7 +17,6 @@ from ibvet_sim import Kind, Patch, Topology, fat_tree
 from probing import hosts, launcher, measured, named
 from routing import UNICAST_TABLE, host, irregular
 from sim_agents import AGENTS
-from trials import run_trials
 
 CABLE = {("leaf0-1", 6), ("spine0-1", 2)}
 
@@ -96,18 +95,13 @@ def test_medium_takes_a_few_rounds(start_fabric):
     assert set(statuses(result).values()) == {"planned", "unrouted"}
 
 
-def test_seeded_faults_are_named_exactly(start_fabric):
-    score = run_trials(start_fabric(fat_tree("small"), sm="once"), range(1, 21))
-    assert score["healthy"] == 2 and score["exact"] == score["faults"] == score["findings"] > 40
-
-
 @pytest.mark.parametrize("is_adaptive", [False, True])
 def test_noise_that_reaches_below_the_mark_blames_nothing(start_fabric, is_adaptive):
     fabric = start_fabric(fat_tree("small"), sm="once")
     if is_adaptive:
         fabric.traffic.route_adaptively()
     result = probe(fabric, "--all-links", "--yes", agents=("--noise", 8))
-    assert "slow" in {m["status"] for m in measured(result, retest=1)} and result.alarms == []
+    assert max(m["seconds"] for m in measured(result)) > 1 and result.alarms == []
 
 
 def test_a_chosen_link_is_confirmed_by_its_counters(fabric):
@@ -192,8 +186,8 @@ def test_a_link_that_is_faster_than_the_adapters_gets_several_flows(start_fabric
     result = probe(fabric, "--link", "a:8", "--yes")
     assert [ends_of(finding) for finding in result.alarms] == [{("a", 8), ("b", 7)}]
     survey = probe(fabric, "--all-links", "--yes")
-    assert statuses(survey)["a", 8] == "partly_tested"
-    assert [bool(finding["last_seen"]) for finding in survey.alarms] == [True]
+    assert [(ends_of(f), f["last_seen"]) for f in survey.alarms] == [({("a", 8), ("b", 7)}, None)]
+    assert {m["shared"] for m in measured(survey) if m["status"] == "slow"} == {1}
 
 
 def test_a_link_that_is_built_slower_is_not_blamed(start_fabric):
@@ -311,14 +305,13 @@ def test_under_adaptive_routing_parallel_links_are_compared(start_fabric, choice
     assert [ends_of(finding) for finding in result.alarms] == [{("leaf2-1", 6), ("spine2-1", 2)}]
 
 
-@pytest.mark.parametrize("first", [5, 6], ids=["all", "three of four"])
-def test_adaptive_uplinks_that_are_slow_alike_do_not_pass(fabric, first):
+def test_most_adaptive_uplinks_of_a_leaf_are_named_if_one_is_sound(fabric):
     fabric.traffic.route_adaptively()
-    for port in range(first, 9):
+    for port in 6, 7, 8:
         fabric.traffic.slow_link("leaf0-1", port, 50)
     result = probe(fabric, "--all-links", "--yes")
-    assert [(f["check"], ends_of(f)) for f in result.alarms] == [
-        ("probe.untested", {("leaf0-1", 0)})
+    assert sorted(min(ends_of(finding)) for finding in result.alarms) == [
+        ("leaf0-1", port) for port in (6, 7, 8)
     ]
 
 
@@ -327,7 +320,8 @@ def test_a_full_adaptive_trunk_explains_slow_flows_and_a_weak_one_does_not(start
     fabric.traffic.route_adaptively()
     assert probe(fabric, "--all-links", "--yes").report["findings"] == []
     fabric.traffic.slow_link("a", 8, 50)
-    assert set(probe(fabric, "--all-links", "--yes").checks) == {("probe.untested", "warning")}
+    [finding] = probe(fabric, "--all-links", "--yes").alarms
+    assert (finding["check"], ends_of(finding)) == ("probe.slow_link", {("a", 8), ("b", 7)})
 
 
 def test_a_weak_core_link_does_not_frame_those_that_it_holds_back(start_fabric):

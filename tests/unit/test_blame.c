@@ -37,7 +37,8 @@ static void set_up(struct fixture *f, const void *unused)
 	prober_init(&f->prober, &f->request, f->fabric);
 	add_endpoints_by_name(&f->prober, all_hosts);
 	f->finder = route_finder_new(&f->prober);
-	f->tester = link_tester_new(&f->prober, f->finder, prober_traffic(&f->prober, TEST_WRITE_BW, 0));
+	f->tester = link_tester_new(&f->prober, f->finder,
+				    prober_traffic(&f->prober, TEST_WRITE_BW, 0));
 	f->statuses = g_new0(uint8_t, f->fabric->ports->len);
 }
 
@@ -117,6 +118,7 @@ static const struct finding *only_finding(struct fixture *f, enum check_id check
 	g_autoptr(GArray) ports = g_array_new(false, false, sizeof(uint32_t));
 
 	report_causes(f->tester, f->statuses);
+	report_slow_hosts(&f->prober);
 	g_assert_cmpuint(f->prober.findings->len, ==, 1);
 
 	const struct finding *finding = f->prober.findings->pdata[0];

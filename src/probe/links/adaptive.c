@@ -26,8 +26,8 @@ static double full_share(const struct parallel_comparison *comparison)
 }
 
 /*
- * Returns the median share of the channels that a switch could choose in place of this one, or the
- * highest if its hosts had more to send than they got through.
+ * Returns the median share of the channels beside this one. If its leaf had more to send or receive
+ * than got through, any that the sending switch could have taken instead will do as well.
  */
 static double share_beside(const struct parallel_comparison *comparison, uint32_t channel,
 			   const bool *is_held_back)
@@ -36,6 +36,7 @@ static double share_beside(const struct parallel_comparison *comparison, uint32_
 	uint32_t hub = hub_end(comparison->shape, fabric, channel);
 	bool goes_up = is_uplink(comparison->shape, fabric, hub);
 	g_autoptr(GArray) shares = g_array_new(false, false, sizeof(float));
+	float best_choice = 0;
 
 	for_each_port_of(fabric, port_at(fabric, hub)->node, port) {
 		bool is_parallel =
@@ -43,16 +44,15 @@ static double share_beside(const struct parallel_comparison *comparison, uint32_
 				: switch_behind(fabric, port) == switch_behind(fabric, hub);
 		uint32_t other = hub == channel ? port : peer_of(fabric, port);
 
-		if (is_parallel && other != channel && comparison->shares[other] >= 0)
-			g_array_append_val(shares, comparison->shares[other]);
+		if (!is_parallel || other == channel || comparison->shares[other] < 0)
+			continue;
+		g_array_append_val(shares, comparison->shares[other]);
+		if (node_of(fabric, other) == node_of(fabric, channel) &&
+		    is_held_back[2 * port_at(fabric, hub)->node + (hub != channel)])
+			best_choice = fmaxf(best_choice, comparison->shares[other]);
 	}
 	g_array_sort(shares, compare_floats);
-	if (!shares->len)
-		return 0;
-	return g_array_index(shares, float,
-			     is_held_back[2 * port_at(fabric, hub)->node + (hub != channel)]
-				     ? shares->len - 1
-				     : shares->len / 2);
+	return shares->len ? fmaxf(best_choice, g_array_index(shares, float, shares->len / 2)) : 0;
 }
 
 /* A link's bytes become a rate as the flows' own do. */
@@ -128,14 +128,24 @@ static void note_underused_links(struct parallel_comparison *comparison, const G
 	}
 }
 
-/* Its best share if it is a laggard that was never full, and else infinite. */
+static bool lags(const struct parallel_comparison *comparison, uint32_t channel)
+{
+	return channel != NONE && comparison->peers[channel] &&
+	       !comparison->tester->parts[channel].was_full;
+}
+
+/*
+ * Returns the best share of a channel that lags, or whose way back does and that was never full
+ * either. Returns infinity for any other.
+ */
 static double weakness_of(const struct parallel_comparison *comparison, uint32_t channel)
 {
-	if (channel == NONE || !comparison->peers[channel] ||
-	    comparison->tester->parts[channel].was_full)
+	const struct path_part *parts = comparison->tester->parts;
+
+	if (channel == NONE || parts[channel].was_full || !(parts[channel].best_gbps > 0) ||
+	    !(lags(comparison, channel) || lags(comparison, peer_of(comparison->fabric, channel))))
 		return INFINITY;
-	return comparison->tester->parts[channel].best_gbps /
-	       channel_usable_gbps(comparison->fabric, channel, 0);
+	return parts[channel].best_gbps / channel_usable_gbps(comparison->fabric, channel, 0);
 }
 
 /* The channels that feed this one, and those that it feeds. */
@@ -153,6 +163,11 @@ static GArray *channels_in_series(const struct fabric *fabric, uint32_t channel)
 	return series;
 }
 
+static const struct node *hub_of(const struct parallel_comparison *comparison, uint32_t channel)
+{
+	return node_of(comparison->fabric, hub_end(comparison->shape, comparison->fabric, channel));
+}
+
 /* A weak link holds back those before and after it, so only the weakest of a chain are named. */
 static void report_if_weakest(struct parallel_comparison *comparison, uint32_t channel)
 {
@@ -166,6 +181,11 @@ static void report_if_weakest(struct parallel_comparison *comparison, uint32_t c
 	g_array_append_val(group, channel);
 	for (guint i = 0; i < series->len; i++) {
 		uint32_t other = g_array_index(series, uint32_t, i);
+
+		/* Traffic that has come down to a switch does not go up again. */
+		if (other == NONE || (comparison->shape->tier_count &&
+				      hub_of(comparison, other) == hub_of(comparison, channel)))
+			continue;
 
 		if (weakness_of(comparison, other) < weakness)
 			return;
@@ -251,8 +271,7 @@ void compare_parallel_links(struct link_tester *tester, const GPtrArray *plan, c
 	for_each_node(fabric, node)
 		report_if_all_lag(&comparison, node);
 	for_each_port(fabric, channel)
-		if (wanted[channel] && !statuses[channel] &&
-		    isfinite(weakness_of(&comparison, channel)))
+		if (wanted[channel] && !statuses[channel] && lags(&comparison, channel))
 			report_if_weakest(&comparison, channel);
 	report_slow_uplinks(tester, plan, statuses);
 }

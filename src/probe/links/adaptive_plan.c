@@ -1,5 +1,6 @@
 #include "probe/links/adaptive_plan.h"
 
+#include "base/each.h"
 #include "fabric/tables.h"
 #include "route/distance.h"
 
@@ -195,6 +196,24 @@ static void add_near_round(struct adaptive_planner *planner, bool goes_back)
 	add_round(planner, flows);
 }
 
+/* The partners of chosen leaves also meet each other, or their links would only ever lag with
+ * those. */
+static void add_round_of_partners(struct adaptive_planner *planner)
+{
+	g_autofree bool *is_partner = g_new0(bool, planner->prober->endpoint_states->len + 1);
+
+	for_each_item(GArray, planner->plan, flows)
+		for (guint i = 0; i < flows->len; i++)
+			is_partner[flow_at(flows, i)->from] = !planner->is_below[leaf_of(
+				planner->prober, flow_at(flows, i)->from)];
+	for (guint i = planner->positions->len; i--;)
+		if (!is_partner[position_at(planner, i)->endpoint])
+			g_array_remove_index(planner->positions, i);
+	for (guint i = 0; i < planner->positions->len; i++)
+		planner->is_below[position_at(planner, i)->leaf] = true;
+	add_far_round(planner, 0);
+}
+
 GPtrArray *plan_adaptive(const struct link_tester *tester, const bool *wanted)
 {
 	g_autoptr(GArray) positions = order_endpoints(tester);
@@ -207,5 +226,6 @@ GPtrArray *plan_adaptive(const struct link_tester *tester, const bool *wanted)
 		add_far_round(&planner, round);
 	for (int goes_back = 0; goes_back < 2 && tester->shape->tier_count > 2; goes_back++)
 		add_near_round(&planner, goes_back);
+	add_round_of_partners(&planner);
 	return planner.plan;
 }

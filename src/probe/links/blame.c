@@ -201,13 +201,10 @@ static void note_host(struct cause_reporter *reporter, const struct cause *cause
 	*miss = record->miss;
 	/* It took several flows to fill this host's link. */
 	if (load > miss->measurement.figure) {
-		struct measurement own = { .from = endpoint,
-					   .to = endpoint,
-					   .mtu = miss->measurement.mtu };
+		double usable = own_usable_gbps(tester->prober, endpoint, miss->measurement.mtu);
 
 		miss->measurement.figure = (float)load;
-		miss->mark = marks_absolute(&tester->marks, usable_gbps(tester->prober, &own),
-					    miss->measurement.tries);
+		miss->mark = marks_absolute(&tester->marks, usable, miss->measurement.tries);
 	}
 	set_statuses(reporter, cause, LINK_SUSPECT);
 }
@@ -246,8 +243,20 @@ static void report_unconfirmed(struct cause_reporter *reporter, const struct cau
 	set_statuses(reporter, cause, LINK_SUSPECT);
 }
 
+/* A blamed link may be just fast enough for a slower host in one round, and not in the next. */
+static bool is_at_blamed_rate(const struct link_tester *tester, const struct flow_record *record,
+			      const uint8_t *statuses)
+{
+	for (unsigned i = 1; i + 1 < record->part_count; i++)
+		if (statuses[record->parts[i]] &&
+		    are_alike(tester->prober, tester->parts[record->parts[i]].best_gbps,
+			      record->loads[i]))
+			return true;
+	return false;
+}
+
 /* The slow flows of which every part has been fast with others. */
-static void report_unexplained(struct link_tester *tester)
+static void report_unexplained(struct link_tester *tester, const uint8_t *statuses)
 {
 	g_autoptr(GArray) misses = g_array_new(false, false, sizeof(struct miss));
 	g_autoptr(GHashTable) confirmed = g_hash_table_new(NULL, NULL);
@@ -261,7 +270,8 @@ static void report_unexplained(struct link_tester *tester)
 		if (record->is_refuted) {
 			collisions += !record->is_alone;
 			set_shared(measurement_at(tester->prober->probing, record->index));
-		} else if (slow_flow_suspects(tester, record, suspects)) {
+		} else if (slow_flow_suspects(tester, record, suspects) ||
+			   is_at_blamed_rate(tester, record, statuses)) {
 			continue;
 		} else if (record->is_alone) {
 			g_array_append_vals(misses, &record->miss, 1);
@@ -334,5 +344,5 @@ void report_causes(struct link_tester *tester, uint8_t *statuses)
 	for_each_endpoint(prober->probing, endpoint)
 		if (endpoint_state_at(prober, endpoint)->is_cabled)
 			report_if_capped(tester, endpoint);
-	report_unexplained(tester);
+	report_unexplained(tester, statuses);
 }

@@ -1,13 +1,5 @@
 #include "probe/links/causes.h"
 
-bool parts_include(const uint32_t *parts, unsigned count, uint32_t part)
-{
-	for (unsigned i = 0; i < count; i++)
-		if (parts[i] == part)
-			return true;
-	return false;
-}
-
 uint32_t cause_host(const struct link_tester *tester, const struct cause *cause)
 {
 	uint32_t host = NONE, channel = NONE;

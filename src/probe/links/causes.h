@@ -29,4 +29,3 @@ static inline struct cause *cause_at(const GArray *causes, guint index)
 uint32_t cause_host(const struct link_tester *tester, const struct cause *cause);
 /* Whether the cause is one part, or one host with its own cable. */
 bool cause_is_single(const struct link_tester *tester, const struct cause *cause);
-bool parts_include(const uint32_t *parts, unsigned count, uint32_t part);

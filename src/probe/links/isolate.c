@@ -133,20 +133,52 @@ static bool plan_without_a_companion(struct isolation *isolation, uint32_t chann
 	return is_planned;
 }
 
+/* Where all around are suspects, flows with others than so far show that it is not just a few. */
+static bool plan_in_new_company(struct isolation *isolation, uint32_t channel, GArray *round)
+{
+	struct route_finder *finder = isolation->finder;
+	g_autoptr(GArray) avoided = members_new();
+	uint32_t suspects[MAX_PARTS];
+
+	for (guint i = 0; i < isolation->tester->slow_flows->len; i++) {
+		unsigned found = slow_flow_suspects(isolation->tester,
+						    slow_flow_at(isolation->tester, i), suspects);
+
+		for (unsigned s = parts_include(suspects, found, channel) ? found : 0; s--;)
+			if (suspects[s] != channel && is_channel(isolation->tester, suspects[s]) &&
+			    !(finder->channel_flags[suspects[s]] & CHANNEL_AVOIDED)) {
+				route_finder_set_flag(finder, suspects[s], CHANNEL_AVOIDED, true);
+				g_array_append_val(avoided, suspects[s]);
+			}
+	}
+
+	bool is_planned = avoided->len && plan_load(finder, channel, round);
+
+	for (guint i = 0; i < avoided->len; i++)
+		route_finder_set_flag(finder, member_at(avoided, i), CHANNEL_AVOIDED, false);
+	return is_planned;
+}
+
+static bool plan_clear_of_suspects(struct isolation *isolation, uint32_t channel, GArray *round)
+{
+	return plan_load(isolation->finder, channel, round);
+}
+
 /* A flow that crosses one suspect clears or blames it. Else one with fewer suspects helps. */
 static bool separate(struct isolation *isolation)
 {
+	bool (*const planners[])(struct isolation *, uint32_t,
+				 GArray *) = { plan_clear_of_suspects, plan_without_a_companion,
+					       plan_in_new_company };
 	g_autoptr(GArray) round = routes_new();
 
 	route_finder_next_round(isolation->finder);
-	for (int avoids_all = 1; avoids_all >= 0 && !round->len; avoids_all--) {
-		flag_channels(isolation, avoids_all);
+	for (size_t i = 0; i < G_N_ELEMENTS(planners) && !round->len; i++) {
+		flag_channels(isolation, planners[i] == plan_clear_of_suspects);
 		for_each_port(isolation->finder->fabric, channel)
 			if (needs_a_flow(isolation, channel))
 				isolation->states[channel].tries +=
-					avoids_all ? plan_load(isolation->finder, channel, round)
-						   : plan_without_a_companion(isolation, channel,
-									      round);
+					planners[i](isolation, channel, round);
 	}
 	if (!round->len || !prober_may_retest(isolation->tester->prober))
 		return false;

@@ -57,12 +57,17 @@ static struct flow_record record_for_route(const struct link_tester *tester,
 	return record;
 }
 
+static double two_way_scale_of(const struct link_tester *tester, const struct flow_record *record)
+{
+	return record->is_two_way ? fmin(tester->two_way_scale ?: 1, 1) : 1;
+}
+
 /* Returns the mark for a usable rate, as it holds for this flow. 0 tries give no margin. */
 static struct pass_mark mark_in(const struct link_tester *tester, const struct flow_record *record,
 				double usable, unsigned tries)
 {
 	struct pass_mark mark = marks_absolute(&tester->marks, usable, tries);
-	double scale = record->is_two_way ? fmin(tester->two_way_scale ?: 1, 1) : 1;
+	double scale = two_way_scale_of(tester, record);
 
 	if (mark.basis == BASIS_USABLE && scale < 1) {
 		mark.limit *= scale;
@@ -72,31 +77,32 @@ static struct pass_mark mark_in(const struct link_tester *tester, const struct f
 	return mark;
 }
 
+/* Returns the load that fills a part. A link between switches owes nothing to its hosts' kind. */
+static double full_gbps(const struct link_tester *tester, const struct flow_record *record,
+			uint32_t part, unsigned tries)
+{
+	const struct prober *prober = tester->prober;
+	unsigned mtu = record->miss.measurement.mtu;
+
+	if (!is_channel(tester, part))
+		return mark_in(tester, record,
+			       own_usable_gbps(prober, endpoint_of_part(tester, part), mtu), tries)
+			.limit;
+
+	double target = channel_target_gbps(tester->finder, part, mtu);
+
+	if (!link_joins_switches(prober->fabric, part))
+		return mark_in(tester, record, target, tries).limit;
+	return target * pass_share(tester) * two_way_scale_of(tester, record) *
+	       (1 - (tries ? noise_margin(&prober->noise, tries) : 0));
+}
+
 /* Returns the load of the flow's part at this position, divided by the load that fills the part. */
 static double fullness_of(const struct link_tester *tester, const struct flow_record *record,
 			  unsigned position, unsigned tries)
 {
-	const struct route_finder *finder = tester->finder;
-	uint32_t part = record->parts[position];
-	unsigned mtu = record->miss.measurement.mtu;
-	struct measurement own = { .from = NONE, .mtu = mtu };
-
-	if (!is_channel(tester, part)) {
-		own.from = own.to = endpoint_of_part(tester, part);
-		return record->loads[position] /
-		       (mark_in(tester, record, usable_gbps(tester->prober, &own), tries).limit
-				?: INFINITY);
-	}
-
-	double target = channel_target_gbps(finder, part, mtu);
-
-	if (!link_joins_switches(finder->fabric, part))
-		return record->loads[position] /
-		       (mark_in(tester, record, target, tries).limit ?: INFINITY);
 	return record->loads[position] /
-	       (target * pass_share(tester) *
-				(1 - (tries ? noise_margin(&tester->prober->noise, tries) : 0))
-			?: INFINITY);
+	       (full_gbps(tester, record, record->parts[position], tries) ?: INFINITY);
 }
 
 /* A flow passes if it is fast, or was held back by a part that was full. */
@@ -126,6 +132,7 @@ static bool record_loads(struct link_tester *tester, struct flow_record *record)
 		part->best_gbps = fmaxf(part->best_gbps, record->loads[i]);
 		part->has_passed |= is_fast || is_full;
 		part->was_full |= is_full;
+		part->is_cleared |= fullness_of(tester, record, i, 0) >= 1;
 		is_held_back |= is_full;
 	}
 	if (is_held_back && !is_fast) {
@@ -458,7 +465,7 @@ void link_tester_record_loopback(struct link_tester *tester, const struct measur
 			&tester->parts[host_part(tester, measurement->from, receives)];
 
 		part->loopback_gbps = measurement->figure;
-		part->was_full |= measurement->figure >= mark.limit;
+		part->is_cleared |= measurement->figure >= mark.limit;
 	}
 }
 
@@ -481,21 +488,57 @@ void link_tester_run_loopbacks(struct link_tester *tester, const GArray *endpoin
 	}
 }
 
+bool parts_include(const uint32_t *parts, unsigned count, uint32_t part)
+{
+	for (unsigned i = 0; i < count; i++)
+		if (parts[i] == part)
+			return true;
+	return false;
+}
+
+/* An adapter that is as slow with itself needs no other part to explain its flow. */
+static unsigned keep_hosts_that_loop_slowly(const struct link_tester *tester,
+					    const struct flow_record *record, uint32_t *suspects,
+					    unsigned count)
+{
+	unsigned kept = 0;
+	bool is_slow[2];
+
+	for (int receives = 0; receives < 2; receives++) {
+		unsigned position = receives ? record->part_count - 1 : 0;
+
+		is_slow[receives] = count &&
+				    suspects[receives ? count - 1 : 0] == record->parts[position] &&
+				    are_alike(tester->prober,
+					      tester->parts[record->parts[position]].loopback_gbps,
+					      record->loads[position]);
+	}
+	if (!is_slow[0] && !is_slow[1])
+		return count;
+	for (unsigned i = 0; i < count; i++)
+		if ((is_slow[0] && parts_include(record->parts, 2, suspects[i])) ||
+		    (is_slow[1] &&
+		     parts_include(record->parts + record->part_count - 2, 2, suspects[i])))
+			suspects[kept++] = suspects[i];
+	return kept;
+}
+
 unsigned slow_flow_suspects(const struct link_tester *tester, const struct flow_record *record,
 			    uint32_t *suspects)
 {
-	double shortfall = record->miss.mark.limit - record->miss.measurement.figure;
+	const struct pass_mark *mark = &record->miss.mark;
+	double shortfall = mark->limit / (1 - mark->margin) - record->miss.measurement.figure;
 	unsigned count = 0;
 
 	for (unsigned i = 0; !record->is_refuted && i < record->part_count; i++) {
 		const struct path_part *part = &tester->parts[record->parts[i]];
 		double load = record->loads[i];
 
-		if (!part->was_full && are_alike(tester->prober, part->best_gbps, load) &&
+		if (!part->is_cleared && are_alike(tester->prober, part->best_gbps, load) &&
 		    part->best_gbps < load + shortfall)
 			suspects[count++] = record->parts[i];
 	}
-	return count;
+	return keep_hosts_that_loop_slowly(tester, record, suspects, count);
 }
 
 double slow_flow_load(const struct flow_record *record, uint32_t part)

@@ -22,7 +22,8 @@ struct path_part {
 	double sent_bytes; /* by the flows that should have crossed it */
 	uint16_t flows; /* that crossed it, or would have in a dry run */
 	bool has_passed; /* a fast flow crossed it, or it was full */
-	bool was_full; /* it carried all that it should */
+	bool was_full; /* it carried all that it should, within the noise */
+	bool is_cleared; /* it did so with no allowance for noise, and so explains no slow flow */
 	float loopback_gbps; /* of a host's part: what it reached with itself, or 0 */
 	bool was_counted; /* its counter was read */
 	bool was_bypassed; /* the counter did not show the traffic */
@@ -119,6 +120,8 @@ unsigned slow_flow_suspects(const struct link_tester *tester, const struct flow_
  * Returns the Gb/s that a part carried in this flow's round, or 0 if it is not on the flow's path.
  */
 double slow_flow_load(const struct flow_record *record, uint32_t part);
+
+bool parts_include(const uint32_t *parts, unsigned count, uint32_t part);
 
 static inline struct flow_record *slow_flow_at(const struct link_tester *tester, guint index)
 {

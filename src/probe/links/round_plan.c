@@ -49,9 +49,7 @@ double channel_target_gbps(const struct route_finder *finder, uint32_t channel, 
 
 	if (endpoint == NONE)
 		return gbps;
-	return fmin(gbps,
-		    prober->options->expect_gbps
-			    ?: endpoint_usable_gbps(endpoint_at(prober->probing, endpoint), mtu));
+	return fmin(gbps, own_usable_gbps(prober, endpoint, mtu));
 }
 
 static void add_route(struct route_finder *finder, const struct flow_route *route, GArray *round)

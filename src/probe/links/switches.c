@@ -1,6 +1,5 @@
 #include "probe/links/switches.h"
 
-#include "probe/links/causes.h"
 #include "route/shape.h"
 
 #include <string.h>

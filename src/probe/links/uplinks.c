@@ -19,6 +19,7 @@ enum uplink_way {
 struct uplink_traffic {
 	double capacity_gbps;
 	unsigned links;
+	bool is_blamed; /* one of the uplinks, or all */
 	bool is_cleared; /* an uplink was full or is blamed, or the group was fast alone */
 	double best_share; /* of what it should have carried, in any round; 0 if unknown */
 	/* In one round, of all its flows, and of those that nothing known holds back: */
@@ -31,6 +32,9 @@ struct uplink_search {
 	const uint8_t *statuses; /* or NULL */
 	unsigned tier;
 	uint32_t *groups; /* by node */
+	const struct uplink_search
+		*tiers; /* the searches of all tiers, from the leaves up; or NULL */
+	unsigned tier_count;
 	struct uplink_traffic (*traffic)[WAYS]; /* by group */
 };
 
@@ -58,8 +62,8 @@ static struct uplink_search search_new(const struct link_tester *tester, const u
 					statuses,
 					tier,
 					groups_up_to(tester, tier),
-					g_malloc0_n(fabric->nodes->len + 1,
-						    sizeof(*search.traffic)) };
+					.traffic = g_malloc0_n(fabric->nodes->len + 1,
+							       sizeof(*search.traffic)) };
 
 	for_each_port(fabric, port)
 		for (enum uplink_way way = 0; way < WAYS && is_group_uplink(&search, port); way++) {
@@ -69,8 +73,9 @@ static struct uplink_search search_new(const struct link_tester *tester, const u
 
 			traffic->capacity_gbps += channel_usable_gbps(fabric, channel, 0);
 			traffic->links++;
+			traffic->is_blamed |= statuses && statuses[channel];
 			traffic->is_cleared |=
-				tester->parts[channel].was_full || (statuses && statuses[channel]);
+				tester->parts[channel].was_full || traffic->is_blamed;
 		}
 	return search;
 }
@@ -100,13 +105,26 @@ static bool is_blamed_end(const struct uplink_search *search, uint32_t endpoint,
 	       is_on_blamed_leaf(prober, endpoint);
 }
 
-/* Whether the flow ran between two groups, and between hosts that are fast on their own leaves. */
+static bool crosses_blamed_uplinks(const struct uplink_search *search, const struct flow *flow)
+{
+	for (unsigned i = 0; i < search->tier_count; i++) {
+		const struct uplink_search *tier = &search->tiers[i];
+		uint32_t from = group_at(tier, flow, WAY_UP), to = group_at(tier, flow, WAY_DOWN);
+
+		if (from != to && (tier->traffic[from][WAY_UP].is_blamed ||
+				   tier->traffic[to][WAY_DOWN].is_blamed))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the flow ran between two groups, and nothing that is blamed held it back. */
 static bool is_free(const struct uplink_search *search, const struct flow *flow)
 {
 	return flow_succeeded(search->tester->prober, flow) &&
 	       group_at(search, flow, WAY_UP) != group_at(search, flow, WAY_DOWN) &&
 	       !is_blamed_end(search, flow->from, WAY_UP) &&
-	       !is_blamed_end(search, flow->to, WAY_DOWN);
+	       !is_blamed_end(search, flow->to, WAY_DOWN) && !crosses_blamed_uplinks(search, flow);
 }
 
 static void add_up_round(struct uplink_search *search, const GArray *flows)
@@ -265,8 +283,31 @@ static void add_group(struct uplink_search *search, uint32_t group, struct slow_
 			g_array_append_val(slow->nodes, node);
 		g_array_append_vals(slow->channels, ways, 2);
 	}
-	search->traffic[group][WAY_UP].is_cleared = search->traffic[group][WAY_DOWN].is_cleared =
-		true;
+	for (enum uplink_way way = 0; way < WAYS; way++)
+		search->traffic[group][way].is_blamed = search->traffic[group][way].is_cleared =
+			true;
+}
+
+/* Where the uplinks are a single cable, that is likelier than a switch. */
+static bool report_if_one_cable(struct prober *prober, const struct slow_switch *slow, double gbps,
+				double usable, uint8_t *statuses)
+{
+	uint32_t channel = member_at(slow->channels, 0), back = peer_of(prober->fabric, channel);
+
+	for (guint i = 0; i < slow->channels->len; i++)
+		if (member_at(slow->channels, i) != channel && member_at(slow->channels, i) != back)
+			return false;
+
+	struct finding *finding =
+		finding_add(prober->findings, CHECK_SLOW_LINK, SEVERITY_ERROR,
+			    "is its switch's only uplink, and carries %s Gb/s of a usable %s",
+			    figure_label(gbps).text, figure_label(usable).text);
+
+	finding_add_link(finding, prober->fabric, channel);
+	finding_add_figure(finding, "gbps", gbps);
+	finding_add_figure(finding, "usable_gbps", usable);
+	statuses[channel] = statuses[back] = LINK_SLOW;
+	return true;
 }
 
 /* The `worst` group, and with it all whose share is under `limit`. */
@@ -284,13 +325,19 @@ static void report_groups(struct uplink_search *search, uint32_t worst, enum upl
 			     search->traffic[other][way].best_share < limit;)
 		add_group(search, other, &slow);
 
+	if (report_if_one_cable(search->tester->prober, &slow, share * usable, usable, statuses))
+		return;
+
 	g_autofree char *message = g_strdup_printf(
 		"%s together carry only %.0f%% of what they should; under adaptive routing, no one "
 		"cable stands out",
 		nodes->len > 1 ? "the uplinks of one or more of these switches" : "its uplinks",
 		100 * share);
 
-	add_slow_switch(search->tester->prober, &slow, message, share * usable, usable, statuses);
+	finding_set_action(add_slow_switch(search->tester->prober, &slow, message, share * usable,
+					   usable, statuses),
+			   "check the temperature, firmware and rate limits of the switch; if they "
+			   "are sound, probe its uplinks with adaptive routing off");
 }
 
 /* One direction of one tier. A group that is blamed no longer counts against its partners. */
@@ -321,11 +368,17 @@ static void judge_groups(struct uplink_search *search, const GPtrArray *plan, en
 
 void report_slow_uplinks(struct link_tester *tester, const GPtrArray *plan, uint8_t *statuses)
 {
-	for (unsigned tier = 1; tier < MAX(tester->shape->tier_count, 2); tier++) {
-		struct uplink_search search = search_new(tester, statuses, tier);
+	struct uplink_search tiers[MAX_TIERS];
+	unsigned count = MAX(tester->shape->tier_count, 2) - 1;
 
-		for (enum uplink_way way = 0; way < WAYS; way++)
-			judge_groups(&search, plan, way, statuses);
-		search_clear(&search);
+	for (unsigned i = 0; i < count; i++) {
+		tiers[i] = search_new(tester, statuses, i + 1);
+		tiers[i].tiers = tiers;
+		tiers[i].tier_count = count;
 	}
+	for (unsigned i = 0; i < count; i++)
+		for (enum uplink_way way = 0; way < WAYS; way++)
+			judge_groups(&tiers[i], plan, way, statuses);
+	for (unsigned i = 0; i < count; i++)
+		search_clear(&tiers[i]);
 }

@@ -214,11 +214,13 @@ static void run_probe(struct prober *prober, const struct link_request *links)
 		drop_surveyed_series(&probe);
 	}
 	announce(&probe, &rounds);
-	run_all_series(&probe, rounds);
-	if (can_survey && !probe.survey && main_test_is_slow(&probe))
-		probe.survey = link_survey_new(prober, links, probe.main);
 	if (probe.survey)
 		link_survey_run(probe.survey);
+	run_all_series(&probe, rounds);
+	if (can_survey && !probe.survey && main_test_is_slow(&probe)) {
+		probe.survey = link_survey_new(prober, links, probe.main);
+		link_survey_run(probe.survey);
+	}
 	prober_begin(prober, "retesting suspects alone", 0);
 	judge_cliffs(prober, series);
 	judge_series(prober, series);

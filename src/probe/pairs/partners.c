@@ -3,8 +3,10 @@
 #include "probe/marks.h"
 
 enum {
-	/* With more, each endpoint has one far partner and not two. */
-	MOST_FOR_TWO_FAR_PARTNERS = 256,
+	/* Flows across the top of a tree collide most, so only a sample of the endpoints has one.
+	 */
+	FAR_ONE_IN = 7,
+	FEWEST_FAR_FLOWS = 16,
 	FEWEST_FOR_FAR_PARTNERS = 4,
 };
 
@@ -97,33 +99,38 @@ static void add_neighbours(const struct prober *prober, const GArray *order, boo
 	add_round(pairs, order, odd, each_way);
 }
 
-/*
- * The partners lie half and a quarter of the kind away, so each leaf meets two others, and a slow
- * one can be told from them.
- */
-static void add_far_partners(const GArray *order, guint first, guint count, GArray *pairs)
+/* Returns how far down the list the next leaf is, or a guess if the leaves are unknown. */
+static guint stride_to_next_leaf(const struct prober *prober, const GArray *order, guint first,
+				 guint count)
 {
-	guint shifts[] = { count / 2, count / 4 };
-	guint even = count - count % 2;
+	guint leaves = 0;
 
-	for (guint which = 0; which < G_N_ELEMENTS(shifts); which++)
-		for (guint i = 0; i < count; i++) {
-			guint partner = (i + shifts[which]) % count;
+	for (guint i = first; i < first + count; i = end_of_run(prober, order, i, true))
+		leaves++;
+	return leaves > 1 && 2 * leaves <= count ? (count + leaves - 1) / leaves : count / 4;
+}
 
-			if (count > MOST_FOR_TWO_FAR_PARTNERS) {
-				if (i % 2 != which)
-					continue;
-				partner = (i + shifts[which] / 2 * 2) % even;
-			}
-			add_pair(pairs, member_at(order, first + i),
-				 member_at(order, first + partner));
-		}
+/* Routing spreads a leaf's hosts over the uplinks, so flows to all of the next leaf cross most. */
+static void add_far_partners(const struct prober *prober, const GArray *order, guint first,
+			     guint count, GArray *next, GArray *far)
+{
+	guint stride = stride_to_next_leaf(prober, order, first, count);
+	guint step = CLAMP(count / FEWEST_FAR_FLOWS, 1, FAR_ONE_IN) | 1;
+
+	for (guint i = 0; i < count; i++) {
+		uint32_t from = member_at(order, first + i);
+
+		add_pair(next, from, member_at(order, first + (i + stride) % count));
+		if (!(i % step))
+			add_pair(far, from, member_at(order, first + (i + count / 2) % count));
+	}
 }
 
 static void add_cover(const struct prober *prober, const GArray *members, bool each_way,
 		      GArray *pairs)
 {
 	g_autoptr(GArray) order = g_array_copy((GArray *)members);
+	g_autoptr(GArray) next = g_array_new(false, false, sizeof(struct pair));
 	g_autoptr(GArray) far = g_array_new(false, false, sizeof(struct pair));
 
 	g_array_sort_with_data(order, compare_members, (void *)prober);
@@ -131,9 +138,11 @@ static void add_cover(const struct prober *prober, const GArray *members, bool e
 	for (guint first = 0, end; first < order->len; first = end) {
 		end = end_of_run(prober, order, first, false);
 		if (end - first >= FEWEST_FOR_FAR_PARTNERS)
-			add_far_partners(order, first, end - first, far);
+			add_far_partners(prober, order, first, end - first, next, far);
 	}
+	spread_over_leaves(prober, next, 0);
 	spread_over_leaves(prober, far, 0);
+	g_array_append_vals(pairs, next->data, next->len);
 	g_array_append_vals(pairs, far->data, far->len);
 }
 

@@ -16,7 +16,7 @@ enum pattern pattern_for(const struct prober *prober, unsigned members);
  * order that fills rounds well. With `each_way` a pair is listed in both directions. Free it.
  *
  * A cover pairs each endpoint with a neighbour of its own kind, which tests the hosts, and has it
- * send to and receive from far ones, which tests the links between them.
+ * send to the next leaf, which tests the uplinks. A sample also sends to the far side of the list.
  */
 GArray *list_pairs(const struct prober *prober, const GArray *members, bool each_way);
 

@@ -113,7 +113,10 @@ static char *why_unusable(const struct port_choice *choice, const struct target 
 		const struct host_port *port = host_port_at(host, i);
 
 		g_string_append_printf(text, "%s%s/%u (%s)", i ? ", " : "; the host has ",
-				       port->device, port->port, port_state_name(port->state));
+				       port->device, port->port,
+				       host_port_can_be_opened(port)
+					       ? port_state_name(port->state)
+					       : port_access_name(port->access));
 	}
 	return g_string_free(text, false);
 }
@@ -304,8 +307,11 @@ static unsigned count_faulty_ports(const struct host_facts *host)
 	unsigned count = 0;
 
 	for_each_host_port(host, port)
-		count += port->kind != HOST_PORT_MANAGEMENT && port->state < PORT_ACTIVE &&
-			 (port->state != PORT_DOWN || port->counters.value[COUNTER_LINK_DOWNED]);
+		count += host_port_is_offered(port) &&
+			 (port->state < PORT_ACTIVE
+				  ? port->state != PORT_DOWN ||
+					    port->counters.value[COUNTER_LINK_DOWNED]
+				  : !host_port_can_be_opened(port));
 	return count;
 }
 

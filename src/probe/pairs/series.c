@@ -6,14 +6,17 @@
 #include "probe/repeats.h"
 
 enum {
-	/* Rounds are thinned if more than one flow in so many collides. */
-	COLLIDING_ONE_IN = 3,
+	/* The share of slow flows is judged by so many, or by one full round. */
+	FLOWS_TO_JUDGE_BY = 16,
 	/* So few slow flows are cheaper to retest alone than to thin further. */
 	FEWEST_TO_RUN_AGAIN = 3,
 	MOST_PASSES = 8,
 	/* How far down the list a round looks for flows that fit, for each endpoint. */
 	LOOK_AHEAD = 4,
 };
+
+/* Up to about this, fuller rounds still give more unshared figures than thinner ones. */
+#define MOST_SLOW_SHARE 0.6
 
 /* The tests that have yet to run. */
 struct pair_queue {
@@ -30,6 +33,7 @@ struct series_run {
 			       faster alone */
 	GHashTable *slow; /* by pair: the measurement that stands for it so far, plus 1 */
 	GArray *next_pass; /* of struct pair */
+	guint seen, seen_slow; /* flows since the last sample */
 	unsigned improved; /* flows that were faster than before, in this pass */
 };
 
@@ -156,7 +160,15 @@ static void take_sample(struct series_run *run, const GArray *flows)
 	for (guint i = 0; i < flows->len; i++)
 		if (may_have_collided(run, flows, flow_at(flows, i)))
 			g_ptr_array_add(slow, flow_at(flows, i));
-	if (slow->len < 2 || slow->len * COLLIDING_ONE_IN <= flows->len)
+	run->seen += flows->len;
+	run->seen_slow += slow->len;
+	if (!slow->len || run->seen < MIN(FLOWS_TO_JUDGE_BY, run->series->members->len / 2))
+		return;
+
+	bool most_are_slow = run->seen_slow > MOST_SLOW_SHARE * run->seen;
+
+	run->seen = run->seen_slow = 0;
+	if (!most_are_slow)
 		return;
 	g_ptr_array_sort_with_data(slow, compare_flows, prober);
 
@@ -172,7 +184,7 @@ static void take_sample(struct series_run *run, const GArray *flows)
 	bool has_collided = is_faster(prober, measurement, measurement_of_flow(prober, sample));
 
 	if (has_collided)
-		*run->widest = MAX(flows->len / 2, 1);
+		*run->widest = MAX(MIN(*run->widest, run->series->members->len / 2) / 2, 1);
 	if (level ? measurement->figure > level->figure : has_collided || slow->len == flows->len)
 		g_hash_table_insert(run->levels, rate_key(measurement),
 				    GUINT_TO_POINTER(alone + 1));
@@ -227,9 +239,8 @@ void run_series(struct prober *prober, struct test_series *series, guint *widest
 		list_pairs(prober, series->members, runs_each_way(&series->traffic));
 	g_autoptr(GHashTable) levels = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) slow = g_hash_table_new(NULL, NULL);
-	struct series_run run = {
-		prober, series, packer_new(prober), widest, levels, slow, NULL, 1
-	};
+	struct series_run run = { prober, series, packer_new(prober), widest,
+				  levels, slow,	  .improved = 1 };
 
 	series->first = prober->probing->measurements->len;
 	/* Each pass halves the company of the flows that are still slow, and so parts colliding

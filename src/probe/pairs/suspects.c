@@ -39,7 +39,8 @@ struct pair_analysis {
 	GArray *pairs,
 		*unclear_pairs; /* of struct miss, with and without a third to compare with */
 
-	unsigned collisions, untried, untried_never_fast;
+	GArray *untried; /* the indices of slow measurements that no retest was left for */
+	unsigned collisions, untried_never_fast;
 	/* Of the series at hand: */
 	const struct test_series *series;
 	struct pass_marks marks;
@@ -84,15 +85,13 @@ static void add_to_tallies(struct pair_analysis *analysis, uint32_t index)
 	for (enum flow_side side = 0; side < SIDES; side++) {
 		uint32_t end = end_at(measurement, side);
 		struct side_tally *tally = tally_of(analysis, end, side);
-		struct measurement own = {
-			.from = end, .to = end, .mtu = measurement->mtu, .test = measurement->test
-		};
+		double own = own_usable_gbps(analysis->prober, end, measurement->mtu);
 
 		tally->slow += is_slow;
 		/* A pass at a slower partner's rate says little of this end. */
-		tally->fast += !is_slow && measurement->usable_gbps >=
-						   LEAST_SHARE_OF_OWN_RATE *
-							   usable_gbps(analysis->prober, &own);
+		tally->fast +=
+			!is_slow && (is_latency_test(measurement->test) ||
+				     measurement->usable_gbps >= LEAST_SHARE_OF_OWN_RATE * own);
 		tally->passed += !is_slow;
 	}
 }
@@ -362,7 +361,7 @@ static void try_suspects(struct pair_analysis *analysis)
 		    !is_testable(analysis->prober, measurement->from) ||
 		    !is_testable(analysis->prober, measurement->to))
 			continue;
-		analysis->untried++;
+		g_array_append_val(analysis->untried, suspect->measurement);
 		analysis->untried_never_fast += slow_share_of(analysis, measurement) >= 1;
 	}
 }
@@ -387,9 +386,11 @@ static void report_leftovers(struct pair_analysis *analysis)
 		analysis->collisions && !analysis->pairs->len && !analysis->untried_never_fast;
 
 	report_collisions(analysis->prober, analysis->collisions,
-			  are_collisions ? analysis->untried : 0);
+			  are_collisions ? analysis->untried->len : 0);
+	for (guint i = 0; are_collisions && i < analysis->untried->len; i++)
+		set_shared(measured(analysis, member_at(analysis->untried, i)));
 	if (!are_collisions)
-		report_untried(analysis->prober, analysis->untried);
+		report_untried(analysis->prober, analysis->untried->len);
 }
 
 /* Large messages show a cause most plainly, and what is blamed for them is not tried again. */
@@ -410,7 +411,9 @@ void judge_series(struct prober *prober, const GArray *all)
 		g_new0(struct side_tally, SIDES * prober->endpoint_states->len + 1);
 	g_autoptr(GArray) pairs = g_array_new(false, false, sizeof(struct miss));
 	g_autoptr(GArray) unclear_pairs = g_array_new(false, false, sizeof(struct miss));
-	struct pair_analysis analysis = { prober, pairs, unclear_pairs, .tallies = tallies };
+	g_autoptr(GArray) untried = members_new();
+	struct pair_analysis analysis = { prober, pairs, unclear_pairs, untried,
+					  .tallies = tallies };
 
 	g_array_sort(ordered, compare_series);
 	for (guint i = 0; i < ordered->len; i++) {
