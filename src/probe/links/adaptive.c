@@ -183,8 +183,9 @@ static void report_if_weakest(struct parallel_comparison *comparison, uint32_t c
 		uint32_t other = g_array_index(series, uint32_t, i);
 
 		/* Traffic that has come down to a switch does not go up again. */
-		if (other == NONE || (comparison->shape->tier_count &&
-				      hub_of(comparison, other) == hub_of(comparison, channel)))
+		if (isinf(weakness_of(comparison, other)) ||
+		    (comparison->shape->tier_count &&
+		     hub_of(comparison, other) == hub_of(comparison, channel)))
 			continue;
 
 		if (weakness_of(comparison, other) < weakness)
