@@ -2,49 +2,39 @@
 
 #include "base/host_list.h"
 #include "check/missing.h"
+#include "check/retested.h"
 #include "fabric/values.h"
 
 #include <string.h>
-
-enum {
-ALL_RAILS_BIT = 1 << TEST_COUNT
-};
 
 struct coverage {
 	const struct run *run;
 	struct locator locator;
 	bool *has_gap; /* by port: something that was asked there went unanswered */
 	uint8_t *link_statuses; /* by the port that sends */
-	uint8_t *tests; /* by port: a bit for each enum traffic_test that gave a figure there, and ALL_RAILS_BIT */
+	GHashTable *figures; /* see index_figures(); NULL without traffic */
 	GHashTable *hosts; /* the host_key() of each that gave any figure */
 	GHashTable *missing_ends, *expected_nodes, *short_hosts; /* of the missing links */
 	struct hosts *scanned_hosts; /* made on first use */
 };
 
+static const GPtrArray *figures_at(const struct coverage *coverage, uint32_t port)
+{
+	return coverage->figures && port != NONE
+		       ? g_hash_table_lookup(coverage->figures, GUINT_TO_POINTER(port))
+		       : NULL;
+}
+
 static void note_traffic(struct coverage *coverage, const struct probing *probing)
 {
-	g_autofree uint8_t *tests = g_new0(uint8_t, probing->endpoints->len + 1);
-
 	for (guint i = 0; i < probing->links->len; i++)
 		coverage->link_statuses[probed_link_at(probing, i)->port] =
 			probed_link_at(probing, i)->status;
-	for_each_measurement(probing, index) {
-		const struct measurement *taken = measurement_at(probing, index);
-uint8_t bits = taken->uses_all_rails ? ALL_RAILS_BIT : 1U << taken->test;
-
-if (!has_figure(taken))
-continue;
-tests[taken->from] |= bits;
-tests[taken->to] |= bits;
-	}
-	for_each_endpoint(probing, index) {
-		const struct endpoint *endpoint = endpoint_at(probing, index);
-
-		if (endpoint->port != NONE)
-			coverage->tests[endpoint->port] = tests[index];
-		if (tests[index])
-			g_hash_table_add(coverage->hosts, host_key(endpoint->host));
-	}
+	coverage->figures = index_figures(probing);
+	for_each_endpoint(probing, index)
+		if (figures_at(coverage, endpoint_at(probing, index)->port))
+			g_hash_table_add(coverage->hosts,
+					 host_key(endpoint_at(probing, index)->host));
 }
 
 static void note_missing_links(struct coverage *coverage, const struct inventory *inventory)
@@ -67,7 +57,7 @@ struct coverage *coverage_new(const struct run *run)
 				     { .fabric = fabric },
 				     g_new0(bool, fabric->ports->len + 1),
 				     g_new0(uint8_t, fabric->ports->len + 1),
-				     g_new0(uint8_t, fabric->ports->len + 1),
+				     NULL,
 				     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 				     g_hash_table_new(end_hash, end_equal),
 				     g_hash_table_new(g_int64_hash, g_int64_equal),
@@ -92,7 +82,7 @@ void coverage_free(struct coverage *coverage)
 	locator_clear(&coverage->locator);
 	g_free(coverage->has_gap);
 	g_free(coverage->link_statuses);
-	g_free(coverage->tests);
+	g_clear_pointer(&coverage->figures, g_hash_table_unref);
 	g_hash_table_unref(coverage->hosts);
 	g_hash_table_unref(coverage->missing_ends);
 	g_hash_table_unref(coverage->expected_nodes);
@@ -122,13 +112,15 @@ static bool carried_its_rate(const struct coverage *coverage, uint32_t port,
 }
 
 /* One sound link refutes that all are slow, but a host's link says nothing of the uplinks. */
-static bool switch_carried_its_rate(const struct coverage *coverage, uint32_t node, const struct finding *earlier)
+static bool switch_carried_its_rate(const struct coverage *coverage, uint32_t node,
+				    const struct finding *earlier)
 {
 	const struct fabric *fabric = coverage->run->fabric;
 	bool needs_trunk = g_strcmp0(finding_find_text(earlier, "links"), "all") != 0, any = false;
 
 	for_each_port_of(fabric, node, port)
- any |= coverage->link_statuses[port] == LINK_OK && (!needs_trunk || link_joins_switches(fabric, port));
+		any |= coverage->link_statuses[port] == LINK_OK &&
+		       (!needs_trunk || link_joins_switches(fabric, port));
 	return any;
 }
 
@@ -143,7 +135,7 @@ static bool host_was_tested(const struct coverage *coverage, const char *name)
 /* Only the same test, through the same cable or adapter, can clear what traffic found. */
 static bool traffic_examined(struct coverage *coverage, const struct finding *earlier)
 {
-	const char *test = finding_find_text(earlier, "test");
+
 	const char *host = finding_find_text(earlier, "host");
 
 	if (!earlier->ends->len)
@@ -162,16 +154,15 @@ static bool traffic_examined(struct coverage *coverage, const struct finding *ea
 		return carried_its_rate(coverage, port, earlier);
 	}
 	if (port != NONE && on_switch(coverage->run->fabric, port))
-		return end->number ? carried_its_rate(coverage, port, earlier)
-				   : switch_carried_its_rate(coverage, port_at(coverage->run->fabric, port)->node, earlier);
+		return end->number
+			       ? carried_its_rate(coverage, port, earlier)
+			       : switch_carried_its_rate(coverage,
+							 port_at(coverage->run->fabric, port)->node,
+							 earlier);
 	if (!end->guid || earlier->check->traits & CHECK_READS_HOST)
-		return (port != NONE && coverage->tests[port]) ||
-		       ((!end->guid || port != NONE) &&
-			host_was_tested(coverage, host ?: end->name));
-	if (finding_find_text(earlier, "load"))
-return port != NONE && coverage->tests[port] & ALL_RAILS_BIT;
-return port != NONE &&
- coverage->tests[port] & (test ? 1U << traffic_test_from_name(test) : UINT8_MAX);
+		return figures_at(coverage, port) || ((!end->guid || port != NONE) &&
+						      host_was_tested(coverage, host ?: end->name));
+	return figures_clear(coverage->run->probing, figures_at(coverage, port), port, earlier);
 }
 
 static bool was_read(const struct coverage *coverage, const struct check *check, uint32_t port)

@@ -3,14 +3,16 @@
 
 static bool is_about_rate(const struct finding *finding)
 {
-	return finding->severity > SEVERITY_INFO && (finding->check == &checks[CHECK_LINK_WIDTH] || finding->check == &checks[CHECK_LINK_SPEED]);
+	return finding->severity > SEVERITY_INFO && (finding->check == &checks[CHECK_LINK_WIDTH] ||
+						     finding->check == &checks[CHECK_LINK_SPEED]);
 }
 
 void check_probed_links(const struct run *run, GPtrArray *findings)
 {
 	const struct probing *probing = run->probing;
 	g_autoptr(GPtrArray) rates = findings_new();
-	g_autofree struct probed_link **links = g_new0(struct probed_link *, run->fabric->ports->len + 1);
+	g_autofree struct probed_link **links =
+		g_new0(struct probed_link *, run->fabric->ports->len + 1);
 
 	for (guint i = 0; i < probing->links->len; i++)
 		links[probed_link_at(probing, i)->port] = probed_link_at(probing, i);
@@ -21,7 +23,8 @@ void check_probed_links(const struct run *run, GPtrArray *findings)
 		for (guint i = 0; i < finding->ends->len; i++) {
 			struct probed_link *link = links[finding_end(finding, i)];
 
-			if (link && (link->status == LINK_OK || link->status == LINK_PARTLY_TESTED))
+			if (link && (link->status == LINK_OK || link->status == LINK_PRESUMED ||
+				     link->status == LINK_PARTLY_TESTED))
 				link->status = LINK_DEGRADED;
 		}
 		/* A scan reports it anyway, and a stored snapshot may be out of date. */

@@ -113,7 +113,7 @@ static const struct command {
 	  LOOKING | OPTIONS_PROBE | OPTIONS_TRAFFIC | OPTIONS_HOST | GIVING_VERDICT,
 	  VERDICT_FORMATS, cmd_probe,
 	  "Measure bandwidth and latency with real traffic, and name what is slow",
-	  "  ibvet probe 'node[01-32]'             all pairs, each rail apart\n"
+	  "  ibvet probe 'node[01-32]'             each host and link, rail by rail and at once\n"
 	  "  ibvet probe                           in a Slurm job: all of its nodes\n"
 	  "  ibvet probe --link leaf3:17           one cable: prints the plan, and --yes runs it\n"
 	  "  ibvet probe --all-links --yes         find the slow cable\n"

@@ -30,6 +30,7 @@ struct probe_rules {
 	double pass_percent; /* of the usable rate */
 	double pass_from_bytes; /* smaller messages cannot reach that */
 	double median_percent, latency_factor; /* against the median pair */
+	double all_rails_percent; /* of the usable rate, if all hosts lose alike with all rails */
 	double cliff_factor;
 	double retests;
 };

@@ -142,6 +142,7 @@ static bool set_probe(struct rules *rules, const char *key, const char *value, G
 		{ "pass_from_bytes", &probe->pass_from_bytes, 0, G_MAXINT32 },
 		{ "median_percent", &probe->median_percent, 2, 100 },
 		{ "latency_factor", &probe->latency_factor, 1, 1000 },
+		{ "all_rails_percent", &probe->all_rails_percent, 0, 100 },
 		{ "cliff_factor", &probe->cliff_factor, 1, 1000 },
 		{ "retests", &probe->retests, 0, MAX_RETESTS },
 	};

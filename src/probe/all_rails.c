@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "probe/failures.h"
 #include "probe/kinds.h"
+#include "probe/loopback.h"
 #include "probe/paths.h"
 #include "probe/pattern.h"
 #include "probe/repeats.h"
@@ -91,7 +92,8 @@ static unsigned affinity_of(const struct prober *prober, uint32_t a, uint32_t b)
 	const struct endpoint *from = endpoint_at(prober->probing, a);
 	const struct endpoint *to = endpoint_at(prober->probing, b);
 
-	if (from->rail != to->rail || crosses_slow_part(prober, a, b))
+	if (from->rail != to->rail || crosses_slow_part(prober, a, b) ||
+	    g_hash_table_contains(prober->slow_pairs, pair_key(a, b)))
 		return 0;
 	return 1 + (from->device == to->device) + 2 * (leaf_of(prober, a) == leaf_of(prober, b));
 }
@@ -100,17 +102,19 @@ enum {
 	BEST_AFFINITY = 4
 };
 
-/* Returns what is left to an endpoint of a slot that it shares with other ports; or infinity. */
-static float share_of_slot(const struct prober *prober, const struct rail_host *host,
-			   uint32_t endpoint)
+/* Returns what its kind reached apart, or its share of a slot with other ports; or infinity. */
+static float most_gbps(const struct prober *prober, const struct rail_host *host, uint32_t endpoint)
 {
-	const char *slot = endpoint_state_at(prober, endpoint)->slot;
+	const struct endpoint_state *state = endpoint_state_at(prober, endpoint);
 	double gbps = pcie_usable_gbps(endpoint_at(prober->probing, endpoint));
+	double level =
+		state->level_gbps * prober->rules->median_percent / prober->rules->pass_percent;
 	unsigned ports = 0;
 
-	for (guint i = 0; slot && i < host->endpoints->len; i++)
-		ports += endpoint_state_at(prober, member_at(host->endpoints, i))->slot == slot;
-	return ports > 1 && gbps > 0 ? (float)(gbps / ports) : INFINITY;
+	for (guint i = 0; state->slot && i < host->endpoints->len; i++)
+		ports += endpoint_state_at(prober, member_at(host->endpoints, i))->slot ==
+			 state->slot;
+	return (float)fmin(ports > 1 && gbps > 0 ? gbps / ports : INFINITY, level ?: INFINITY);
 }
 
 static void add_flow(struct rails_test *test, const struct bundle *bundle, uint32_t from,
@@ -122,8 +126,8 @@ static void add_flow(struct rails_test *test, const struct bundle *bundle, uint3
 	struct flow *flow = flow_at(flows, flows->len - 1);
 
 	flow->uses_all_rails = true;
-	flow->slot_gbps = fminf(share_of_slot(test->prober, bundle->from, from),
-				share_of_slot(test->prober, bundle->to, to));
+	flow->hosts_gbps = fminf(most_gbps(test->prober, bundle->from, from),
+				 most_gbps(test->prober, bundle->to, to));
 }
 
 /* A rail whose route is taken in this round is left out. */
@@ -218,7 +222,9 @@ static struct miss judge_bundle(struct rails_test *test, const struct bundle *bu
 static void report_common_loss(struct rails_test *test, const struct measurement *typical)
 {
 	struct prober *prober = test->prober;
-	bool may_be_design = test->hosts->len > 2 && !(prober->options->expect_gbps > 0);
+	bool may_be_design =
+		!(prober->options->expect_gbps > 0) &&
+		typical->figure >= typical->usable_gbps * prober->rules->all_rails_percent / 100;
 	struct finding *finding =
 		finding_add(prober->findings, CHECK_SLOW_GROUP,
 			    may_be_design ? SEVERITY_INFO : SEVERITY_WARNING,
@@ -234,9 +240,56 @@ static void report_common_loss(struct rails_test *test, const struct measurement
 	finding_add_figure(finding, "gbps", typical->figure);
 	finding_set_action(
 		finding,
-		"%ssee whether the PCIe switches and the memory of this type of "
-		"host are built to feed all its adapters",
-		test->hosts->len > 2 ? "" : "add a third host, as either may be the cause; and ");
+		"see whether the PCIe switches and the memory of this type of host are built to "
+		"feed all its adapters%s",
+		may_be_design ? "" : "; if not, lower [probe] all_rails_percent in the rules");
+}
+
+/* Returns the worst figure of a host that sends to itself on all rails. */
+static double worst_loopback(const struct rails_test *test, const struct rail_host *host,
+			     const GArray *flows, guint *next)
+{
+	double worst = INFINITY;
+
+	for (guint i = 0; i < host->endpoints->len; i++)
+		worst = fmin(worst, figure_of_flow(test->prober, flow_at(flows, (*next)++)));
+	return worst;
+}
+
+/*
+ * All bundles are slow alike too if each has one slow host in it. Then the others are faster with
+ * themselves, and count as fast. Returns the lowest figure of those, or 0 if the hosts agree.
+ */
+static double find_hosts_that_lose_less(struct rails_test *test, double typical)
+{
+	struct prober *prober = test->prober;
+	g_autoptr(GArray) endpoints = members_new();
+	g_autoptr(GPtrArray) faster = g_ptr_array_new();
+	double lowest = INFINITY;
+	bool any_is_alike = false;
+	guint next = 0;
+
+	if (!prober_may_retest(prober))
+		return 0;
+	for_each_item(struct rail_host, test->hosts, host)
+		g_array_append_vals(endpoints, host->endpoints->data, host->endpoints->len);
+
+	g_autoptr(GArray) flows = run_loopbacks(prober, test->traffic, endpoints, true);
+
+	for_each_item(struct rail_host, test->hosts, host) {
+		double worst = worst_loopback(test, host, flows, &next);
+
+		any_is_alike |= are_alike(prober, worst, typical);
+		if (!is_clearly_above(prober, worst, typical))
+			continue;
+		g_ptr_array_add(faster, host);
+		lowest = fmin(lowest, worst);
+	}
+	if (!any_is_alike || !faster->len)
+		return 0;
+	for_each_item(struct rail_host, faster, host)
+		host->was_fast[ALL_SEND] = host->was_fast[ALL_RECEIVE] = true;
+	return lowest;
 }
 
 /* What all hosts lose alike may be by design, so they are then judged by each other. */
@@ -244,14 +297,17 @@ static void allow_for_common_loss(void *key, void *value, void *context)
 {
 	struct rails_test *test = context;
 	struct pair_kind *kind = value;
-	const struct measurement *typical = typical_of_kind(test->prober, kind);
-	double limit = marks_absolute(&test->marks, typical->usable_gbps, 0).limit;
+	struct measurement typical = *typical_of_kind(test->prober, kind);
+	double limit = marks_absolute(&test->marks, typical.usable_gbps, 0).limit;
+	bool is_slow = typical.figure <
+		       marks_absolute(&test->marks, typical.usable_gbps, typical.tries).limit;
+	double level = is_slow ? find_hosts_that_lose_less(test, typical.figure) : 0;
 
-	if (typical->figure * test->prober->rules->median_percent / 100 >= limit)
-		return;
-	if (typical->figure < limit && !kind_is_slow(test->prober, typical))
-		report_common_loss(test, typical);
-	kind->level_gbps = typical->figure;
+	if (is_slow && !level)
+		report_common_loss(test, &typical);
+	level = level ?: typical.figure;
+	if (level * test->prober->rules->median_percent / 100 < limit)
+		kind->level_gbps = level;
 }
 
 /* Returns the nearest host in the list that was fast on that side. Start `*step` at 0. */
@@ -321,7 +377,7 @@ static void report_host(struct rails_test *test, const struct miss *misses,
 			 is_both	    ? "both"
 			 : side == ALL_SEND ? "send"
 					    : "receive");
-	finding_add_text(finding, "host", host);
+	name_host_in(finding, host);
 	finding_add_text(finding, "load", "all rails");
 	finding_set_action(finding,
 			   "leave the cables alone: on %s, check the links above the PCIe switches "

@@ -19,9 +19,6 @@ const struct measurement *typical_of_kind(const struct prober *prober,
 
 /*
  * Finds the kinds in which all pairs fall short of their usable rate, also alone. Reports each
- * once, and has `marks` judge it by its median. Returns whether there was any.
+ * once, and has `marks` judge it by its median.
  */
-bool find_slow_kinds(struct pass_marks *marks, const struct traffic *traffic);
-
-/* Whether that has reported the kind of this measurement, on any rail. */
-bool kind_is_slow(const struct prober *prober, const struct measurement *measurement);
+void find_slow_kinds(struct pass_marks *marks, const struct traffic *traffic);

@@ -1,6 +1,7 @@
 #include "probe/limits.h"
 
 #include "probe/kinds.h"
+#include "probe/slowness.h"
 
 enum limit {
 	LIMIT_LINK,
@@ -101,6 +102,8 @@ static void report_limit(struct prober *prober, enum limit limit)
 		else
 			*first = finding;
 		finding_add_endpoint(*first, prober, index);
+		if ((*first)->ends->len == 2)
+			name_host_in(*first, endpoint_at(probing, index)->host);
 	}
 }
 

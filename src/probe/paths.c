@@ -54,6 +54,12 @@ float route_ceiling_gbps(const struct fabric *fabric, const struct flow_route *r
 	return isinf(gbps) ? 0 : (float)gbps;
 }
 
+bool is_known_from_store(const struct prober *prober, uint32_t channel)
+{
+	return prober->probing->routes == ROUTES_STORED &&
+	       link_joins_switches(prober->fabric, channel);
+}
+
 /* Returns the number of links on the shortest path, or 0 if that is unknown. */
 static unsigned hops_between(const struct prober *prober, uint32_t from, uint32_t to)
 {

@@ -34,6 +34,9 @@ double channel_usable_gbps(const struct fabric *fabric, uint32_t channel, unsign
 /* Returns the data rate of the route's slowest link between switches, or 0 if it has none. */
 float route_ceiling_gbps(const struct fabric *fabric, const struct flow_route *route);
 
+/* Whether it is between switches, and only stored routes say which flows cross it. */
+bool is_known_from_store(const struct prober *prober, uint32_t channel);
+
 /* Returns a flow between two endpoints, with the hops and the ceiling that the snapshot gives. */
 struct flow flow_between(const struct prober *prober, uint32_t from, uint32_t to);
 /* Whether the switch of a cabled endpoint has been blamed. */

@@ -31,11 +31,13 @@ void prober_init(struct prober *prober, const struct probe_request *request, str
 		.endpoint_states = g_array_new(false, true, sizeof(struct endpoint_state)),
 		.first_of_host = g_hash_table_new(NULL, NULL),
 		.broken_pairs = g_hash_table_new(NULL, NULL),
+		.slow_pairs = g_hash_table_new(NULL, NULL),
 		.slow_ports = g_hash_table_new(NULL, NULL),
 		.slow_kinds = g_hash_table_new(NULL, NULL),
 		.distances = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.noise.steps = g_array_new(false, false, sizeof(float)),
 	};
+	prober->probing->has_expectation = request->options->expect_gbps > 0;
 	prober->probing->is_plan = request->options->dry_run;
 	prober->probing->service_level = request->options->traffic.service_level;
 }
@@ -113,6 +115,7 @@ void prober_finish(struct prober *prober, struct probe_result *result)
 	g_array_unref(prober->endpoint_states);
 	g_hash_table_unref(prober->first_of_host);
 	g_hash_table_unref(prober->broken_pairs);
+	g_hash_table_unref(prober->slow_pairs);
 	g_hash_table_unref(prober->slow_ports);
 	g_hash_table_unref(prober->slow_kinds);
 	g_hash_table_unref(prober->distances);

@@ -24,6 +24,7 @@ struct endpoint_state {
 	/* Its switch's node if `is_cabled`; else a number that only neighbours share, or NONE. */
 	uint32_t leaf;
 	const char *slot; /* an interned name that the ports of one card share; or NULL */
+	float level_gbps; /* what its kind reaches, if that is below its usable rate; or 0 */
 	bool is_cabled; /* the snapshot has the switch that it is on */
 	bool hides_pcie; /* so its host may be slower than its usable rate, and yet sound */
 	bool has_failed;
@@ -47,7 +48,7 @@ struct prober {
 	struct agent_pool *pool;
 	GArray *endpoint_states; /* by endpoint */
 	GHashTable *first_of_host; /* by the host's name */
-	GHashTable *broken_pairs;
+	GHashTable *broken_pairs, *slow_pairs; /* by pair_key() */
 	GHashTable *slow_ports; /* the channels, and the switches' ports 0, that are blamed */
 	GHashTable *slow_kinds; /* that have been reported; see kinds.h */
 	GHashTable *distances; /* from each leaf that was asked about */

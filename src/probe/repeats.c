@@ -5,6 +5,7 @@
 enum {
 	MOST_TRIES = 6,
 	FEWEST_STEPS = 3,
+	STEPS_TO_TRUST = 30,
 	MOST_STEPS = 4096,
 };
 
@@ -40,9 +41,17 @@ static double cautious_deviation(const struct noise *noise)
 	return fmin(noise->deviation * (1 + 5.0 / MAX(noise->steps->len, 1)), MOST_DEVIATION);
 }
 
-double noise_margin(const struct noise *noise, unsigned tries)
+static double widest_margin(const struct noise *noise, unsigned tries)
 {
 	return fmin(3 * cautious_deviation(noise) / sqrt(MAX(tries, 1)), MOST_MARGIN);
+}
+
+/* A figure is excused only once it has had all its tries, or the noise is well known. */
+double noise_margin(const struct noise *noise, unsigned tries)
+{
+	return tries == MOST_TRIES || noise->steps->len >= STEPS_TO_TRUST
+		       ? widest_margin(noise, tries)
+		       : 0;
 }
 
 bool are_alike(const struct prober *prober, double a, double b)
@@ -54,12 +63,17 @@ bool are_alike(const struct prober *prober, double a, double b)
 	return fmin(a, b) >= share * fmax(a, b);
 }
 
+bool is_clearly_above(const struct prober *prober, double figure, double other)
+{
+	return figure > other && !are_alike(prober, figure, other);
+}
+
 static bool has_unclear_miss(const struct prober *prober, const GArray *flows, const double *scores,
 			     unsigned tries)
 {
 	double lowest = prober->noise.steps->len < FEWEST_STEPS
 				? 0
-				: 1 - noise_margin(&prober->noise, tries);
+				: 1 - widest_margin(&prober->noise, tries);
 
 	for (guint i = 0; i < flows->len; i++)
 		if (flow_succeeded(prober, flow_at(flows, i)) && scores[i] < 1 &&

@@ -25,3 +25,6 @@ void noise_update(struct noise *noise);
 double noise_margin(const struct noise *noise, unsigned tries);
 /* Whether two figures are the same within the noise, or within what the rules allow. */
 bool are_alike(const struct prober *prober, double a, double b);
+
+/* Whether a figure is higher than another, and not alike. */
+bool is_clearly_above(const struct prober *prober, double figure, double other);

@@ -311,7 +311,7 @@ static double flow_usable_gbps(const struct prober *prober, const struct flow *f
 	double path = link_usable_gbps(flow->ceiling_gbps, measurement->mtu);
 
 	return fmin(usable_gbps(prober, measurement),
-		    fmin(path ?: INFINITY, flow->slot_gbps ?: INFINITY));
+		    fmin(path ?: INFINITY, flow->hosts_gbps ?: INFINITY));
 }
 
 static void conclude_flow(struct round *round, unsigned index)

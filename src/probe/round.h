@@ -14,7 +14,7 @@ struct flow {
 	uint32_t from, to;
 	uint8_t path_bits, hops;
 	float ceiling_gbps; /* the data rate of the slowest link between its switches; or 0 */
-	float slot_gbps; /* what is left to it of a PCIe slot that it shares; or 0 */
+	float hosts_gbps; /* what its hosts can give it, if less than their usable rate; or 0 */
 	bool is_shared, uses_all_rails; /* as in its measurement */
 	/* The results: */
 	uint32_t measurement; /* NONE if it did not run; with `both_ways`, the way back follows */

@@ -99,6 +99,14 @@ static void add_to_host(struct host_tally *host, const struct prober *prober, ui
 	keep_first(&host->first.latency, &misses->latency);
 }
 
+void name_host_in(struct finding *finding, const char *host)
+{
+	g_autofree char *message = finding->message;
+
+	finding->message = g_strconcat(host, ": ", message, NULL);
+	finding_add_text(finding, "host", host);
+}
+
 static struct finding *add_whole_host(struct prober *prober, const struct host_tally *host,
 				      const char *name)
 {
@@ -108,7 +116,8 @@ static struct finding *add_whole_host(struct prober *prober, const struct host_t
 				     : label_printf(", on %u of its %u rails", slow, host->rails);
 	struct finding *finding = add_slow_host(prober, &host->first, which.text);
 
-	finding_add_text(finding, "host", name);
+	name_host_in(finding, name);
+
 	finding_add_number(finding, "rails", slow);
 	finding_set_action(finding,
 			   "leave the cables alone: see whether a job is running on %s, run 'ibvet "
@@ -250,6 +259,8 @@ void report_slow_pairs(struct prober *prober, const GArray *misses, bool hosts_a
 		uint32_t from = miss->measurement.from, to = miss->measurement.to;
 		uint32_t group = group_of(leaders, from);
 		bool is_in_group = group == group_of(leaders, to);
+
+		g_hash_table_add(prober->slow_pairs, pair_key(from, to));
 
 		if (!g_hash_table_add(reported,
 				      is_in_group ? pair_key(group, group) : pair_key(from, to)))

@@ -10,6 +10,8 @@ bool is_slow_endpoint(const struct prober *prober, uint32_t endpoint);
 bool rails_blame_host(unsigned slow, unsigned rails);
 /* Reports the endpoints' misses, with one finding for a host if most of its rails have some. */
 void report_slow_hosts(struct prober *prober);
+/* For a finding with several ends on one host: puts the host before the message. */
+void name_host_in(struct finding *finding, const char *host);
 /* Adds a finding whose message is `what` and the pass mark, with the figures as its evidence. */
 struct finding *add_miss(struct prober *prober, enum check_id check, const struct miss *miss,
 			 const char *what);

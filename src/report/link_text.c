@@ -62,6 +62,10 @@ static void append_tally(GString *text, const struct probing *probing, unsigned 
 	g_string_append(line, line->len ? "." : "There was no link to probe.");
 	if (counts[LINK_DEGRADED])
 		g_string_append(line, " A degraded link trained below what its ports can do.");
+	if (counts[LINK_PRESUMED])
+		g_string_append(
+			line,
+			" A link is only presumed ok if stored routes say that it was crossed.");
 	append_wrapped(text, line->str, 0, 2, width);
 }
 

@@ -128,13 +128,22 @@ static bool has_infiniband_endpoints(const struct run *run)
 	return false;
 }
 
+static bool is_of_one_host(const struct probing *probing)
+{
+	for_each_endpoint(probing, index)
+		if (!g_str_equal(endpoint_at(probing, index)->host, endpoint_at(probing, 0)->host))
+			return false;
+	return true;
+}
+
 static char *describe_routes(const struct run *run)
 {
 	const struct probing *probing = run->probing;
 	unsigned unrouted = probing->unrouted_endpoints;
 
 	if (probing->routes == ROUTES_UNKNOWN)
-		return probing->is_of_links || !has_infiniband_endpoints(run)
+		return probing->is_of_links || !has_infiniband_endpoints(run) ||
+				       is_of_one_host(probing)
 			       ? NULL
 			       : g_strdup("The routes are not known, so a slow cable between "
 					  "switches cannot be "

@@ -220,7 +220,8 @@ static bool blames_a_cable(const struct finding *finding)
 {
 	return finding->severity > SEVERITY_INFO &&
 	       (finding->check->traits & CHECK_BLAMES_CABLE ||
-		finding->check == &checks[CHECK_SLOW_HOST] || finding->check == &checks[CHECK_SLOW_SWITCH] || finding_suspects_cable(finding));
+		finding->check == &checks[CHECK_SLOW_HOST] ||
+		finding->check == &checks[CHECK_SLOW_SWITCH] || finding_suspects_cable(finding));
 }
 
 /* A switch's port 0 stands for all its links. */
@@ -250,7 +251,7 @@ bool history_mark_blamed_links(const struct settings *settings, const struct fab
 			uint32_t port = locate_port(&locator, end->guid, end->number);
 
 			if (port != NONE)
-mark_suspect(fabric, port, links);
+				mark_suspect(fabric, port, links);
 			any |= port != NONE;
 		}
 	any = any || store_has_scan_of(store, fabric);

@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 #include "base/terminal.h"
+#include "fabric/hosts.h"
 #include "fabric/lookup.h"
 #include "probe/pairs/pairs.h"
 #include "run/history.h"
 #include "run/source.h"
-#include "fabric/hosts.h"
 
 static struct run *judge_probe(const struct settings *settings, struct fabric *fabric,
 			       struct probe_result *result)
@@ -58,7 +58,7 @@ static bool find_snapshots(struct link_test *test, struct known_fabrics *known, 
 			known->live = link_test_request(test, NULL);
 		}
 		if (!test->fabric || !has_host(test->fabric, hosts->pdata[0]))
-history_add_newest_scans(settings, known->snapshots);
+			history_add_newest_scans(settings, known->snapshots);
 	}
 	return true;
 }

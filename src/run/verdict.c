@@ -323,9 +323,9 @@ void run_judge(struct run *run, struct save_to to)
 	if (run->kind != RUN_PROBE)
 		g_ptr_array_extend_and_steal(run->findings, check_snapshot(run));
 	if (run->probing && run->probing->links->len)
-check_probed_links(run, run->findings);
-if (folder) {
- g_autofree char *path = history_path(to.folder);
+		check_probed_links(run, run->findings);
+	if (folder) {
+		g_autofree char *path = history_path(to.folder);
 
 		writing = report_files_begin(folder, run);
 		history = begin_in(store_open(path, &error), run, &error);

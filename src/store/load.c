@@ -234,14 +234,17 @@ struct fabric *store_load_baseline(struct store *store, int64_t scan, GError **e
 	return store_check(store, error) ? g_steal_pointer(&fabric) : NULL;
 }
 
-/* The newest scan with tables, unless a later one of its fabric found other cables or LIDs; or 0. */
+/* The newest scan with tables, unless a later one of its fabric found other cables or LIDs; or 0.
+ */
 static int64_t find_current_routes(struct store *store, int64_t newest)
 {
-	return store_integer(store,
+	return store_integer(
+		store,
 		"WITH newest AS (SELECT topology, fabric FROM stored_scans WHERE id = %lld) "
 		"SELECT id FROM stored_scans WHERE " WHOLE_LIVE_SCAN " AND topics & %u "
 		"AND topology = (SELECT topology FROM newest) AND id > coalesce((SELECT max(id) "
-		"FROM stored_scans WHERE " WHOLE_LIVE_SCAN " AND fabric = (SELECT fabric FROM newest) "
+		"FROM stored_scans WHERE " WHOLE_LIVE_SCAN
+		" AND fabric = (SELECT fabric FROM newest) "
 		"AND topology <> (SELECT topology FROM newest)), 0) ORDER BY id DESC",
 		newest, TOPIC_BIT(TOPIC_ROUTING));
 }
@@ -254,7 +257,8 @@ void store_load_each_fabric(struct store *store, GPtrArray *fabrics)
 				   "GROUP BY fabric HAVING newest < %lld ORDER BY newest DESC",
 				   run_kind_name(RUN_PROBE), scan));) {
 		int64_t routed = find_current_routes(store, scan);
-		struct fabric *fabric = routed ? store_load(store, &routed, NULL) : store_load_baseline(store, scan, NULL);
+		struct fabric *fabric = routed ? store_load(store, &routed, NULL)
+					       : store_load_baseline(store, scan, NULL);
 
 		if (fabric && !routed)
 			fabric->topics &= ~TOPIC_BIT(TOPIC_ROUTING);

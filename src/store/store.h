@@ -57,8 +57,8 @@ int64_t store_find_last_with(struct store *store, const struct fabric *fabric, e
 /* Without the packet counters and the tables, which no trend needs. */
 struct fabric *store_load_baseline(struct store *store, int64_t scan, GError **error);
 /*
- * Appends a snapshot of each fabric, the latest first: the newest with forwarding tables if no cable
- * or LID has changed since, and else the newest, without tables.
+ * Appends a snapshot of each fabric, the latest first: the newest with forwarding tables if no
+ * cable or LID has changed since, and else the newest, without tables.
  */
 void store_load_each_fabric(struct store *store, GPtrArray *fabrics);
 

@@ -35,9 +35,9 @@ const char *measurement_status_name(enum measurement_status status)
 
 const char *link_status_name(enum link_status status)
 {
-	static const char *const names[] = { "untested",      "ok",	  "slow",     "suspect",
-					     "partly_tested", "bypassed", "unrouted", "planned",
-					     "degraded" };
+	static const char *const names[] = { "untested",      "ok",	    "slow",	"suspect",
+					     "partly_tested", "bypassed",   "unrouted", "planned",
+					     "degraded",      "presumed_ok" };
 
 	return names[status];
 }

@@ -51,6 +51,7 @@ enum link_status {
 	LINK_UNROUTED,
 	LINK_PLANNED,
 	LINK_DEGRADED, /* it trained below what its ports can do */
+	LINK_PRESUMED, /* fast flows crossed it, if stored routes still hold */
 	LINK_STATUS_COUNT,
 };
 
@@ -82,6 +83,7 @@ struct probing {
 	unsigned unrouted_endpoints; /* that are not in the subnet whose routes are known */
 	float noise; /* the standard deviation of a repeated figure, as a share of it; or 0 */
 	bool is_of_links; /* the user chose links, and not hosts */
+	bool has_expectation; /* the user gave the usable rate; not stored */
 	bool is_plan; /* no traffic was sent */
 	bool was_interrupted;
 };

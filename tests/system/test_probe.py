@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shutil
 import sqlite3
 import subprocess
 from collections import Counter
@@ -80,6 +81,7 @@ def test_a_suspect_is_retested_alone_before_it_is_blamed(desk):
     retests = measured(result, retest=1)
     flows_in_round = Counter(m["round"] for m in result.report["measurements"])
     assert len(retests) >= 2 and {flows_in_round[m["round"]] for m in retests} == {1}
+    shutil.rmtree(result.folder)
     unproved = probe(desk, 8, "--retests", "0", agents=("--slow-sender", "node00002", 50))
     assert unproved.checks == [("probe.untested", "warning")]
     assert unproved.finding("probe.untested")["evidence"]["flows"] == 7
@@ -106,6 +108,7 @@ def test_the_median_finds_what_a_low_expectation_lets_pass(desk):
     result = probe(desk, 6, "--expect", "100", agents=(*agents, 92))
     assert blamed(result) == [("probe.slow_host", "node00002")]
     assert "93% of the median" in result.alarms[0]["message"]
+    shutil.rmtree(result.folder)
     rules = desk.write("lax.rules", "[probe]\nmedian_percent = 90 %\n")
     assert probe(desk, 6, "--expect", "100", "--rules", rules, agents=(*agents, 92)).checks == []
 

@@ -103,7 +103,7 @@ def test_a_host_with_two_names_is_not_its_own_partner(desk):
 def test_a_host_that_lacks_an_adapter_stands_out(desk, short, is_odd):
     agents = launcher("--ideal", 6)[1].replace("{hosts}", "--rails $rails $1")
     script = desk.write("uneven", f"case $1 in {short}) rails=1;; *) rails=2;; esac; exec {agents}")
-    options = ("--launcher", f"sh {script}", "--format", "json")
+    options = ("--launcher", f"sh {script}", "--format", "json", "-o", "out")
     findings = json.loads(desk.run("probe", hosts(6), *options).stdout)["findings"]
     found = [(each["check"], each["severity"], *named(each)) for each in findings]
     # Each host is simulated on its own, so no traffic arrives.

@@ -269,3 +269,80 @@ def test_seeded_faults_are_named_exactly(start_fabric, name, command):
     fabric = start_fabric(SCENARIOS[name].topology(), sm="once")
     score = run_trials(fabric, SCENARIOS[name], command, range(1, 6))
     assert score["healthy"] == 1 and score["exact"] == score["faults"] == score["findings"] >= 4
+
+
+def test_stored_routes_neither_clear_a_cable_nor_send_the_crew_to_one(fabric):
+    ibvet(fabric, "scan", "--routing")
+    fabric.traffic.slow_link("leaf0-1", 6, 40)
+    assert "touch no cable" in probe(fabric, hosts(16), under=WITHOUT_ACCESS).alarms[0]["action"]
+    fabric.traffic.slow_link("leaf0-1", 6, 100)
+    result = probe(fabric, hosts(16), under=WITHOUT_ACCESS)
+    statuses = Counter(link["status"] for link in result.report["probed_links"])
+    assert statuses == {"ok": 32, "presumed_ok": 32} and len(result.alarms) == 1
+    assert probe(fabric, hosts(16)).alarms == []
+
+
+@pytest.mark.parametrize(
+    "fault, count, args",
+    [
+        (("--slow-host", "node00002", 60), 6, ("--retests", "0")),
+        (("--slow-host", "node00002", 60), 6, ("--size", "64")),
+        (("--slow-host", "node00002", 60), 2, ("--expect", "100")),
+        (("--add-latency", "node00002", 5), 2, ()),
+    ],
+)
+def test_only_a_comparable_pass_closes_a_slow_host(desk, fault, count, args):
+    host = ("probe.slow_host", "node00002")
+    assert blamed(probe_ideal(desk, 6, agents=fault)) == [host]
+    assert host in blamed(probe_ideal(desk, count, *args, agents=fault))
+    assert probe_ideal(desk, 6).alarms == []
+
+
+def test_only_the_same_pairs_close_slow_pairs(fabric):
+    def as_user(pattern):
+        return probe(fabric, hosts(16), "--pattern", pattern, under=WITHOUT_ACCESS)
+
+    fabric.traffic.slow_link("leaf0-1", 6, 40)
+    assert as_user("all").status == 2
+    fabric.traffic.slow_link("leaf0-1", 6, 100)
+    assert (as_user("ring").status, as_user("all").status) == (2, 0)
+
+
+@pytest.mark.parametrize("count, slow", [(2, [1]), (3, [1, 3]), (4, [1, 3])])
+def test_pairs_that_each_hold_a_slow_host_are_no_common_rate(desk, count, slow):
+    names = [f"node{number:05}" for number in slow]
+    limits = [word for name in names for word in ("--limit-all-rails", name, 250)]
+    result = probe_ideal(desk, count, agents=("--rails", 2, *limits))
+    assert sorted(finding["evidence"]["host"] for finding in result.alarms) == names
+
+
+def test_slow_guests_do_not_set_the_rate_for_a_fast_one(desk):
+    guests = *each_host(3, "--hide-pcie"), *each_host(2, "--slow-host", 50)
+    assert probe_ideal(desk, 3, agents=guests).status == 2
+
+
+def test_a_hidden_pcie_does_not_excuse_one_slow_rail(desk):
+    slow = [word for n in range(1, 5) for word in ("--slow-host", f"node{n:05}:mlx5_1", 50)]
+    result = probe_ideal(desk, 4, agents=("--rails", 3, *each_host(4, "--hide-pcie"), *slow))
+    assert blamed(result) == [("probe.slow_group", *(f"node{n:05}/mlx5_1" for n in range(1, 5)))]
+
+
+@pytest.mark.parametrize(
+    "gbps, rules, status", [(400, (), 0), (400, ("--rules", "acceptance"), 1), (210, (), 1)]
+)
+def test_what_all_hosts_lose_with_all_rails_has_a_floor(desk, gbps, rules, status):
+    agents = "--rails", 3, *each_host(4, "--limit-all-rails", gbps)
+    assert probe_ideal(desk, 4, *rules, agents=agents).status == status
+
+
+def test_half_of_the_hosts_are_slow_and_no_switch(start_fabric):
+    fabric = start_fabric(rail_cluster(), sm="once")
+    slow = [f"gpu{number:02}" for number in range(1, 9)]
+    for name in slow:
+        fabric.traffic.slow_host(name, 60)
+    assert sorted(f["evidence"].get("host", "") for f in probe(fabric, GPUS).alarms) == slow
+
+
+def test_hosts_on_one_slow_leaf_blame_only_that(fabric):
+    fabric.traffic.slow_switch("leaf0-1", 60)
+    assert probe(fabric, "node000[05-08]").checks == [("probe.slow_switch", "error")]

@@ -171,7 +171,9 @@ def test_cables_that_no_route_separates_are_reported_together(start_fabric):
 
 
 def test_a_host_that_no_route_separates_from_cables_is_named_with_them(fabric):
-    fabric.traffic.slow_host("node00001", 50)
+    """With itself it is slower still, which says nothing of how it sends."""
+    fabric.traffic.slow_sender("node00001", 50)
+    fabric.traffic.slow_receiver("node00001", 25)
     finding = probe(fabric, "--all-links", "node00001", "node00009").finding("probe.slow_link")
     assert finding["message"].startswith("the host node00001, or one of these cables,")
     assert finding["evidence"]["hosts"] == "node00001" and "ibvet host" in finding["action"]

@@ -15,8 +15,9 @@ struct parallel_comparison {
 	const bool *selected;
 	uint8_t *statuses;
 	float *shares; /* of its usable rate, in this round; negative if unknown */
-	/* The share of the links beside it when those were full and it was not; or 0. */
+	/* The share of the links beside it when those were full; or 0. */
 	float *peers;
+	float *own; /* its own highest share in those rounds */
 };
 
 /* Counters of one round are free of the flows' noise, so this needs no margin. */
@@ -97,12 +98,12 @@ static void note_shares(struct parallel_comparison *comparison, const GArray *fl
 	}
 }
 
-static void run_and_count(struct parallel_comparison *comparison, GArray *flows)
+static void run_and_count(struct parallel_comparison *comparison, GArray *flows, bool is_retest)
 {
 	struct link_tester *tester = comparison->tester;
 	g_autofree uint64_t *before = link_tester_read_bytes(tester, comparison->selected);
 
-	round_run(tester->prober, &tester->traffic, flows, false);
+	round_run(tester->prober, &tester->traffic, flows, is_retest);
 
 	g_autofree uint64_t *after = link_tester_read_bytes(tester, comparison->selected);
 
@@ -122,16 +123,32 @@ static void note_underused_links(struct parallel_comparison *comparison, const G
 
 		double beside = share_beside(comparison, channel, is_held_back);
 
-		if (beside >= full_share(comparison) &&
-		    comparison->shares[channel] < SHARE_OF_A_LAGGARD * beside)
-			comparison->peers[channel] = (float)beside;
+		if (beside < full_share(comparison))
+			continue;
+		comparison->peers[channel] = (float)beside;
+		comparison->own[channel] =
+			fmaxf(comparison->own[channel], comparison->shares[channel]);
 	}
 }
 
+static double best_share_of(const struct parallel_comparison *comparison, uint32_t channel)
+{
+	return comparison->tester->parts[channel].best_gbps /
+	       channel_usable_gbps(comparison->fabric, channel, 0);
+}
+
+/* A weak link is at its limit whenever it lags. One that has carried more was held back by another.
+ */
 static bool lags(const struct parallel_comparison *comparison, uint32_t channel)
 {
-	return channel != NONE && comparison->peers[channel] &&
-	       !comparison->tester->parts[channel].was_full;
+	if (channel == NONE || comparison->tester->parts[channel].was_full ||
+	    !comparison->peers[channel])
+		return false;
+
+	double best = best_share_of(comparison, channel);
+
+	return best < SHARE_OF_A_LAGGARD * comparison->peers[channel] &&
+	       comparison->own[channel] >= SHARE_OF_A_LAGGARD * best;
 }
 
 /*
@@ -145,7 +162,7 @@ static double weakness_of(const struct parallel_comparison *comparison, uint32_t
 	if (channel == NONE || parts[channel].was_full || !(parts[channel].best_gbps > 0) ||
 	    !(lags(comparison, channel) || lags(comparison, peer_of(comparison->fabric, channel))))
 		return INFINITY;
-	return parts[channel].best_gbps / channel_usable_gbps(comparison->fabric, channel, 0);
+	return best_share_of(comparison, channel);
 }
 
 /* The channels that feed this one, and those that it feeds. */
@@ -253,22 +270,45 @@ static void report_if_all_lag(struct parallel_comparison *comparison, uint32_t n
 				   comparison->statuses);
 }
 
+static bool any_lags(const struct parallel_comparison *comparison)
+{
+	for_each_port(comparison->fabric, channel)
+		if (lags(comparison, channel))
+			return true;
+	return false;
+}
+
+/* A weak link makes others lag, and hides others. With new partners, those show what they carry. */
+static void run_with_other_partners(struct parallel_comparison *comparison, const bool *wanted)
+{
+	g_autoptr(GPtrArray) plan = plan_adaptive_again(comparison->tester, wanted);
+
+	for (guint round = 0; round < plan->len && any_lags(comparison) &&
+			      prober_may_retest(comparison->tester->prober);
+	     round++) {
+		run_and_count(comparison, plan->pdata[round], true);
+		note_underused_links(comparison, plan->pdata[round]);
+	}
+}
+
 void compare_parallel_links(struct link_tester *tester, const GPtrArray *plan, const bool *wanted,
 			    uint8_t *statuses)
 {
 	const struct fabric *fabric = tester->prober->fabric;
 	g_autofree float *shares = g_new0(float, fabric->ports->len + 1);
 	g_autofree float *peers = g_new0(float, fabric->ports->len + 1);
+	g_autofree float *own = g_new0(float, fabric->ports->len + 1);
 	g_autofree bool *selected = adaptive_channels_in_reach(tester);
 	struct parallel_comparison comparison = { tester,   fabric, tester->shape, selected,
-						  statuses, shares, peers };
+						  statuses, shares, peers,	   own };
 
 	if (!plan->len)
 		return;
 	for (guint round = 0; round < plan->len; round++) {
-		run_and_count(&comparison, plan->pdata[round]);
+		run_and_count(&comparison, plan->pdata[round], false);
 		note_underused_links(&comparison, plan->pdata[round]);
 	}
+	run_with_other_partners(&comparison, wanted);
 	for_each_node(fabric, node)
 		report_if_all_lag(&comparison, node);
 	for_each_port(fabric, channel)

@@ -5,7 +5,8 @@
 #include "route/distance.h"
 
 enum {
-	FAR_ROUNDS = 3
+	FAR_ROUNDS = 3,
+	FURTHER_ROUNDS = 4,
 };
 
 bool is_adaptive_channel(const struct fabric *fabric, uint32_t channel)
@@ -154,14 +155,14 @@ static void add_round(struct adaptive_planner *planner, GArray *flows)
 		g_ptr_array_add(planner->plan, g_array_ref(flows));
 }
 
-/* The partners change, so that a weak link at the far end does not hold back every round. */
-static void add_far_round(struct adaptive_planner *planner, unsigned round)
+/* `turn`, from 0 to 1, changes the partners, so that no weak link holds back every round. */
+static void add_far_round(struct adaptive_planner *planner, double turn)
 {
 	g_autoptr(GArray) flows = flows_new();
 	guint count = planner->positions->len, half = count / 2;
 
 	for (guint i = 0; i < half; i++) {
-		guint partner = count - half + (i + (round * half + 1) / FAR_ROUNDS) % half;
+		guint partner = count - half + (i + (guint)lround(turn * half)) % half;
 
 		add_flow(planner, i, partner, flows);
 		add_flow(planner, partner, i, flows);
@@ -214,18 +215,39 @@ static void add_round_of_partners(struct adaptive_planner *planner)
 	add_far_round(planner, 0);
 }
 
+static struct adaptive_planner planner_new(const struct link_tester *tester, const bool *wanted)
+{
+	return (struct adaptive_planner){
+		tester->prober, order_endpoints(tester),
+		leaves_below(tester->prober->fabric, tester->shape, wanted),
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)
+	};
+}
+
+static GPtrArray *planner_finish(struct adaptive_planner *planner)
+{
+	g_array_unref(planner->positions);
+	g_free(planner->is_below);
+	return planner->plan;
+}
+
 GPtrArray *plan_adaptive(const struct link_tester *tester, const bool *wanted)
 {
-	g_autoptr(GArray) positions = order_endpoints(tester);
-	g_autofree bool *is_below = leaves_below(tester->prober->fabric, tester->shape, wanted);
-	struct adaptive_planner planner = { tester->prober, positions, is_below,
-					    g_ptr_array_new_with_free_func(
-						    (GDestroyNotify)g_array_unref) };
+	struct adaptive_planner planner = planner_new(tester, wanted);
 
 	for (unsigned round = 0; round < FAR_ROUNDS; round++)
-		add_far_round(&planner, round);
+		add_far_round(&planner, (double)round / FAR_ROUNDS);
 	for (int goes_back = 0; goes_back < 2 && tester->shape->tier_count > 2; goes_back++)
 		add_near_round(&planner, goes_back);
 	add_round_of_partners(&planner);
-	return planner.plan;
+	return planner_finish(&planner);
+}
+
+GPtrArray *plan_adaptive_again(const struct link_tester *tester, const bool *wanted)
+{
+	struct adaptive_planner planner = planner_new(tester, wanted);
+
+	for (unsigned round = 1; round <= FURTHER_ROUNDS; round++)
+		add_far_round(&planner, (double)(2 * round - 1) / (2 * FURTHER_ROUNDS));
+	return planner_finish(&planner);
 }

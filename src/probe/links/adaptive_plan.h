@@ -22,3 +22,6 @@ uint32_t *groups_up_to(const struct link_tester *tester, unsigned tier);
  * adaptive. The caller frees the result.
  */
 GPtrArray *plan_adaptive(const struct link_tester *tester, const bool *wanted);
+
+/* Returns more such rounds, with other partners. */
+GPtrArray *plan_adaptive_again(const struct link_tester *tester, const bool *wanted);

@@ -103,6 +103,32 @@ static char *list_hosts(const struct cause_reporter *reporter, const struct caus
 	return g_string_free(names, false);
 }
 
+/* Routes change with every repair, and then point to the wrong cable. */
+static void ask_for_live_routes(struct finding *finding)
+{
+	g_autofree char *message = finding->message;
+
+	finding->message = g_strconcat("if the stored routes still hold, ", message, NULL);
+	finding_set_action(
+		finding,
+		"touch no cable yet: repeat this probe as root, which reads today's routes");
+}
+
+/* Stored routes keep flows apart only as long as they hold. */
+static void report_if_routes_are_stale(struct prober *prober, unsigned contradictions)
+{
+	if (!contradictions || prober->probing->routes != ROUTES_STORED)
+		return;
+
+	struct finding *finding =
+		finding_add(prober->findings, CHECK_PROBE_COLLISION, SEVERITY_INFO,
+			    "%s flow%s did not behave as the stored routes predict, so the routes "
+			    "may have changed, or a job was running",
+			    count_label(contradictions).text, plural_s(contradictions));
+
+	finding_set_action(finding, "run 'ibvet scan --routing' as root, and probe again");
+}
+
 static void report_cables(struct cause_reporter *reporter, const struct cause *cause)
 {
 	struct cause *back = way_back_of(reporter, cause);
@@ -142,6 +168,8 @@ static void report_cables(struct cause_reporter *reporter, const struct cause *c
 	else if (link_is_internal(reporter->fabric, channel))
 		finding_set_action(finding,
 				   "reseat the two boards; if that does not help, replace one");
+	if (is_known_from_store(reporter->tester->prober, channel))
+		ask_for_live_routes(finding);
 	set_statuses(reporter, cause, is_exact ? LINK_SLOW : LINK_SUSPECT);
 	for (unsigned i = 0; back && i < cause->count; i++)
 		if (is_channel(reporter->tester, cause->parts[i]))
@@ -224,6 +252,9 @@ static void report_switch(struct cause_reporter *reporter, const struct slow_swi
 		tester->prober, slow, tester->parts[best].best_gbps,
 		channel_usable_gbps(reporter->fabric, best, 0), reporter->statuses);
 
+	if (tester->prober->probing->routes == ROUTES_STORED &&
+	    link_joins_switches(reporter->fabric, best))
+		ask_for_live_routes(finding);
 	if (slow->is_confirmed)
 		return;
 	finding->severity = SEVERITY_WARNING;
@@ -267,6 +298,8 @@ static void report_unexplained(struct link_tester *tester, const uint8_t *status
 		const struct flow_record *record = slow_flow_at(tester, i);
 		void *pair = pair_key(record->route.from, record->route.to);
 
+		if (record->is_alone)
+			g_hash_table_add(confirmed, pair);
 		if (record->is_refuted) {
 			collisions += !record->is_alone;
 			set_shared(measurement_at(tester->prober->probing, record->index));
@@ -275,13 +308,14 @@ static void report_unexplained(struct link_tester *tester, const uint8_t *status
 			continue;
 		} else if (record->is_alone) {
 			g_array_append_vals(misses, &record->miss, 1);
-			g_hash_table_add(confirmed, pair);
 		} else {
 			untried += !g_hash_table_contains(confirmed, pair);
 		}
 	}
 	report_slow_pairs(tester->prober, misses, true);
-	report_collisions(tester->prober, collisions, misses->len ? 0 : untried);
+	report_if_routes_are_stale(tester->prober, collisions + misses->len);
+	if (tester->prober->probing->routes != ROUTES_STORED)
+		report_collisions(tester->prober, collisions, misses->len ? 0 : untried);
 	if (misses->len || !collisions)
 		report_untried(tester->prober, untried);
 }

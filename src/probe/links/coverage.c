@@ -14,7 +14,7 @@ static enum link_status status_of(const struct link_tester *tester, uint32_t cha
 	if (part->was_bypassed)
 		return LINK_BYPASSED;
 	if (is_filled)
-		return LINK_OK;
+		return is_known_from_store(tester->prober, channel) ? LINK_PRESUMED : LINK_OK;
 	if (part->best_gbps > 0)
 		return LINK_PARTLY_TESTED;
 	if (!tester->finder->is_routed[channel] &&

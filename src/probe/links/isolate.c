@@ -172,6 +172,9 @@ static bool separate(struct isolation *isolation)
 					       plan_in_new_company };
 	g_autoptr(GArray) round = routes_new();
 
+	/* The other half of the retests is kept for confirming. */
+	if (2 * isolation->tester->prober->retests > isolation->tester->prober->rules->retests)
+		return false;
 	route_finder_next_round(isolation->finder);
 	for (size_t i = 0; i < G_N_ELEMENTS(planners) && !round->len; i++) {
 		flag_channels(isolation, planners[i] == plan_clear_of_suspects);
@@ -342,16 +345,22 @@ static bool is_repeated_later(const struct link_tester *tester, guint index)
 	return false;
 }
 
-/* Flows of which every part has been fast with others. */
+/* Flows of which every part has been fast with others. A retest may clear the parts of more. */
 static void retest_unexplained(struct link_tester *tester)
 {
+	g_autoptr(GHashTable) retested = g_hash_table_new(NULL, NULL);
 	uint32_t suspects[MAX_PARTS];
 
-	for (guint i = 0; i < tester->slow_flows->len; i++)
-		if (!slow_flow_at(tester, i)->is_refuted &&
-		    !slow_flow_suspects(tester, slow_flow_at(tester, i), suspects) &&
-		    !is_repeated_later(tester, i) && prober_may_retest(tester->prober))
-			link_tester_run_again(tester, i, NULL);
+	for (guint before = NONE; before != g_hash_table_size(retested);) {
+		before = g_hash_table_size(retested);
+		for (guint i = 0; i < tester->slow_flows->len; i++)
+			if (!slow_flow_at(tester, i)->is_refuted &&
+			    !slow_flow_suspects(tester, slow_flow_at(tester, i), suspects) &&
+			    !is_repeated_later(tester, i) &&
+			    g_hash_table_add(retested, GUINT_TO_POINTER(i)) &&
+			    prober_may_retest(tester->prober))
+				link_tester_run_again(tester, i, NULL);
+	}
 }
 
 void isolate_causes(struct link_tester *tester, const bool *wanted)
@@ -361,7 +370,7 @@ void isolate_causes(struct link_tester *tester, const bool *wanted)
 
 	do
 		update_states(&isolation);
-	while (separate(&isolation) || loop_back(&isolation) || look_for_switches(&isolation) ||
+	while (loop_back(&isolation) || separate(&isolation) || look_for_switches(&isolation) ||
 	       confirm_some(&isolation));
 	g_array_unref(isolation.causes);
 	g_array_unref(isolation.switches);

@@ -175,7 +175,7 @@ bool *find_held_back_leaves(const struct link_tester *tester, const GArray *flow
 			double share = share_in_round(&search.traffic[leaf][way]);
 
 			is_held_back[WAYS * leaf + way] =
-				share > 0 && share < SHARE_OF_THE_MEDIAN_GROUP;
+				share > 0 && share < tester->prober->rules->pass_percent / 100;
 		}
 	search_clear(&search);
 	return is_held_back;

@@ -143,8 +143,7 @@ static bool is_faster(const struct prober *prober, const struct measurement *lat
 	bool is_faster = false;
 
 	for (int back = 0; back <= later->both_ways; back++)
-		is_faster |= later[back].figure > earlier[back].figure &&
-			     !are_alike(prober, later[back].figure, earlier[back].figure);
+		is_faster |= is_clearly_above(prober, later[back].figure, earlier[back].figure);
 	return is_faster;
 }
 

@@ -380,15 +380,52 @@ static void tally_series(struct pair_analysis *analysis)
 	}
 }
 
-static void report_leftovers(struct pair_analysis *analysis)
+/* Without routes, this is all that shows how much the links between the leaves carry. */
+static void report_shared(struct pair_analysis *analysis, const GArray *all)
+{
+	g_autoptr(GArray) shares = g_array_new(false, false, sizeof(float));
+	unsigned tests = 0;
+
+	for (guint i = 0; i < all->len; i++) {
+		const struct test_series *series = &g_array_index(all, struct test_series, i);
+
+		for (uint32_t index = series->first; index < series->end; index++) {
+			const struct measurement *measurement = measured(analysis, index);
+			float share = measurement->figure / (measurement->usable_gbps ?: INFINITY);
+
+			tests += has_figure(measurement) && !measurement->is_retest &&
+				 !is_latency_test(measurement->test);
+			if (measurement->is_shared)
+				g_array_append_val(shares, share);
+		}
+	}
+	if (!shares->len)
+		return;
+	g_array_sort(shares, compare_floats);
+
+	double percent = 100 * g_array_index(shares, float, shares->len / 2);
+	struct finding *finding = finding_add(
+		analysis->prober->findings, CHECK_PROBE_COLLISION, SEVERITY_INFO,
+		"%s of %s flows were slow only beside others%s", count_label(shares->len).text,
+		count_label(MAX(tests, shares->len)).text,
+		percent > 0 ? label_printf(", at a median %.0f%% of the usable rate", percent).text
+			    : "");
+
+	finding_add_number(finding, "flows", shares->len);
+	finding_add_number(finding, "not_retested", analysis->untried->len);
+	finding_set_action(finding,
+			   "nothing, if the fabric is oversubscribed or routed statically; else "
+			   "have the links between its switches probed as root");
+}
+
+static void report_leftovers(struct pair_analysis *analysis, const GArray *all)
 {
 	bool are_collisions =
 		analysis->collisions && !analysis->pairs->len && !analysis->untried_never_fast;
 
-	report_collisions(analysis->prober, analysis->collisions,
-			  are_collisions ? analysis->untried->len : 0);
 	for (guint i = 0; are_collisions && i < analysis->untried->len; i++)
 		set_shared(measured(analysis, member_at(analysis->untried, i)));
+	report_shared(analysis, all);
 	if (!are_collisions)
 		report_untried(analysis->prober, analysis->untried->len);
 }
@@ -432,5 +469,5 @@ void judge_series(struct prober *prober, const GArray *all)
 	}
 	report_slow_pairs(prober, pairs, true);
 	report_slow_pairs(prober, unclear_pairs, false);
-	report_leftovers(&analysis);
+	report_leftovers(&analysis, all);
 }
