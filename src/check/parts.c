@@ -1,6 +1,7 @@
 /* Several faulty cables that meet in one switch, host or module are likelier to be its fault. */
 #include "check/check.h"
 
+#include "fabric/cages.h"
 #include "fabric/hosts.h"
 #include "fabric/names.h"
 
@@ -84,24 +85,12 @@ static bool host_is_shared(const struct part_audit *audit, const struct host *ho
 	return down > 1 || faulty > 2 || (faulty > 1 && faulty == host->ports->len + down);
 }
 
-/* "17" of "17/1", or "" if the port has a cage to itself. */
-static struct label cage_of(const struct fabric *fabric, uint32_t port)
-{
-	struct label label = port_panel_label(fabric, port);
-	char *slash = strchr(label.text, '/');
-
-	*(slash ?: label.text) = '\0';
-	return label;
-}
-
 static bool module_is_shared(const struct part_audit *audit, uint32_t port)
 {
-	const struct fabric *fabric = audit->run->fabric;
-	struct label cage = cage_of(fabric, port);
+	struct cage cage = cage_of(audit->run->fabric, port);
 
-	for_each_port_of(fabric, port_at(fabric, port)->node, other)
-		if (*cage.text && other != port && audit->is_faulty[other] &&
-		    g_str_equal(cage.text, cage_of(fabric, other).text))
+	for (uint32_t other = cage.first; other <= cage.last; other++)
+		if (other != port && audit->is_faulty[other])
 			return true;
 	return false;
 }
@@ -136,7 +125,7 @@ static bool find_part(const struct part_audit *audit, struct finding *finding)
 			return note_part(
 				finding, "module",
 				g_strdup_printf("the module in cage %s of %s",
-						cage_of(fabric, ports[i]).text,
+						cage_label(fabric, ports[i]).text,
 						node_label(node_of(fabric, ports[i])).text));
 	return false;
 }

@@ -4,6 +4,21 @@
 
 #include "fabric/fabric.h"
 
+/* A switch in split mode has two numbers for each port. One that is not split uses the odd one. */
+enum split {
+	SPLIT_NO,
+	SPLIT_YES,
+	SPLIT_UNKNOWN /* the odd number, and nothing shows whether it has two lanes or four */
+};
+
+enum split port_split(const struct fabric *fabric, uint32_t port);
+/* The front panel's label as it follows from the switch's family and the port's number, or "". */
+struct label label_by_number(const struct fabric *fabric, uint32_t port);
+/* The port at "17/1", whether or not it is split at present; or NONE. */
+uint32_t port_by_label(const struct fabric *fabric, uint32_t node, const char *text);
+/* The same for "1/17/1": ibdiagnet and a switch's console put the chip's number first. */
+uint32_t port_by_chip_label(const struct fabric *fabric, uint32_t node, const char *text);
+
 /* The ports of one cage follow each other. */
 struct cage {
 	uint32_t first, last;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/host_list.h"
 #include "base/suggest.h"
+#include "fabric/cages.h"
 #include "fabric/hosts.h"
 #include "fabric/names.h"
 
@@ -92,9 +93,13 @@ static bool select_port(const struct fabric *fabric, struct selection *selection
 	if (node->type == NODE_SWITCH && !strcmp(text, "0"))
 		return true;
 	for_each_port_of(fabric, selection->node, port)
-		if (!strcmp(text, label_printf("%u", port_at(fabric, port)->number).text) ||
-		    (*text && !strcmp(text, port_panel_label(fabric, port).text)))
+		if (!strcmp(text, label_printf("%u", port_at(fabric, port)->number).text))
 			selection->port = port;
+	/* A plain number is never a cage's, which may be that of another port. */
+	if (selection->port == NONE && text[strspn(text, G_CSET_DIGITS)])
+		selection->port = port_by_label(fabric, selection->node, text);
+	if (selection->port == NONE && node->type == NODE_SWITCH)
+		selection->port = port_by_chip_label(fabric, selection->node, text);
 	if (selection->port == NONE)
 		return fail(error, "%s has no port '%s'; its ports are 1 to %u",
 			    node_label(node).text, text, node->port_count);

@@ -1,15 +1,11 @@
 #include "fabric/names.h"
 
+#include "fabric/cages.h"
 #include "fabric/values.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
-
-enum {
-	DEVICE_QUANTUM_2 = 0xd2f2,
-	QUANTUM_2_PORTS = 64
-};
 
 bool parse_switch_description(const char *description, struct switch_description *parts)
 {
@@ -72,26 +68,13 @@ void fabric_name_nodes(struct fabric *fabric, GHashTable *map)
 
 struct label port_panel_label(const struct fabric *fabric, uint32_t port)
 {
-	const struct node *node = node_of(fabric, port);
-	unsigned number = port_at(fabric, port)->number;
-	/* In split mode each port becomes two; the aggregation node's port comes last. */
-	unsigned split = node->port_count >= 2 * QUANTUM_2_PORTS ? 2 : 1;
 	const char *own = find_text_value(fabric, port, VALUE_PORT_LABEL);
+	struct label label = own ? label_printf("%s", own) : label_by_number(fabric, port);
 
-	if (own)
-		return label_printf("%s", g_str_equal(own, label_printf("%u", number).text) ||
-							  strlen(own) >= sizeof(struct label)
-						  ? ""
-						  : own);
-	if (node->type != NODE_SWITCH || node->device_id != DEVICE_QUANTUM_2 ||
-	    node->port_count < QUANTUM_2_PORTS || !number || number > split * QUANTUM_2_PORTS)
+	if (!*label.text || (own && strlen(own) >= sizeof(label.text)) ||
+	    g_str_equal(label.text, label_printf("%u", port_at(fabric, port)->number).text))
 		return (struct label){ "" };
-
-	unsigned whole = (number - 1) / split;
-
-	if (split == 1)
-		return label_printf("%u/%u", whole / 2 + 1, whole % 2 + 1);
-	return label_printf("%u/%u/%u", whole / 2 + 1, whole % 2 + 1, (number - 1) % 2 + 1);
+	return label;
 }
 
 struct long_label node_label(const struct node *node)

@@ -1,6 +1,7 @@
 /* Devices are matched by GUID, then by name, and what is left by where it is cabled. */
 #include "plan/match.h"
 
+#include "fabric/cages.h"
 #include "fabric/names.h"
 #include "plan/directory.h"
 
@@ -191,24 +192,34 @@ static void match_by_identity(struct matcher *matcher)
 	}
 }
 
-static uint32_t port_by_cage(const struct fabric *fabric, uint32_t node, const char *cage)
+/* Whether some label that the plan has for this device only fits with the chip's number first. */
+static bool puts_chip_first(const struct matcher *matcher, const struct planned_device *device)
 {
-	/* ibdiagnet puts the chip's number, always 1, before the cage. */
-	const char *short_cage = g_str_has_prefix(cage, "1/") ? cage + 2 : cage;
+	const struct plan_match *match = matcher->match;
 
-	for (int tries = 0; tries < 2; tries++)
-		for_each_port_of(fabric, node, port)
-			if (!strcmp(port_panel_label(fabric, port).text, tries ? short_cage : cage))
-				return port;
+	for (guint i = 0; i < match->links->len; i++)
+		for (int side = 0; side < 2; side++) {
+			const struct planned_link *link = planned_link_at(match, i);
+			const char *cage = link->cable.ends[side].cage;
 
-	guint64 number;
+			if (cage && planned_device_at(match, link->devices[side]) == device &&
+			    port_by_label(matcher->fabric, device->node, cage) == NONE &&
+			    port_by_chip_label(matcher->fabric, device->node, cage) != NONE)
+				return true;
+		}
+	return false;
+}
 
-	/* On a switch with plain numbers, "1/17" is port 17. */
-	if (!*port_panel_label(fabric, port_index(fabric, node, 1)).text &&
-	    g_ascii_string_to_unsigned(short_cage, 10, 1, node_at(fabric, node)->port_count,
-				       &number, NULL))
-		return port_index(fabric, node, number);
-	return NONE;
+/* On a split Quantum, "1/2" is the second half of cage 1 or, with the chip's number, cage 2. */
+static uint32_t port_by_cage(const struct matcher *matcher, const struct planned_device *device,
+			     const char *cage)
+{
+	uint32_t plain = port_by_label(matcher->fabric, device->node, cage);
+	uint32_t with_chip = port_by_chip_label(matcher->fabric, device->node, cage);
+
+	if (plain == NONE || with_chip == NONE || plain == with_chip)
+		return plain == NONE ? with_chip : plain;
+	return puts_chip_first(matcher, device) ? with_chip : plain;
 }
 
 static uint32_t resolve_port(const struct matcher *matcher, const struct planned_link *link,
@@ -231,7 +242,7 @@ static uint32_t resolve_port(const struct matcher *matcher, const struct planned
 	if (node->type != NODE_SWITCH && (!end->port || counts_adapters))
 		return node_main_port(fabric, device->node);
 	if (end->cage)
-		return port_by_cage(fabric, device->node, end->cage);
+		return port_by_cage(matcher, device, end->cage);
 	return number && number <= node->port_count ? port_index(fabric, device->node, number)
 						    : NONE;
 }
