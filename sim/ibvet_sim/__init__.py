@@ -14,6 +14,7 @@ from .fat_trees import SIZES, fat_tree
 from .netfile import format_topology, load_topology
 from .patches import Patch
 from .rail_clusters import rail_cluster
+from .split_clusters import split_cluster
 from .topology import Kind, Node, Topology
 
 __all__ = [
@@ -30,4 +31,5 @@ __all__ = [
     "format_topology",
     "load_topology",
     "rail_cluster",
+    "split_cluster",
 ]

@@ -22,19 +22,31 @@ class Chip(NamedTuple):
     celsius: float = 0
     vendor_mode: str = "answer"
     fec_layout: str = "rs"
+    speed: str = ""  # the fastest, if it is known
+    half_rate_psid: bytes = b""  # of the family's boards of half that rate
+    splittable_ports: int = 0  # with twice as many, a switch is in split mode
+    is_in_split_mode: bool = False
 
 
 MODELS = {
-    0x1013: Chip((12, 28, 2006), b"MT_2180110032", 0x209),  # ConnectX-4
-    0x1017: Chip((16, 35, 3502), b"MT_0000000010", 0x20D),  # ConnectX-5
-    0x1019: Chip((16, 35, 3502), b"MT_0000000009", 0x20D),  # ConnectX-5 Ex
-    0x101B: Chip((20, 39, 3004), b"MT_0000000223", 0x20F),  # ConnectX-6
-    0x1021: Chip((28, 39, 3004), b"MT_0000000838", 0x218),  # ConnectX-7
-    0x1023: Chip((40, 44, 1036), b"MT_0000001167", 0x21E),  # ConnectX-8
-    0xCB20: Chip((11, 2008, 3328), b"MT_1880110032", 0x247),  # Switch-IB
-    0xCF08: Chip((15, 2010, 5108), b"MT_2640110032", 0x24B),  # Switch-IB 2
-    0xD2F0: Chip((27, 2012, 3008), b"MT_0000000063", 0x24D, 2),  # Quantum
-    0xD2F2: Chip((31, 2012, 3008), b"MT_0000000579", 0x257, 2, True),  # Quantum-2
+    0x1013: Chip((12, 28, 2006), b"MT_2180110032", 0x209, speed="EDR"),  # ConnectX-4
+    0x1017: Chip((16, 35, 3502), b"MT_0000000010", 0x20D, speed="EDR"),  # ConnectX-5
+    0x1019: Chip((16, 35, 3502), b"MT_0000000009", 0x20D, speed="EDR"),  # ConnectX-5 Ex
+    0x101B: Chip(
+        (20, 39, 3004), b"MT_0000000223", 0x20F, speed="HDR", half_rate_psid=b"MT_0000000222"
+    ),  # ConnectX-6
+    0x1021: Chip(
+        (28, 39, 3004), b"MT_0000000838", 0x218, speed="NDR", half_rate_psid=b"MT_0000000844"
+    ),  # ConnectX-7
+    0x1023: Chip((40, 44, 1036), b"MT_0000001167", 0x21E, speed="XDR"),  # ConnectX-8
+    0xCB20: Chip((11, 2008, 3328), b"MT_1880110032", 0x247, speed="EDR"),  # Switch-IB
+    0xCF08: Chip((15, 2010, 5108), b"MT_2640110032", 0x24B, speed="EDR"),  # Switch-IB 2
+    0xD2F0: Chip(
+        (27, 2012, 3008), b"MT_0000000063", 0x24D, 2, speed="HDR", splittable_ports=40
+    ),  # Quantum
+    0xD2F2: Chip(
+        (31, 2012, 3008), b"MT_0000000579", 0x257, 2, True, speed="NDR", splittable_ports=64
+    ),  # Quantum-2
 }
 OTHER_ADAPTER, OTHER_SWITCH = Chip((2, 42, 5000), b"MT_1090120019"), Chip((9, 4, 5110), b"MT_1270")
 

@@ -17,17 +17,20 @@ from .netfile import format_topology, load_topology
 from .phy_faults import add_phy_options, plan_phy_faults
 from .rail_clusters import rail_cluster
 from .signals import exit_on_signals
+from .split_clusters import split_cluster
 from .topology import Topology
 
 MASTER_PRIORITY, STANDBY_PRIORITY = "10", "1"
-FABRIC_NAMES = (*SIZES, "rails")
+SPLIT_SPEEDS = {"split-hdr": "HDR", "split-ndr": "NDR"}
+FABRIC_NAMES = (*SIZES, "rails", *SPLIT_SPEEDS)
 
 USAGE = f"%(prog)s [FILE | {'|'.join(FABRIC_NAMES)}] [options] [faults] [-- COMMAND]"
 DESCRIPTION = """\
 Runs COMMAND in a simulated InfiniBand fabric, or prints the topology without one.
 FILE holds the output of ibnetdiscover. The sizes are fat trees of 16, 128, 2,000,
 16,384 and 40,960 hosts; the default is tiny. rails is an NDR cluster of 16 hosts,
-gpu01 to gpu16, with eight adapters each and a leaf for each rail."""
+gpu01 to gpu16, with eight adapters each and a leaf for each rail. split-hdr and
+split-ndr have 22 hosts, most of them with half-rate adapters on split ports."""
 EPILOG = """\
 NODE is a description, its first word or a GUID. RATE is a width, a speed or both:
 1x, EDR, 2xNDR. NAME is a counter, such as symbol_errors or SymbolErrorCounter.
@@ -88,6 +91,8 @@ def find_topology(name: str) -> Topology:
         return fat_tree(name)
     if name == "rails":
         return rail_cluster()
+    if name in SPLIT_SPEEDS:
+        return split_cluster(SPLIT_SPEEDS[name])
     if not Path(name).exists():
         raise SimError(f"{name}: No such file or size{suggestion(name, FABRIC_NAMES)}")
     return load_topology(name)

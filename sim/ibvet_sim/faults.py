@@ -17,6 +17,7 @@ PORT = "NODE:PORT"
 OPTIONS = {
     "--trained-low": ((PORT, "RATE"), "the link runs at RATE though both ends enable more"),
     "--capped": ((PORT, "RATE"), "the link runs at RATE and its ends enable no more"),
+    "--half-rate": (("NODE",), "the adapter is an HDR100 or NDR200 board, which is no fault"),
     "--counter": ((PORT, "NAME=N"), "a counter stands at N"),
     "--rising": ((PORT, "NAME=N"), "a counter rises by N a second"),
     "--loss": ((PORT, "PERCENT"), "this share of what enters the port is lost"),
@@ -111,6 +112,8 @@ def plan_faults(topology: Topology, args: argparse.Namespace) -> list[Step]:
     def port(text: str) -> tuple[Node, int]:
         return parse_port(topology, text)
 
+    for (name,) in args.half_rate:
+        topology.make_half_rate(name)
     for where, rate in args.capped:
         topology.set_rate(*port(where), rate)
     for where, rate in args.trained_low:

@@ -49,6 +49,7 @@ class ChipRecord(Structure):
         ("fec_layout", c_uint8),
         ("local_port_step", c_uint8),
         ("has_twin_cages", c_bool),
+        ("is_in_split_mode", c_bool),
     ]
 
 
@@ -97,6 +98,7 @@ class PortRecord(Structure):
         ("number", c_uint8),
         ("last_number", c_uint8),
         ("on_switch", c_bool),
+        ("is_split", c_bool),
         ("is_disabled", c_bool),
         ("loses_all", c_bool),
     ]

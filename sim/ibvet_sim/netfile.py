@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .errors import SimError
+from .rates import Rate
 from .topology import Kind, Link, Node, Topology
 
 KEYWORDS = {
@@ -92,6 +93,14 @@ class Reader:
             self.topology.connect(cable.node, cable.port, peer, cable.peer_port, cable.rate)
 
 
+def infer_supported_rates(node: Node) -> None:
+    """A file has only the links' rates, so the ports of a known device support its best."""
+    if node.chip.speed:
+        node.supported = {
+            port: Rate(2 if node.is_split(port) else 4, node.chip.speed) for port in node.links
+        }
+
+
 def load_topology(path: str | Path) -> Topology:
     reader, number = Reader(), 0
     try:
@@ -109,6 +118,7 @@ def load_topology(path: str | Path) -> Topology:
     if not topology.nodes:
         raise SimError(f"{path}: no nodes found; expected the output of ibnetdiscover")
     for node in topology.nodes:
+        infer_supported_rates(node)
         if node.guid == reader.home_guid and (node.is_switch or 1 in node.links):
             topology.home = node
     return topology

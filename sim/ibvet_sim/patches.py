@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .errors import SimError
 from .netfile import ibsim_can_read
-from .rates import Rate
+from .rates import WIDTH_BITS, Rate
 from .topology import Node, Topology
 
 NODE_DESCRIPTION, NODE_INFO, PORT_INFO, MLNX_PORT_INFO = 0x10, 0x11, 0x15, 0xFF90
@@ -81,6 +81,20 @@ def rate_patches(active: Rate, enabled: Rate) -> tuple[Patch, ...]:
     return (port_info,)
 
 
+@functools.cache
+def supported_patch(best: Rate) -> Patch:
+    """ibsim says that every port supports 12x and HDR. Two lanes came with HDR."""
+    widths = best.width_mask | WIDTH_BITS[4] * (best.lanes > 4)
+    widths |= WIDTH_BITS[2] * (best.lanes > 2 and best.reaches("HDR"))
+    edits = {
+        30: (0xFF, widths),
+        32: (0xF0, best.speed_mask("SDR", "DDR", "QDR") << 4),
+        56: (0, 0x08 * best.reaches("XDR")),
+        62: (0x0F, best.speed_mask("FDR", "EDR", "HDR", "NDR")),
+    }
+    return Patch.of_bits(PORT_INFO, edits)
+
+
 def topology_patches(topology: Topology) -> Iterator[tuple[Node, int, Patch]]:
     """What a topology says beyond what ibsim takes from its file."""
     rates = set()
@@ -89,7 +103,9 @@ def topology_patches(topology: Topology) -> Iterator[tuple[Node, int, Patch]]:
             yield node, 0, description_patch(node.name)
         for port, link in node.links.items():
             enabled = node.enabled.get(port, link.rate)
-            rates.add(enabled)
+            supported = node.supported_rate(port)
+            rates.add(supported)
+            yield node, port, supported_patch(supported)
             for patch in rate_patches(link.rate, enabled):
                 yield node, port, patch
     beyond_hdr = [rate for rate in rates if rate.reaches("NDR")]

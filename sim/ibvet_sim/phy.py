@@ -188,7 +188,8 @@ class Phy:
         return planted.decode(errors="surrogateescape") or f"MT2411FT{owner:06}"
 
     def _first_of_cage(self, node: Node, port: int) -> int:
-        return port - (port - 1) % 2 if self._state.chips[node].has_twin_cages else port
+        chip = self._state.chips[node]
+        return port - (port - 1) % (1 << chip.has_twin_cages + chip.is_in_split_mode)
 
     def set_serial(self, name: NodeRef, port: int, serial: str | bytes) -> None:
         self._change_both_ends(name, port, "serial", encode(serial))
@@ -200,7 +201,7 @@ class Phy:
             module = MODULE_TYPES[phy.module_type]
         if module == "default":
             node = ends[0][0]
-            has_twin = any(self._state.chips[end].has_twin_cages for end, _ in ends)
+            has_twin = any(end.chip.has_twin_cages or end.is_in_split_mode for end, _ in ends)
             is_cmis = has_twin or node.link(port).rate.reaches("NDR")
             self.set_module(node, port, "cmis" if is_cmis else "sff8636")
         elif module not in ("sff8636", "cmis"):

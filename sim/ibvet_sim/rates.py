@@ -23,6 +23,9 @@ class Rate(NamedTuple):
     def reaches(self, speed: str) -> bool:
         return SPEEDS.index(self.speed) >= SPEEDS.index(speed)
 
+    def at_least(self, other: Rate) -> Rate:
+        return Rate(max(self.lanes, other.lanes), max(self.speed, other.speed, key=SPEEDS.index))
+
     @property
     def gbps(self) -> float:
         """The data rate, after line coding."""

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from ctypes import sizeof
 from pathlib import Path
 
-from .chips import FEC_LAYOUTS, VENDOR_MODES, Chip, default_chip
+from .chips import FEC_LAYOUTS, VENDOR_MODES, Chip
 from .errors import SimError
 from .layout import (
     STATE_FILE,
@@ -55,7 +55,7 @@ class SharedState:
         self.chips: dict[Node, Chip] = {}
         for node in topology.nodes:
             self.write_cabling(node)
-            self.set_chip(node, default_chip(node.vendor_id, node.device_id, node.is_switch))
+            self.set_chip(node, node.chip)
         for node, port, patch in topology_patches(topology):
             self.patch(node, port, patch)
 
@@ -66,11 +66,14 @@ class SharedState:
 
     def write_cabling(self, node: Node) -> None:
         port0, is_switch = self._port0[node], node.is_switch
+        is_in_split_mode = node.is_in_split_mode
         for number in range(node.ports + 1):
             record, link = self._ports[port0 + number], node.links.get(number)
             record.number, record.last_number, record.on_switch = number, node.ports, is_switch
             record.peer = self._port0[link.peer] + link.peer_port if link else 0
             record.routes = self._routes.get(node, 0)
+            if is_in_split_mode and not record.gbps:
+                record.is_split = node.is_split(number)
             if link and not record.gbps:  # a port keeps its rate when it is plugged in again
                 record.gbps = link.rate.gbps
                 record.lanes, record.speed = link.rate.lanes, SPEEDS.index(link.rate.speed)
@@ -90,6 +93,7 @@ class SharedState:
             row.vendor_mode = VENDOR_MODES.index(chip.vendor_mode)
             row.fec_layout = FEC_LAYOUTS.index(chip.fec_layout)
             row.local_port_step, row.has_twin_cages = chip.local_port_step, chip.has_twin_cages
+            row.is_in_split_mode = chip.is_in_split_mode
         self.chips[node] = chip
         self._ports[self._port0[node]].chip = self._chip_rows[chip]
 

@@ -8,6 +8,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple, Union
 
+from .chips import MODELS, Chip, default_chip
 from .errors import SimError, suggestion
 from .rates import Rate, parse_rate
 
@@ -50,6 +51,31 @@ class Node:
     # By port: a LID for the subnet manager to keep, and a rate enabled above the link's.
     lids: dict[int, int] = field(default_factory=dict, repr=False)
     enabled: dict[int, Rate] = field(default_factory=dict, repr=False)
+    # By port: a rate that it supports above the one enabled.
+    supported: dict[int, Rate] = field(default_factory=dict, repr=False)
+    is_half_rate: bool = False
+
+    @property
+    def is_in_split_mode(self) -> bool:
+        model = MODELS.get(self.device_id)
+        return bool(self.is_switch and model and 0 < model.splittable_ports == self.ports // 2)
+
+    @property
+    def chip(self) -> Chip:
+        chip = default_chip(self.vendor_id, self.device_id, self.is_switch)
+        if self.is_in_split_mode:
+            return chip._replace(is_in_split_mode=True, local_port_step=1)
+        return chip._replace(psid=chip.half_rate_psid) if self.is_half_rate else chip
+
+    def supported_rate(self, port: int) -> Rate:
+        enabled = self.enabled.get(port, self.links[port].rate)
+        return enabled.at_least(self.supported[port]) if port in self.supported else enabled
+
+    def is_split(self, port: int) -> bool:
+        """In split mode each port has two numbers. A port that is not split uses the odd one."""
+        pair = (port, port + 1) if port % 2 else (port - 1, port)
+        cabled = [number for number in pair if number in self.links]
+        return self.is_in_split_mode and all(self.supported_rate(n).lanes <= 2 for n in cabled)
 
     @property
     def is_switch(self) -> bool:
@@ -154,6 +180,8 @@ class Topology:
         """Caps a link: it runs at this rate, and its ends enable no more."""
         node = self[name]
         link = node.link(port)
+        node.supported.setdefault(port, link.rate)
+        link.peer.supported.setdefault(link.peer_port, link.rate)
         self.cut(node, port)
         self.connect(node, port, link.peer, link.peer_port, str(parse_rate(rate, link.rate)))
 
@@ -172,6 +200,17 @@ class Topology:
         node.enabled.setdefault(port, best)
         peer.enabled.setdefault(peer_port, best)
         self.set_rate(node, port, rate)
+
+    def make_half_rate(self, name: NodeRef) -> None:
+        """Makes an adapter an HDR100 or NDR200 board. It runs at 2x even where it enables 4x."""
+        node = self[name]
+        if not node.chip.half_rate_psid:
+            raise SimError(f"{node.name} is neither a ConnectX-6 nor a ConnectX-7")
+        node.is_half_rate = True
+        for port, link in list(node.links.items()):
+            if link.rate.lanes > 2:
+                self.train_low(node, port, "2x")
+            node.supported[port] = Rate(4, link.rate.speed)
 
     def route(self, name: NodeRef, start: NodeRef | None = None) -> str:
         """A shortest directed route, as `smpquery -D` takes it."""

@@ -33,9 +33,26 @@ static const struct module models[] = {
 			  .length_code = CMIS_WHOLE_METRES | 30, .technology = TECHNOLOGY_VCSEL },
 };
 
+static unsigned cage_lanes(const struct port *port)
+{
+	return chip_of(port)->has_twin_cages ? 2 * PORT_LANES : PORT_LANES;
+}
+
+static unsigned lanes_per_number(const struct port *port)
+{
+	return chip_of(port)->is_in_split_mode ? PORT_LANES / 2 : PORT_LANES;
+}
+
 static unsigned ports_per_cage(const struct port *port)
 {
-	return chip_of(port)->has_twin_cages ? 2 : 1;
+	return cage_lanes(port) / lanes_per_number(port);
+}
+
+unsigned module_port_lanes(const struct port *port)
+{
+	if (port->is_split)
+		return PORT_LANES / 2;
+	return module_first_lane(port) % PORT_LANES ? 0 : PORT_LANES;
 }
 
 unsigned module_number(const struct port *port)
@@ -45,7 +62,7 @@ unsigned module_number(const struct port *port)
 
 unsigned module_first_lane(const struct port *port)
 {
-	return (port->number - 1U) % ports_per_cage(port) * PORT_LANES;
+	return (port->number - 1U) % ports_per_cage(port) * lanes_per_number(port);
 }
 
 struct port *module_port(struct port *target, unsigned number)
@@ -56,7 +73,7 @@ struct port *module_port(struct port *target, unsigned number)
 
 static const struct port *first_of_cage(const struct port *port)
 {
-	return port - module_first_lane(port) / PORT_LANES;
+	return port - module_first_lane(port) / lanes_per_number(port);
 }
 
 /* The link to an aggregation node stays inside the switch. */
@@ -74,7 +91,8 @@ static void measure_lanes(struct module *module, const struct port *port)
 {
 	const struct phy *phy = phy_of(port);
 
-	for (unsigned i = 0, lane = module_first_lane(port); i < PORT_LANES; i++, lane++) {
+	for (unsigned i = 0, lane = module_first_lane(port); i < module_port_lanes(port);
+	     i++, lane++) {
 		uint32_t spread = (scatter(port) >> 3 * i) % 100 * 20;
 
 		module->rx_power[lane] =
@@ -111,17 +129,19 @@ struct module module_of(const struct port *port)
 {
 	const struct port *first = first_of_cage(port), *last = first;
 
-	if (ports_per_cage(port) > 1 && first->number < first->last_number)
+	while (last < first + ports_per_cage(port) - 1 && last->number < last->last_number)
 		last++;
 
-	const struct port *cabled = has_cable(first) ? first : last;
+	const struct port *cabled = first;
 
+	while (cabled < last && !has_cable(cabled))
+		cabled++;
 	if (!has_cable(cabled))
 		return models[MODULE_NONE];
 
 	struct module module = identify(cabled);
 
-	module.lanes = module.is_cmis ? PORT_LANES * ports_per_cage(port) : PORT_LANES;
+	module.lanes = module.is_cmis ? cage_lanes(port) : PORT_LANES;
 	if (!module.is_optical)
 		return module;
 	module.temperature = (int16_t)(45 * 256 + scatter(first) % 40 * 64);

@@ -45,6 +45,8 @@ struct module module_of(const struct port *port);
 /* Modules and their lanes are counted from 0. */
 unsigned module_number(const struct port *port);
 unsigned module_first_lane(const struct port *port);
+/* 0 for the unused number of a port that is not split. */
+unsigned module_port_lanes(const struct port *port);
 
 /* The first port of a module on the same node, or NULL. */
 struct port *module_port(struct port *target, unsigned number);

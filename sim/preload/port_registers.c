@@ -194,8 +194,8 @@ enum register_status read_pddr(uint8_t *reg, struct port *port)
 
 enum register_status read_pmlp(uint8_t *reg, struct port *port)
 {
-	put_bits(reg, 0, 0, 8, PORT_LANES);
-	for (size_t i = 0; i < PORT_LANES; i++) {
+	put_bits(reg, 0, 0, 8, module_port_lanes(port));
+	for (size_t i = 0; i < module_port_lanes(port); i++) {
 		put_bits(reg, 4 + 4 * i, 0, 8, module_number(port));
 		put_bits(reg, 4 + 4 * i, 16, 4, module_first_lane(port) + i);
 		put_bits(reg, 4 + 4 * i, 24, 4, module_first_lane(port) + i);
@@ -215,6 +215,10 @@ enum register_status read_pllp(uint8_t *reg, struct port *port)
 	if (chip_of(port)->has_twin_cages) {
 		put_bits(reg, 4, 24, 4, 1); /* two ports under this label, of which this is: */
 		put_bits(reg, 4, 8, 4, module_first_lane(port) / PORT_LANES + 1);
+	}
+	if (port->is_split) {
+		put_bits(reg, 4, 16, 4, 1); /* split in two, of which this is: */
+		put_bits(reg, 4, 0, 4, (port->number - 1U) % 2);
 	}
 	return REGISTER_OK;
 }

@@ -95,6 +95,7 @@ struct chip {
 	uint8_t vendor_mode, fec_layout;
 	uint8_t local_port_step; /* local ports of the chip to each InfiniBand port */
 	bool has_twin_cages; /* two ports share a module */
+	bool is_in_split_mode; /* each port has two numbers */
 };
 
 /* A count that stood at `base` at the fabric's age `since`, in seconds. */
@@ -136,6 +137,7 @@ struct port {
 	uint8_t number;
 	uint8_t last_number;
 	bool on_switch;
+	bool is_split; /* it is one half of a port */
 	bool is_disabled;
 	bool loses_all; /* of what enters it */
 };

@@ -34,3 +34,9 @@ check_family check_completeness;
 bool finding_is_in_scope(const struct run *run, const struct finding *finding);
 /* For a port without a link: it is disabled, or the port is that the history says it led to. */
 bool link_is_disabled(const struct run *run, uint32_t port);
+
+/*
+ * check_rails() for a fabric that is said to be built of rails, where two adapters of a host on one
+ * rail are wrong too. Returns whether it found rails.
+ */
+bool validate_rails(const struct run *run, GPtrArray *findings);

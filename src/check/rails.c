@@ -202,13 +202,14 @@ static void check_host(const struct rails *rails, const GArray *seats, GArray *d
 	}
 }
 
-/* Adapters of two hosts, each on the other's rail. */
-static void check_doubles(const struct rails *rails, const GArray *doubles, GPtrArray *findings)
+/* Adapters of two hosts, each on the other's rail; or with `each`, all of them. */
+static void check_doubles(const struct rails *rails, const GArray *doubles, bool each,
+			  GPtrArray *findings)
 {
 	for (guint i = 0; i < doubles->len; i++)
 		for (guint j = 0; j < doubles->len; j++)
-			if (!strcmp(seat_at(doubles, i).id, seat_at(doubles, j).rail) &&
-			    !strcmp(seat_at(doubles, i).rail, seat_at(doubles, j).id)) {
+			if (each || (!strcmp(seat_at(doubles, i).id, seat_at(doubles, j).rail) &&
+				     !strcmp(seat_at(doubles, i).rail, seat_at(doubles, j).id))) {
 				report(rails, seat_at(doubles, i), findings);
 				break;
 			}
@@ -222,10 +223,10 @@ static bool has_only_rail_ids(const struct rails *rails, const GArray *seats)
 	return true;
 }
 
-void check_rails(const struct run *run, GPtrArray *findings)
+static bool check_seats(const struct run *run, bool each_double, GPtrArray *findings)
 {
 	if (!run->analysis || !run->analysis->shape->tier_count)
-		return;
+		return false;
 
 	g_auto(Rails) by_name = find_rails(run, device_name);
 	g_auto(Rails) by_address = find_rails(run, pci_address);
@@ -243,6 +244,17 @@ void check_rails(const struct run *run, GPtrArray *findings)
 		else if (!has_addresses || !is_in_pci_order(addressed))
 			check_host(&by_name, named, name_doubles, findings);
 	}
-	check_doubles(&by_name, name_doubles, findings);
-	check_doubles(&by_address, address_doubles, findings);
+	check_doubles(&by_name, name_doubles, each_double, findings);
+	check_doubles(&by_address, address_doubles, each_double, findings);
+	return g_hash_table_size(by_name.ids) || g_hash_table_size(by_address.ids);
+}
+
+void check_rails(const struct run *run, GPtrArray *findings)
+{
+	check_seats(run, false, findings);
+}
+
+bool validate_rails(const struct run *run, GPtrArray *findings)
+{
+	return check_seats(run, true, findings);
 }

@@ -1,19 +1,12 @@
-/* Each link's width and speed against the spec, its own ends, and links of its kind. */
+/* Each link's width and speed against the spec, its ends, links of its kind, and its hardware. */
 #include "check/check.h"
 
-#include "fabric/names.h"
+#include "check/link_kinds.h"
+#include "fabric/link_limit.h"
 
 enum {
-	MAX_LANES = 12,
-	MAJORITY_PERCENT = 90
-};
-
-/* The links between two kinds of device. */
-struct link_kind {
-	uint64_t key; /* first, for g_int64_hash */
-	unsigned links;
-	unsigned at_rate[MAX_LANES + 1][SPEED_COUNT];
-	struct rate usual;
+	MAJORITY_PERCENT = 90,
+	FAR_BELOW = 4 /* times slower */
 };
 
 struct expectation {
@@ -21,131 +14,199 @@ struct expectation {
 	enum severity severity;
 	const char *source; /* for the evidence */
 	char lead[80]; /* what comes before the rate in the message */
+	const char *half_rate_name; /* if such a board would explain the link, or NULL */
 };
 
-static uint32_t device_key(const struct node *node)
-{
-	/* Some dumps have no device IDs, but an unmanaged switch's description names its chip. */
-	uint32_t model = !node->device_id && node->type == NODE_SWITCH &&
-					 is_factory_description(node->description)
-				 ? g_str_hash(node->description)
-				 : node->vendor_id << 16 ^ node->device_id;
-
-	return (uint32_t)node->type << 28 | (model & 0x0fffffff);
-}
-
-static uint64_t kind_key(const struct fabric *fabric, uint32_t port)
-{
-	uint64_t a = device_key(node_of(fabric, port));
-	uint64_t b = device_key(node_of(fabric, peer_of(fabric, port)));
-
-	/* A chassis's inner links say nothing of what its cables should run at. */
-	return (uint64_t)link_is_internal(fabric, port) << 63 ^ MIN(a, b) << 32 ^ MAX(a, b);
-}
+/* One link, while the sources are tried on it. */
+struct judged_link {
+	const struct fabric *fabric;
+	const struct link_kinds *kinds;
+	uint32_t port;
+	struct rate actual;
+	bool width_is_settled, speed_is_settled;
+	GPtrArray *findings;
+};
 
 static bool is_judged(const struct fabric *fabric, uint32_t port)
 {
 	return node_of(fabric, peer_of(fabric, port))->type != NODE_AGGREGATION;
 }
 
-static unsigned links_at(const struct link_kind *kind, struct rate rate)
+static struct rate best_enabled(const struct fabric *fabric, uint32_t port)
 {
-	return kind->at_rate[rate.lanes][rate.speed];
+	return rate_best_common(port_at(fabric, port)->enabled,
+				port_at(fabric, peer_of(fabric, port))->enabled);
 }
 
-static GHashTable *survey_kinds(const struct fabric *fabric)
+static void advise(struct finding *finding, const struct judged_link *link, enum check_id check,
+		   const struct expectation *expected)
 {
-	GHashTable *kinds = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	struct rate best = best_enabled(link->fabric, link->port);
+	bool is_width = check == CHECK_LINK_WIDTH;
+	bool capped = is_width ? best.lanes && best.lanes < expected->rate.lanes
+			       : best.speed && best.speed < expected->rate.speed;
 
-	for_each_link(fabric, port) {
-		struct rate rate = link_rate(fabric, port);
-		uint64_t key = kind_key(fabric, port);
-		struct link_kind *kind = g_hash_table_lookup(kinds, &key);
-
-		if (!kind) {
-			kind = g_new0(struct link_kind, 1);
-			kind->key = key;
-			g_hash_table_add(kinds, kind);
-		}
-		if (!rate.lanes || !rate.speed)
-			continue;
-		kind->links++;
-		kind->at_rate[rate.lanes][rate.speed]++;
-
-		int order = COMPARE(links_at(kind, rate), links_at(kind, kind->usual));
-
-		if (order > 0 || (!order && rate_gbps(rate) > rate_gbps(kind->usual)))
-			kind->usual = rate;
-	}
-	return kinds;
-}
-
-static void report(const struct fabric *fabric, uint32_t port, enum check_id check,
-		   const struct expectation *expected, GPtrArray *findings)
-{
-	struct label (*label)(struct rate) = check == CHECK_LINK_WIDTH ? width_label : speed_label;
-	struct rate actual = link_rate(fabric, port);
-	struct label have = label(actual), want = label(expected->rate);
-	struct rate best = rate_best_common(port_at(fabric, port)->enabled,
-					    port_at(fabric, peer_of(fabric, port))->enabled);
-	bool capped = check == CHECK_LINK_WIDTH ? best.lanes && best.lanes < expected->rate.lanes
-						: best.speed && best.speed < expected->rate.speed;
-	struct finding *finding =
-		finding_add(findings, check, expected->severity, "runs at %s; %s %s", have.text,
-			    expected->lead, want.text);
-
-	finding_set_plural(finding, "run at %s; %s %s", have.text, expected->lead, want.text);
-	if (expected->severity == SEVERITY_INFO)
+	if (expected->half_rate_name && !capped)
+		finding_set_action(
+			finding,
+			"nothing, if the adapter is an %s model (a [rate] section can say "
+			"so); otherwise check that the cable is made for the rate, and "
+			"reseat both ends",
+			expected->half_rate_name);
+	else if (expected->severity == SEVERITY_INFO)
 		finding_set_action(finding, "nothing, if that is the design");
 	else if (capped)
 		finding_set_action(
 			finding,
 			"one end does not enable %s: check the ports' settings, and that "
 			"both devices and the cable are made for it",
-			want.text);
-	else if (link_is_internal(fabric, port))
+			(is_width ? width_label : speed_label)(expected->rate).text);
+	else if (link_is_internal(link->fabric, link->port))
 		finding_set_action(finding,
 				   "this link is inside the chassis: reseat the two boards");
+}
+
+static void report(const struct judged_link *link, enum check_id check,
+		   const struct expectation *expected)
+{
+	struct label (*label)(struct rate) = check == CHECK_LINK_WIDTH ? width_label : speed_label;
+	struct label have = label(link->actual), want = label(expected->rate);
+	struct finding *finding =
+		finding_add(link->findings, check, expected->severity, "runs at %s; %s %s",
+			    have.text, expected->lead, want.text);
+
+	finding_set_plural(finding, "run at %s; %s %s", have.text, expected->lead, want.text);
+	advise(finding, link, check, expected);
 	finding_add_text(finding, "actual", have.text);
 	finding_add_text(finding, "expected", want.text);
 	finding_add_text(finding, "source", expected->source);
-	finding_add_link(finding, fabric, port);
-	finding->weight = -rate_gbps(actual);
+	finding_add_link(finding, link->fabric, link->port);
+	finding->weight = -rate_gbps(link->actual);
 }
 
 /* Reports the parts that fall short and that no stronger source has settled. */
-static void compare(const struct fabric *fabric, uint32_t port, const struct expectation *expected,
-		    struct rate *settled, GPtrArray *findings)
+static void compare(struct judged_link *link, const struct expectation *expected)
 {
-	struct rate actual = link_rate(fabric, port);
+	struct rate actual = link->actual;
 
-	if (!settled->lanes && actual.lanes && actual.lanes < expected->rate.lanes) {
-		report(fabric, port, CHECK_LINK_WIDTH, expected, findings);
-		settled->lanes = expected->rate.lanes;
+	if (!link->width_is_settled && actual.lanes && actual.lanes < expected->rate.lanes) {
+		report(link, CHECK_LINK_WIDTH, expected);
+		link->width_is_settled = true;
 	}
-	if (!settled->speed && actual.speed && actual.speed < expected->rate.speed) {
-		report(fabric, port, CHECK_LINK_SPEED, expected, findings);
-		settled->speed = expected->rate.speed;
+	if (!link->speed_is_settled && actual.speed && actual.speed < expected->rate.speed) {
+		report(link, CHECK_LINK_SPEED, expected);
+		link->speed_is_settled = true;
 	}
 }
 
-static void check_against_kind(const struct fabric *fabric, uint32_t port,
-			       const struct link_kind *kind, struct rate *settled,
-			       GPtrArray *findings)
+/* The parts of the link's spec that come from a [rate] section which names nodes. */
+static struct rate named_spec(const struct rules *rules, const struct judged_link *link)
 {
-	unsigned usual = links_at(kind, kind->usual);
-	struct expectation expected = {
-		.rate = kind->usual,
-		.severity = usual * 100 >= kind->links * MAJORITY_PERCENT ? SEVERITY_WARNING
-									  : SEVERITY_INFO,
-		.source = "similar links",
-	};
+	struct rate named = { 0 };
 
-	if (usual < 2 || rate_gbps(link_rate(fabric, port)) >= rate_gbps(kind->usual))
+	for (guint i = 0; i < rules->rates->len; i++) {
+		const struct rate_rule *rule = &g_array_index(rules->rates, struct rate_rule, i);
+
+		if ((!g_str_equal(rule->node, "*") || !g_str_equal(rule->peer, "*")) &&
+		    rate_rule_fits(rule, link->fabric, link->port))
+			named = (struct rate){ .lanes = rule->rate.lanes ?: named.lanes,
+					       .speed = rule->rate.speed ?: named.speed };
+	}
+	return named;
+}
+
+/*
+ * A spec is a lower bound. It also says that a link at just that rate is meant to be, whatever its
+ * ends enable, unless it is the whole fabric's spec and similar links do better.
+ */
+static void check_against_spec(struct judged_link *link, const struct rules *rules,
+			       struct rate spec)
+{
+	if (!spec.lanes && !spec.speed)
 		return;
+
+	struct rate actual = link->actual, named = named_spec(rules, link);
+	struct rate usual = similar_links(link->kinds, link->port).usual;
+
+	compare(link, &(struct expectation){ spec, SEVERITY_ERROR, "spec", .lead = "the spec is" });
+	link->width_is_settled |=
+		actual.lanes == spec.lanes && (named.lanes || usual.lanes <= actual.lanes);
+	link->speed_is_settled |=
+		actual.speed == spec.speed && (named.speed || usual.speed <= actual.speed);
+}
+
+/* The cable is not blamed for a rate that may be all that the adapter can do. */
+static void allow_for_board(const struct judged_link *link, struct expectation *expected)
+{
+	enum half_rate_board board = half_rate_board(link->kinds, link->port);
+
+	if (board == HALF_RATE_RULED_OUT)
+		return;
+	expected->severity = MIN(expected->severity,
+				 board == HALF_RATE_LIKELY ? SEVERITY_INFO : SEVERITY_WARNING);
+	expected->half_rate_name =
+		family_of(possible_half_rate_adapter(link->fabric, link->port))->half_rate_name;
+}
+
+static void check_against_ends(struct judged_link *link)
+{
+	struct rate enabled = rate_within(best_enabled(link->fabric, link->port),
+					  ports_limit(link->fabric, link->port));
+	struct expectation expected = { fit_to_board(link->fabric, link->port, enabled),
+					SEVERITY_ERROR, "both ends", .lead = "both ends enable" };
+
+	allow_for_board(link, &expected);
+	compare(link, &expected);
+}
+
+/* Whether the link's ports explain why it is slower than `usual`. */
+static bool is_held_by_ports(const struct judged_link *link, struct rate usual)
+{
+	struct rate limit = ports_limit(link->fabric, link->port);
+
+	if (is_likely_split(link->kinds, link->port))
+		limit.lanes = HALF_LANES;
+	return rate_gbps(link->actual) >= rate_gbps(rate_within(usual, limit));
+}
+
+/* Its rate is unknown if the link is no slower than its like. */
+static struct expectation expect_of_kind(const struct judged_link *link)
+{
+	struct similar_links similar = similar_links(link->kinds, link->port);
+	struct expectation expected = { similar.usual, SEVERITY_INFO, .source = "similar links" };
+
+	if (similar.at_usual_rate < 2 || rate_gbps(link->actual) >= rate_gbps(similar.usual))
+		return (struct expectation){ .severity = SEVERITY_INFO };
+	if (similar.at_usual_rate * 100 >= similar.count * MAJORITY_PERCENT &&
+	    !is_held_by_ports(link, similar.usual))
+		expected.severity = SEVERITY_WARNING;
 	g_snprintf(expected.lead, sizeof(expected.lead), "%s of %s similar links run at",
-		   count_label(usual).text, count_label(kind->links).text);
-	compare(fabric, port, &expected, settled, findings);
+		   count_label(similar.at_usual_rate).text, count_label(similar.count).text);
+	allow_for_board(link, &expected);
+	return expected;
+}
+
+/* An older cable or a lesser board costs less than this. Only XDR has sound links of one lane. */
+static bool is_far_below(struct rate actual, struct rate best)
+{
+	return rate_gbps(actual) > 0 &&
+	       (FAR_BELOW * rate_gbps(actual) < rate_gbps(best) ||
+		(actual.lanes == 1 && best.lanes > 1 && best.speed < SPEED_XDR));
+}
+
+static void check_against_families(struct judged_link *link)
+{
+	const struct fabric *fabric = link->fabric;
+	struct expectation expected = { fit_to_board(fabric, link->port,
+						     families_limit(fabric, link->port)),
+					SEVERITY_WARNING, .source = "device families" };
+
+	if (!is_far_below(link->actual, expected.rate))
+		return;
+	g_snprintf(expected.lead, sizeof(expected.lead), "%s on %s can run at",
+		   family_of(node_of(fabric, peer_of(fabric, link->port)))->name,
+		   family_of(node_of(fabric, link->port))->name);
+	compare(link, &expected);
 }
 
 static void check_known(const struct fabric *fabric, uint32_t port, struct rate spec,
@@ -181,41 +242,36 @@ static void check_rule_is_used(const struct fabric *fabric, const struct rate_ru
 			 "section", rule->section);
 }
 
+/* The strongest source comes first. */
+static void check_link(const struct run *run, struct judged_link *link)
+{
+	struct rate spec = rules_rate_for(run->rules, link->fabric, link->port);
+	const struct plan_cable *planned = planned_cable(run->plan_match, link->fabric, link->port);
+	struct expectation of_kind = expect_of_kind(link);
+
+	check_known(link->fabric, link->port, spec, link->findings);
+	check_against_spec(link, run->rules, spec);
+	if (planned)
+		compare(link, &(struct expectation){ planned->rate, SEVERITY_ERROR, "plan",
+						     .lead = "the plan has" });
+	check_against_ends(link);
+	if (of_kind.severity > SEVERITY_INFO)
+		compare(link, &of_kind);
+	check_against_families(link);
+	compare(link, &of_kind);
+}
+
 void check_rates(const struct run *run, GPtrArray *findings)
 {
 	const struct fabric *fabric = run->fabric;
-	g_autoptr(GHashTable) kinds = survey_kinds(fabric);
+	g_autoptr(LinkKinds) kinds = link_kinds_new(fabric);
 
 	for (guint i = 0; i < run->rules->rates->len; i++)
 		check_rule_is_used(fabric, &g_array_index(run->rules->rates, struct rate_rule, i),
 				   findings);
-
-	for_each_link(fabric, port) {
-		if (!is_judged(fabric, port))
-			continue;
-
-		uint64_t key = kind_key(fabric, port);
-		struct expectation spec = { rules_rate_for(run->rules, fabric, port),
-					    SEVERITY_ERROR, "spec", "the spec is" };
-		struct expectation ends = {
-			rate_best_common(port_at(fabric, port)->enabled,
-					 port_at(fabric, peer_of(fabric, port))->enabled),
-			SEVERITY_ERROR, "both ends", "both ends enable"
-		};
-		const struct plan_cable *planned = planned_cable(run->plan_match, fabric, port);
-		struct rate settled = { 0 };
-
-		check_known(fabric, port, spec.rate, findings);
-		compare(fabric, port, &spec, &settled, findings);
-		/* A link that meets the user's spec is right, whatever else it could do. */
-		settled = spec.rate;
-		if (planned)
-			compare(fabric, port,
-				&(struct expectation){ planned->rate, SEVERITY_ERROR, "plan",
-						       "the plan has" },
-				&settled, findings);
-		compare(fabric, port, &ends, &settled, findings);
-		check_against_kind(fabric, port, g_hash_table_lookup(kinds, &key), &settled,
-				   findings);
-	}
+	for_each_link(fabric, port)
+		if (is_judged(fabric, port))
+			check_link(run, &(struct judged_link){ fabric, kinds, port,
+							       link_rate(fabric, port),
+							       .findings = findings });
 }

@@ -169,6 +169,52 @@ SETTER(set_ber_threshold)
 	return true;
 }
 
+/* "regex='gpu.*'", with or without the quotes. */
+SETTER(set_rail_filter)
+{
+	if (!g_str_has_prefix(value, "regex="))
+		return fail(error, "the only option is regex=PATTERN");
+
+	const char *text = value + strlen("regex=");
+	size_t length = strlen(text);
+	bool is_quoted = length > 1 && strchr("'\"", *text) && text[length - 1] == *text;
+	g_autofree char *pattern = is_quoted ? g_strndup(text + 1, length - 2) : g_strdup(text);
+
+	g_clear_pointer(&given->request.rail_filter, g_regex_unref);
+	given->request.rail_filter = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+	return given->request.rail_filter ||
+	       fail(error, "'%s' is not a regular expression", pattern);
+}
+
+/* For a flag that only adds a report which ibvet cannot make. Its help names the report. */
+SETTER(leave_out)
+{
+	g_ptr_array_add(given->request.left_out,
+			g_strdup_printf("--%s: ibvet does not report %s", flag->name, flag->help));
+	return true;
+}
+
+/* Some of these flags' options clear counters, or change what the routing checks mean. */
+SETTER(leave_out_options)
+{
+	static const char *const refused[] = { "csc",	    "sl",
+					       "check_sl",  "static_ca2ca",
+					       "dump_only", "dump_only_skip_routing_tables",
+					       NULL };
+	g_auto(GStrv) options = g_strsplit_set(value, ",= ", -1);
+
+	for (char **option = options; *option; option++)
+		if (g_strv_contains(refused, *option))
+			return fail(error, "%s is not supported, so nothing was run", *option);
+	return leave_out(given, flag, value, error);
+}
+
+SETTER(get_all_counters)
+{
+	given->request.extended_speeds = EXTENDED_FOR_ALL;
+	return leave_out(given, flag, value, error);
+}
+
 #define ASSIGNS(name, statement) \
 	SETTER(name)             \
 	{                        \
@@ -208,6 +254,10 @@ static const struct flag flag_table[] = {
 	{ "get_cable_info", 0, NULL, take_note, NULL, STAGE_CABLES, "list and check the cables" },
 	{ "topo_file", 't', "FILE", pass_on, "plan", STAGE_TOPOLOGY,
 	  "compare the cabling with this topology file or other plan" },
+	{ "rail_validation", 0, NULL, take_note, NULL, STAGE_RAILS,
+	  "check that each leaf takes the same adapter of every host" },
+	{ "rail_validation_opt", 0, "OPT", set_rail_filter, NULL, STAGE_RAILS,
+	  "regex=PATTERN: only adapters whose description fits" },
 	{ "write_topo_file", 'w', "FILE", set_topology_path, NULL, 0, "write the topology" },
 	{ "map", 'm', "FILE", pass_on, "node-name-map", 0,
 	  "names for GUIDs (default: $" NAME_MAP_VARIABLE ")" },
@@ -223,6 +273,7 @@ static const struct flag flag_table[] = {
 	  "always so: none of ibdiagnet's plugins is loaded" },
 	{ "enable_switch_dup_guid", 0, NULL, take_note, NULL, 0,
 	  "always so: switches with one GUID are told apart" },
+	{ "enable_spst", 0, NULL, take_note, NULL, 0, "no effect: it only speeds ibdiagnet up" },
 	{ "discovery_only", 0, NULL, set_discovery_only, NULL, 0,
 	  "discover, and write only the db_csv and the log" },
 	{ "screen_num_errs", 0, "N", set_screen_limit, NULL, 0,
@@ -241,22 +292,60 @@ static const struct flag flag_table[] = {
 	{ "version", 'V', NULL, set_version, NULL, 0, "show ibvet's version" },
 	{ "help", 'h', NULL, pass_on, "help", 0, "show this help" },
 	{ "deep_help", 'H', NULL, pass_on, "help", 0, "the same" },
+
+	{ "sc", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT, "the vendor's diagnostic counters" },
+	{ "per_slvl_cntrs", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT, "counters by SL and VL" },
+	{ "ft", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT,
+	  "whether the fabric is a sound fat tree" },
+	{ "ft_roots_regex_opt", 0, "RE", leave_out, NULL, STAGE_LEFT_OUT,
+	  "whether the fabric is a sound fat tree" },
+	{ "dfp", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT,
+	  "whether the fabric is a sound Dragonfly+" },
+	{ "dfp_opt", 0, "OPTIONS", leave_out, NULL, STAGE_LEFT_OUT,
+	  "whether the fabric is a sound Dragonfly+" },
+	{ "smdb", 0, "FILE", leave_out, NULL, STAGE_LEFT_OUT, "on the subnet manager's ranks" },
+	{ "sa_dump", 0, "FILE", leave_out, NULL, STAGE_LEFT_OUT,
+	  "on the subnet manager's multicast groups" },
+	{ "routers", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT, "routers' tables" },
+	{ "qos", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT, "QoS settings" },
+	{ "fast_recovery", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT, "fast-recovery settings" },
+	{ "fec_mode", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT, "the section FEC_MODE" },
+	{ "get_ppamp", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT, "amplifier settings" },
+	{ "show_cap_reg", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT, "capability registers" },
+	{ "enabled_reg", 0, "LIST", leave_out, NULL, STAGE_LEFT_OUT, "further registers" },
+	{ "phy_cable_disconnected", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT,
+	  "the physical layer of ports that are down" },
+	{ "cable_info_disconnected", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT,
+	  "the cables of ports that are down" },
+	{ "get_p_info", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT, "adapters' PCIe data" },
+	{ "congestion_control", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT,
+	  "congestion-control tables" },
+	{ "congestion_counters", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT, "congestion counters" },
+	{ "ppcc", 0, "FILE", leave_out, NULL, STAGE_LEFT_OUT, "programmable congestion control" },
+	{ "sharp", 0, NULL, leave_out, NULL, STAGE_LEFT_OUT, "SHARP's trees" },
+	{ "sharp_control_version", 0, "N", leave_out, NULL, STAGE_LEFT_OUT, "SHARP's trees" },
+	{ "enable_output", 0, "FILES", leave_out, NULL, STAGE_LEFT_OUT,
+	  "more than its usual files" },
+	{ "disable_output", 0, "FILES", leave_out, NULL, STAGE_LEFT_OUT,
+	  "less than its usual files" },
+	{ "write_capability", 0, "FILE", leave_out, NULL, STAGE_LEFT_OUT, "capability masks" },
+	{ "dbg_modules", 0, "LIST", leave_out, NULL, STAGE_LEFT_OUT, "a debugging log" },
+	{ "dbg_levels", 0, "LIST", leave_out, NULL, STAGE_LEFT_OUT, "a debugging log" },
+	{ "pm_get_all", 0, NULL, get_all_counters, NULL, STAGE_LEFT_OUT,
+	  "the vendor's diagnostic counters, or counters by SL, VL and lane" },
+	{ "r_opt", 0, "OPTIONS", leave_out_options, NULL, STAGE_LEFT_OUT,
+	  "more or less of routing than -r does" },
+	{ "sharp_opt", 0, "OPTIONS", leave_out_options, NULL, STAGE_LEFT_OUT,
+	  "SHARP's trees and counters" },
 };
 
-/* The rest of ibdiagnet's. To support one, move it to the table above. */
+/* The rest of ibdiagnet's. They change the fabric, the way to it, or what the results mean. */
 static const char unsupported[] =
-	"r_opt sa_dump smdb vlr ft ft_roots_regex_opt dfp dfp_opt rail_validation "
-	"rail_validation_opt routers "
-	"reset_phy_info get_ppamp show_cap_reg phy_cable_disconnected enabled_reg "
-	"get_p_info reset_p_info cable_info_disconnected fec_mode "
-	"llr_active_cell "
-	"pm_per_lane per_slvl_cntrs sc scr pm_get_all pm_clear_all "
-	"qos fast_recovery congestion_control congestion_counters clear_congestion_counters ppcc "
-	"sharp sharp_control_version sharp_opt "
+	"reset_phy_info reset_p_info scr pm_clear_all clear_congestion_counters "
+	"pm_per_lane "
 	"vs_key vs_key_file cc_key cc_key_file am_key am_key_file m2n_key m2n_key_file "
-	"f load_from_file sl enable_spst out_ibnl_dir enable_output disable_output path "
-	"back_compat_db c config_file create_config_file read_capability write_capability "
-	"dbg_modules dbg_levels";
+	"vlr llr_active_cell f load_from_file sl out_ibnl_dir path "
+	"back_compat_db c config_file create_config_file read_capability";
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared here. */
 #define for_each_flag(flag)                                                                        \
@@ -393,6 +482,8 @@ bool ibdiagnet_options_parse(struct ibdiagnet_options *given, char **flags, GErr
 		!given->request.flag_for[STAGE_ALIAS_GUIDS];
 	given->request.skips_stage[STAGE_ROUTING] |= !given->request.flag_for[STAGE_ROUTING];
 	given->request.skips_stage[STAGE_TOPOLOGY] |= !given->request.flag_for[STAGE_TOPOLOGY];
+	given->request.skips_stage[STAGE_RAILS] |= !given->request.flag_for[STAGE_RAILS];
+	given->request.skips_stage[STAGE_LEFT_OUT] |= !given->request.flag_for[STAGE_LEFT_OUT];
 	given->request.skips_stage[STAGE_PHY] |= !given->request.flag_for[STAGE_PHY];
 	given->request.skips_stage[STAGE_CABLES] |=
 		!given->request.flag_for[STAGE_CABLES] && !given->request.flag_for[STAGE_PHY];
@@ -411,6 +502,7 @@ void ibdiagnet_options_init(struct ibdiagnet_options *given)
 							  .scope = port_scope_new(),
 							  .screen_limit = DEFAULT_SCREEN_LIMIT,
 							  .ber_reciprocal = 1e12 } };
+	given->request.left_out = g_ptr_array_new_with_free_func(g_free);
 	options_init(&given->options);
 	options_set(&given->options, "output", IBDIAGNET_FOLDER, NULL);
 	given->options.interval_s = 1;
@@ -420,14 +512,22 @@ void ibdiagnet_options_destroy(struct ibdiagnet_options *given)
 {
 	options_destroy(&given->options);
 	g_array_unref(given->request.scope);
+	g_ptr_array_unref(given->request.left_out);
+	g_clear_pointer(&given->request.rail_filter, g_regex_unref);
 }
 
 void ibdiagnet_options_write_help(FILE *out)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(GString) left_out = g_string_new("Taken, but their reports are not made:");
 
 	for_each_flag(flag)
 	{
+		if (flag->stage == STAGE_LEFT_OUT) {
+			g_string_append_printf(left_out, " --%s", flag->name);
+			continue;
+		}
+
 		struct label names = label_printf(
 			"%s--%s %s", flag->letter ? label_printf("-%c, ", flag->letter).text : "",
 			flag->name, flag->value ? flag->value : "");
@@ -435,6 +535,8 @@ void ibdiagnet_options_write_help(FILE *out)
 		g_string_append_printf(text, "  %-*s", HELP_COLUMN - 2, names.text);
 		append_wrapped(text, flag->help, HELP_COLUMN, HELP_COLUMN, HELP_WIDTH);
 	}
+	g_string_append_c(text, '\n');
+	append_wrapped(text, left_out->str, 0, 4, HELP_WIDTH);
 	fprintf(out,
 		"Usage: ibvet ibdiagnet [FLAGS]\n\n"
 		"Take ibdiagnet's flags, print its summary and write its files. A link to ibvet\n"

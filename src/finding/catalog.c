@@ -4,13 +4,13 @@
 
 #define REROUTE "make the subnet manager sweep and route anew; if it persists, read its log"
 
-#define EXPECTED_RATE                                                                            \
-	"The expected rate comes from the first of these that applies: your spec (--speed, "     \
-	"--width or a [rate] section of the rules), which makes it an error; the best that "     \
-	"both ends enable, also an error; or what at least 90% of the links between the same "   \
-	"two kinds of device run at, a warning. A larger minority is taken for a design and is " \
-	"only noted. Half-rate adapters (HDR100, NDR200) may enable more than they can run at: " \
-	"give them a [rate] section."
+#define EXPECTED_RATE                                                                        \
+	"The expected rate comes from the first of these that applies: your spec (--speed, " \
+	"--width or a [rate] section of the rules), which makes it an error; the best that " \
+	"both ends enable, also an error; what at least 90% of the links between the same "  \
+	"two kinds of device run at, a warning; or what both families of device can do, a "  \
+	"warning if the link is far below it. A split port or a half-rate adapter (HDR100, " \
+	"NDR200) that runs at its best is sound."
 
 /* clang-format off */
 const struct check checks[CHECK_COUNT] = {

@@ -69,7 +69,8 @@ static void check_rate(const struct host_input *input, const struct host_port *p
 		report_rate(input, port, spec, SEVERITY_ERROR, "the spec is");
 		return;
 	}
-	if (spec.lanes && spec.speed)
+	/* A port above its spec can still be slower than it should be. */
+	if (spec.lanes == port->rate.lanes && spec.speed == port->rate.speed)
 		return;
 	for_each_host_port(input->host, other) {
 		if (other->kind != port->kind || !rate_gbps(other->rate) || !are_alike(port, other))

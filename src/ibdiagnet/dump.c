@@ -59,6 +59,8 @@ const char *dump_unchecked(const struct dump *dump, enum stage stage)
 {
 	if (stage == STAGE_NODES_INFO && dump->fabric->topics & 1U << TOPIC_FIRMWARE)
 		return NULL;
+	if (stage == STAGE_RAILS && dump->has_rails)
+		return NULL;
 	if (stage_infos[stage].value && dump_has_value(dump, stage_infos[stage].value))
 		return NULL;
 	return stage_infos[stage].unchecked;

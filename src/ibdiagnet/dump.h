@@ -46,7 +46,7 @@ struct dump {
 	struct fabric *fabric; /* with raw attributes */
 	struct system_name *names;
 	bool *in_scope; /* for each port */
-	bool has_scope;
+	bool has_scope, has_rails;
 	enum extended_speeds extended_speeds;
 	struct trend *trend; /* from the first sample of the counters, if there was a second */
 	GArray *events[STEP_COUNT];

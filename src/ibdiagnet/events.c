@@ -205,9 +205,9 @@ static const struct translation {
 	ROW(PLAN_MISSING, TOPOLOGY, PORT, NULL, work_order),
 	ROW(PLAN_RENAMED, TOPOLOGY, PORT, NULL),
 	ROW(PLAN_UNPLANNED, TOPOLOGY, PORT, NULL),
+	ROW(RAIL, RAILS, PORT, NULL),
 #undef ROW
 	[CHECK_UPLINKS] = { .treatment = LEFT_OUT },
-	[CHECK_RAIL] = { .treatment = LEFT_OUT },
 	[CHECK_COUNTER_RISING] = { .treatment = LEFT_OUT },
 	[CHECK_COUNTER_THRESHOLD] = { .treatment = LEFT_OUT },
 	[CHECK_COUNTER_SATURATED] = { .treatment = LEFT_OUT },

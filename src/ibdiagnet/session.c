@@ -9,6 +9,7 @@
 #include "ibdiagnet/log.h"
 #include "ibdiagnet/output.h"
 #include "ibdiagnet/phy.h"
+#include "ibdiagnet/rails.h"
 #include "ibdiagnet/scope.h"
 #include "mad/local_port.h"
 #include "plugin/plugins.h"
@@ -171,6 +172,27 @@ static bool report_routes(struct ibdiagnet_session *session, GError **error)
 	return true;
 }
 
+static bool report_rails(struct ibdiagnet_session *session, GError **error)
+{
+	events_add_rails(&session->dump, session->analysis, session->request->rail_filter);
+	report_steps(session, STAGE_RAILS);
+	return true;
+}
+
+/* As warnings, so that a script which counts them does not take the report for a clean one. */
+static bool report_left_out(struct ibdiagnet_session *session, GError **error)
+{
+	const GPtrArray *left_out = session->request->left_out;
+
+	for (guint i = 0; i < left_out->len; i++)
+		dump_add_event(&session->dump, STEP_LEFT_OUT,
+			       (struct event){ SEVERITY_WARNING, ABOUT_CLUSTER, NONE,
+					       "REPORT_LEFT_OUT", left_out->pdata[i], NULL });
+	for_screen_and_log(session, out)
+		log_write_step(out, &session->dump, STEP_LEFT_OUT, UINT_MAX);
+	return true;
+}
+
 /* The log and the db_csv tell of every stage, this one too, so they can only follow it. */
 static bool announce_files(struct ibdiagnet_session *session, GError **error)
 {
@@ -181,10 +203,9 @@ static bool announce_files(struct ibdiagnet_session *session, GError **error)
 
 /* The stages that have work of their own. The others report what discovery found. */
 static bool (*const stage_work[STAGE_COUNT])(struct ibdiagnet_session *session, GError **error) = {
-	[STAGE_DISCOVERY] = discover,
-	[STAGE_COUNTERS] = sample_counters,
-	[STAGE_ROUTING] = report_routes,
-	[STAGE_REPORTS] = announce_files,
+	[STAGE_DISCOVERY] = discover,	    [STAGE_COUNTERS] = sample_counters,
+	[STAGE_ROUTING] = report_routes,    [STAGE_RAILS] = report_rails,
+	[STAGE_LEFT_OUT] = report_left_out, [STAGE_REPORTS] = announce_files,
 };
 
 static struct stage_result clocks_since(struct stage_result start)

@@ -12,6 +12,8 @@ struct ibdiagnet_request {
 	const struct settings *settings;
 	GArray *scope;
 	const char *topology_path; /* to write, or NULL */
+	GRegex *rail_filter; /* of the adapters that --rail_validation reports, or NULL */
+	GPtrArray *left_out; /* a sentence for each flag whose report ibvet cannot make */
 	unsigned screen_limit;
 	bool skips_stage[STAGE_COUNT], skips_step[STEP_COUNT];
 	const char *flag_for[STAGE_COUNT]; /* a flag that was given and needs this stage, or NULL */

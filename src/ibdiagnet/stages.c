@@ -18,8 +18,10 @@ const struct stage_info stage_infos[STAGE_COUNT] = {
 	[STAGE_ROUTERS] = { "Routers", NULL, "routers' tables", NULL },
 	[STAGE_ROUTING] = { "Routing", NULL, NULL, NULL },
 	[STAGE_TOPOLOGY] = { "Topology Matching", NULL, NULL, NULL },
+	[STAGE_RAILS] = { "Rail Optimized Topology Validation", NULL, "rails", NULL },
 	[STAGE_PHY] = { "Phy Diagnostic (Plugin)", NULL, "bit error rates", "effective_ber" },
 	[STAGE_CABLES] = { "Cable Diagnostic (Plugin)", NULL, "cables", "module_type" },
+	[STAGE_LEFT_OUT] = { "Reports Left Out", NULL, "what these flags ask for", NULL },
 	[STAGE_REPORTS] = { "Post Reports Generation", NULL, NULL, NULL },
 };
 
@@ -53,8 +55,10 @@ const struct step_info step_infos[STEP_COUNT] = {
 	[STEP_MULTICAST] = { STAGE_ROUTING, "Multicast groups Check", NULL },
 	[STEP_CREDIT_LOOPS] = { STAGE_ROUTING, "Credit loops Check", NULL },
 	[STEP_TOPOLOGY] = { STAGE_TOPOLOGY, "Topology Matching", NULL },
+	[STEP_RAILS] = { STAGE_RAILS, "Rail Optimized Topology Validation", NULL },
 	[STEP_RAW_BER] = { STAGE_PHY, "Raw BER Check", NULL },
 	[STEP_EFFECTIVE_BER] = { STAGE_PHY, "Effective BER Check", NULL },
 	[STEP_SYMBOL_BER] = { STAGE_PHY, "Symbol BER Check", NULL },
 	[STEP_CABLES] = { STAGE_CABLES, "Cable Report", NULL },
+	[STEP_LEFT_OUT] = { STAGE_LEFT_OUT, "Requested reports", NULL },
 };

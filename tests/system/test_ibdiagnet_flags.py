@@ -11,16 +11,19 @@ import pytest
 from built import IBVET
 from harness import checked, refusal, run_ibvet
 from ibdiagnet import BRIEFLY, Diagnosis, diagnose
+from ibvet_sim import rail_cluster
 from topologies import HOME, LEAF
 
 KEY = "0x7a3c91e5d2b8460f"
 MISTAKES = {
     "-f": "ibdiagnet's -f is not supported",
-    "--pc --sharp": "--sharp is not supported",
+    "--pc --scr": "--scr is not supported",
     "-reset_phy_info": "--reset_phy_info is not supported",
-    "--get-p-info": "--get_p_info is not supported",
-    "--r_opt=mcast": "--r_opt is not supported",
-    "-sc": "--sc is not supported",
+    "--reset-p-info": "--reset_p_info is not supported",
+    "--r_opt=mcast,sl=2": "--r_opt: sl is not supported",
+    "--sharp_opt csc": "--sharp_opt: csc is not supported",
+    "--rail_validation_opt gpu": "the only option is regex=",
+    "--rail_validation_opt regex=(": "'(' is not a regular expression",
     "--pm_p": "could be --pm_pause_time or --pm_per_lane",
     "--pm_puase_time 3": "did you mean '--pm_pause_time'",
     "-pcc": "unknown flag -pcc",
@@ -71,6 +74,30 @@ def test_mistakes_are_explained_before_anything_is_sent(start_fabric):
         assert re.fullmatch(r"-E- .*\n", run.out), "a script that counts errors must see one"
         assert said in run.err and KEY[2:] not in run.err, words
     assert not list(fabric.dir.glob("out/*"))
+
+
+def test_reports_that_cannot_be_made_are_named_and_the_rest_runs(fabric):
+    fabric.set_counter(LEAF, 5, "symbol_errors", 3)
+    run = diagnose(fabric, "-sc", "--sharp", "--smdb", "x", "-P", "all=1", "--rail_validation")
+    rails = "Rail Optimized Topology Validation"
+    assert run.alarms == {"Port Counters": (0, 1), "Reports Left Out": (3, 0), rails: (1, 0)}
+    assert re.findall(r"(?m)^-W- (--\w+): ibvet does not", run.out) == ["--sc", "--sharp", "--smdb"]
+    assert re.search(rf"(?m)^-I- {rails} .* Not checked$", run.out), "this tree has no rails"
+    assert run.wire["sets"] == 0
+
+
+def test_rail_validation_and_a_low_spec_on_a_rail_cluster(start_fabric):
+    cluster = rail_cluster(groups=1, hosts=6, rails=3)
+    cluster.cut("gpu02 mlx5_1", 1)
+    cluster.connect("gpu02 mlx5_1", 1, "leaf0-2", 30, "4xNDR")
+    cluster.train_low("gpu03 mlx5_0", 1, "HDR")
+    fabric = start_fabric(cluster)
+    slow, rails = {"Speed / Width checks": (0, 1)}, "Rail Optimized Topology Validation"
+    run = diagnose(fabric, "--rail_validation", "-ls", "25", "-lw", "4x")
+    assert run.alarms == {**slow, rails: (1, 0)}
+    assert re.search(r"-W- Link: .*gpu02.* is mlx5_1, .* have mlx5_2 there", run.out)
+    run = diagnose(fabric, "--rail_validation_opt", "regex='gpu0[34]'", "-ls", "50")
+    assert run.alarms == slow and run.summary[rails] == (0, 0)
 
 
 def test_bad_scope_files(fabric):
