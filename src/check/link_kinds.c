@@ -12,7 +12,7 @@ struct kind_key {
 	bool is_internal, is_split, has_half_rate_board;
 };
 
-struct kind {
+struct link_kind {
 	struct kind_key key; /* first, so that a kind is its own key */
 	struct similar_links links;
 	unsigned at_rate[MAX_LANES + 1][SPEED_COUNT];
@@ -74,10 +74,10 @@ static void count_in_kind(struct link_kinds *kinds, uint32_t port)
 {
 	struct rate rate = link_rate(kinds->fabric, port);
 	struct kind_key key = kind_key(kinds->fabric, port);
-	struct kind *kind = g_hash_table_lookup(kinds->kinds, &key);
+	struct link_kind *kind = g_hash_table_lookup(kinds->kinds, &key);
 
 	if (!kind) {
-		kind = g_new0(struct kind, 1);
+		kind = g_new0(struct link_kind, 1);
 		kind->key = key;
 		g_hash_table_add(kinds->kinds, kind);
 	}
@@ -153,7 +153,7 @@ void link_kinds_free(struct link_kinds *kinds)
 struct similar_links similar_links(const struct link_kinds *kinds, uint32_t port)
 {
 	struct kind_key key = kind_key(kinds->fabric, port);
-	const struct kind *kind = g_hash_table_lookup(kinds->kinds, &key);
+	const struct link_kind *kind = g_hash_table_lookup(kinds->kinds, &key);
 
 	return kind->links;
 }

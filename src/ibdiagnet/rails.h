@@ -3,7 +3,8 @@
 /* The stage of --rail_validation. */
 
 #include "ibdiagnet/dump.h"
-#include "route/analysis.h"
+
+struct analysis;
 
 /* Adds an event for each adapter on another rail's leaf whose description `filter`, if any, fits.
  */
