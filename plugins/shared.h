@@ -39,18 +39,48 @@ static inline bool is_cabled(const struct ibvet_port *port)
 	return port->is_up && port->peer != IBVET_NONE && !port->is_internal;
 }
 
-/* The rules' limit for "effective_ber", say, at this port's speed. Infinite if there is none. */
-static inline double ber_limit(struct ibvet_scan *scan, const struct ibvet_port *port,
-			       const char *kind)
+/* What the rules say of "effective_ber", say, at this port's speed. */
+static inline double ber_setting(struct ibvet_scan *scan, const struct ibvet_port *port,
+				 const char *kind)
 {
 	char key[48];
 
 	snprintf(key, sizeof(key), "%s_%s", kind, port->speed);
 	for (char *letter = key; *letter; letter++)
 		*letter = (char)tolower((unsigned char)*letter);
+	return scan->api->get_setting(scan, "phy", key);
+}
 
-	double limit = scan->api->get_setting(scan, "phy", key);
+static inline bool leaves_limit_to_device(struct ibvet_scan *scan, const struct ibvet_port *port,
+					  const char *kind)
+{
+	return ber_setting(scan, port, kind) < 0;
+}
 
+/* `level` is "warning" or "error". Only switches tell, so an adapter takes its switch's. */
+static inline double device_limit(struct ibvet_scan *scan, const struct ibvet_port *port,
+				  const char *kind, const char *level)
+{
+	char name[48];
+
+	snprintf(name, sizeof(name), "%s_%s_limit", kind, level);
+
+	double own = scan->api->get_number(scan, ibvet_node_at(scan, port->node).first_port, name);
+
+	if (!isnan(own) || port->peer == IBVET_NONE)
+		return own;
+	return scan->api->get_number(
+		scan, ibvet_node_at(scan, ibvet_port_at(scan, port->peer).node).first_port, name);
+}
+
+/* Infinite if there is none. */
+static inline double ber_limit(struct ibvet_scan *scan, const struct ibvet_port *port,
+			       const char *kind)
+{
+	double limit = ber_setting(scan, port, kind);
+
+	if (limit < 0)
+		limit = device_limit(scan, port, kind, "warning");
 	return isnan(limit) ? INFINITY : limit;
 }
 

@@ -95,3 +95,16 @@ def diagnostics(fabric, node, port, page, **index):
     number = {"operation_info_page": 0, "module_info": 3, "link_down_info_page": 6}[page]
     register = read(fabric, node, "PDDR", local_port=port, pnat=1, page_select=number, **index)
     return View(f"pddr_{page}_ext", register["page_data"].data)
+
+
+def histogram(fabric, node, port):
+    """The count of blocks for each range of bad symbols."""
+    bins = read(fabric, node, "PPHCR", local_port=port, pnat=1)
+    register = read(fabric, node, "PPCNT", local_port=port, pnat=1, grp=0x23)
+    counts = View("ppcnt_rs_fec_histograms_counters_ext", register["counter_set"].data)["hist"]
+    return {
+        View("pphcr_bin_range_ext", bins["bin_range"][4 * i :]).pick("low_val", "high_val"): (
+            int.from_bytes(counts[8 * i : 8 * i + 8], "big")
+        )
+        for i in range(bins["num_of_bins"])
+    }

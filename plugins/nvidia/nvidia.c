@@ -19,6 +19,7 @@ enum {
 	BY_IB_PORT_NUMBER = 1 << 6, /* pnat, in byte 2 */
 	/* mlxlink/modules/mlxlink_enums.h: up to two for each port, and 148 on Quantum-3. */
 	MOST_LOCAL_PORTS = 148,
+	PAM4_LANE_GBPS = 50, /* slower lanes have too few errors for a histogram to tell anything */
 };
 
 enum question {
@@ -29,6 +30,8 @@ enum question {
 	ASK_ERROR_RATES,
 	ASK_MODULE,
 	ASK_LINK_DOWN,
+	ASK_BINS,
+	ASK_HISTOGRAM,
 };
 
 /*
@@ -46,11 +49,14 @@ static const struct register_request {
 	[ASK_ERROR_RATES] = { 0x5008, { [3] = 0x16 } }, /* PPCNT, the statistical group */
 	[ASK_MODULE] = { 0x5031, { [4] = 1 << 5, [7] = 3 } }, /* PDDR page 3, in microwatts */
 	[ASK_LINK_DOWN] = { 0x5031, { [7] = 6 } }, /* PDDR page 6 */
+	[ASK_BINS] = { 0x503e, { 0 } }, /* PPHCR */
+	[ASK_HISTOGRAM] = { 0x5008, { [3] = 0x23 } }, /* PPCNT, the histogram */
 };
 
 struct progress {
 	unsigned *open_mappings; /* for each node: questions that its ports' questions wait for */
 	struct lane_map *lanes; /* for each port */
+	struct bins *bins; /* likewise */
 };
 
 static ibvet_reply_function on_mapping, on_register;
@@ -78,6 +84,25 @@ static void ask_register(struct ibvet_scan *scan, uint32_t port, enum question q
 			     });
 }
 
+/* Every register that is about one port's link is addressed here. */
+static void ask_port_register(struct ibvet_scan *scan, uint32_t index, enum question question)
+{
+	struct ibvet_port port = ibvet_port_at(scan, index);
+	bool on_switch = ibvet_node_at(scan, port.node).type == IBVET_SWITCH;
+
+	ask_register(scan, index, question, port.number, on_switch ? BY_IB_PORT_NUMBER : 0,
+		     on_register);
+}
+
+static void take_bins(struct ibvet_scan *scan, uint32_t port, const uint8_t *reg)
+{
+	struct progress *progress = scan->data;
+
+	progress->bins[port] = decode_bins(reg);
+	if (progress->bins[port].count)
+		ask_port_register(scan, port, ASK_HISTOGRAM);
+}
+
 static void on_register(struct ibvet_scan *scan, const struct ibvet_query *query,
 			enum ibvet_outcome outcome, const uint8_t *mad)
 {
@@ -96,6 +121,10 @@ static void on_register(struct ibvet_scan *scan, const struct ibvet_query *query
 		decode_error_rates(scan, port, reg);
 	else if (query->variant == ASK_MODULE)
 		decode_module(scan, port, reg, &progress->lanes[port]);
+	else if (query->variant == ASK_BINS)
+		take_bins(scan, port, reg);
+	else if (query->variant == ASK_HISTOGRAM)
+		decode_histogram(scan, port, reg, &progress->bins[port]);
 	else
 		decode_link_down(scan, port, reg);
 }
@@ -103,8 +132,7 @@ static void on_register(struct ibvet_scan *scan, const struct ibvet_query *query
 /* A switch also tells of its ports that are down. An adapter's have no address. */
 static void ask_ports(struct ibvet_scan *scan, const struct ibvet_node *node)
 {
-	uint8_t flags = node->type == IBVET_SWITCH ? BY_IB_PORT_NUMBER : 0;
-
+	ask_ber_limits(scan, node);
 	for (uint32_t number = 1; number <= node->port_count; number++) {
 		uint32_t index = node->first_port + number;
 		struct ibvet_port port = ibvet_port_at(scan, index);
@@ -112,9 +140,11 @@ static void ask_ports(struct ibvet_scan *scan, const struct ibvet_node *node)
 		if (port.is_internal || (node->type != IBVET_SWITCH && !is_cabled(&port)))
 			continue;
 		if (port.is_up)
-			ask_register(scan, index, ASK_ERROR_RATES, number, flags, on_register);
-		ask_register(scan, index, ASK_MODULE, number, flags, on_register);
-		ask_register(scan, index, ASK_LINK_DOWN, number, flags, on_register);
+			ask_port_register(scan, index, ASK_ERROR_RATES);
+		if (port.is_up && port.lanes && port.gbps / port.lanes >= PAM4_LANE_GBPS)
+			ask_port_register(scan, index, ASK_BINS);
+		ask_port_register(scan, index, ASK_MODULE);
+		ask_port_register(scan, index, ASK_LINK_DOWN);
 	}
 }
 
@@ -201,6 +231,7 @@ static void collected(struct ibvet_scan *scan)
 	if (progress) {
 		free(progress->open_mappings);
 		free(progress->lanes);
+		free(progress->bins);
 		free(progress);
 	}
 	scan->data = NULL;
@@ -215,7 +246,8 @@ static void start_progress(struct ibvet_scan *scan)
 		return;
 	progress->open_mappings = calloc(scan->node_count, sizeof(*progress->open_mappings));
 	progress->lanes = calloc(scan->port_count, sizeof(*progress->lanes));
-	if (!progress->open_mappings || !progress->lanes)
+	progress->bins = calloc(scan->port_count, sizeof(*progress->bins));
+	if (!progress->open_mappings || !progress->lanes || !progress->bins)
 		collected(scan);
 }
 

@@ -1,17 +1,30 @@
 #pragma once
 
-/* NVIDIA (Mellanox) devices: nvidia.c asks, decode.c and module.c set values, checks.c judges. */
+/* NVIDIA (Mellanox) devices: nvidia.c asks, the decoders set values, checks.c judges. */
 
 #include "shared.h"
 
 enum {
-	MOST_LANES = 8
+	MOST_LANES = 8,
+	MOST_BINS = 21,
+	BER_KINDS = 3,
 };
 
 /* Which of its module's lanes each lane of a port uses. */
 struct lane_map {
 	uint8_t width; /* 0 if unknown */
 	uint8_t rx[MOST_LANES], tx[MOST_LANES];
+};
+
+/* The fewest bad symbols that each bin of a port's FEC histogram counts. */
+struct bins {
+	uint8_t count; /* 0 if it has no histogram that can be used */
+	uint8_t low[MOST_BINS];
+};
+
+/* As BERConfig codes them. */
+struct ber_thresholds {
+	uint16_t warning, error;
 };
 
 struct lane_name {
@@ -38,6 +51,15 @@ void decode_label(struct ibvet_scan *scan, uint32_t port, const uint8_t *reg);
 struct lane_map decode_lane_map(const uint8_t *reg);
 void decode_module(struct ibvet_scan *scan, uint32_t port, const uint8_t *reg,
 		   const struct lane_map *map);
+struct bins decode_bins(const uint8_t *reg);
+void decode_histogram(struct ibvet_scan *scan, uint32_t port, const uint8_t *reg,
+		      const struct bins *bins);
+
+/* Asks a switch only if the rules leave the limits of one of its links to it. */
+void ask_ber_limits(struct ibvet_scan *scan, const struct ibvet_node *node);
+/* `codes` are for the raw, the effective and the symbol rate. */
+void decode_ber_limits(struct ibvet_scan *scan, uint32_t port,
+		       const struct ber_thresholds codes[BER_KINDS]);
 
 extern const struct ibvet_check *const nvidia_checks[];
 void check_ports(struct ibvet_scan *scan);

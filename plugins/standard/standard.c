@@ -87,6 +87,30 @@ static double sum_of_lanes(const uint8_t *data, unsigned offset)
 	return sum;
 }
 
+static void set_lane(struct ibvet_scan *scan, uint32_t port, const char *name, unsigned lane,
+		     double count)
+{
+	char key[48];
+
+	snprintf(key, sizeof(key), "%s_lane%u", name, lane + 1);
+	scan->api->set_real(scan, port, key, count);
+}
+
+static void set_lane_counts(struct ibvet_scan *scan, uint32_t port, const uint8_t *data, bool is_rs)
+{
+	unsigned lanes = ibvet_port_at(scan, port).lanes;
+
+	for (unsigned lane = 0; lane < lanes && lane < MOST_LANES; lane++) {
+		set_lane(scan, port, is_rs ? "fec_corrected_symbols" : "fec_corrected_blocks", lane,
+			 be32_at(data, 44 + 4 * lane));
+		if (is_rs)
+			continue;
+		set_lane(scan, port, "detected_errors", lane, be16_at(data, 20 + 2 * lane));
+		set_lane(scan, port, "fec_uncorrectable_blocks", lane,
+			 be32_at(data, 92 + 4 * lane));
+	}
+}
+
 /* The tag says whether they are in the Reed-Solomon layout. */
 static void on_fec_counters(struct ibvet_scan *scan, const struct ibvet_query *query,
 			    enum ibvet_outcome outcome, const uint8_t *mad)
@@ -106,6 +130,7 @@ static void on_fec_counters(struct ibvet_scan *scan, const struct ibvet_query *q
 		      query->tag ? be32_at(data, 144) : sum_of_lanes(data, 92));
 	if (query->tag)
 		api->set_real(scan, port, "fec_corrected_symbols", be32_at(data, 148));
+	set_lane_counts(scan, port, data, query->tag);
 	/* A vendor's registers tell more. */
 	if (!api->get_text(scan, port, IBVET_VALUE_PHY_SOURCE))
 		set_string(scan, port, IBVET_VALUE_PHY_SOURCE, "PortExtendedSpeedsCounters");

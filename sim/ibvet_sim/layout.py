@@ -15,6 +15,7 @@ COUNTER_ROWS = 262144
 UNICAST_LIDS = 0xC000
 LANES = 8
 PHY_COUNTERS = 16
+FEC_BINS = 16
 TEXT_SIZE = 16
 STATE_FILE = "fabric.state"
 WIRE_COUNTS = ("mads", "smp", "perf", "vendor", "sets", "lost", "peak_smp", "peak")
@@ -65,7 +66,11 @@ class PhyRecord(Structure):
     _fields_ = [
         ("errors", DriftRecord * 3),
         ("counters", DriftRecord * PHY_COUNTERS),
+        ("blocks", DriftRecord * FEC_BINS),
         ("cleared_at", c_double),
+        ("histogram_cleared_at", c_double),
+        ("ber_limits", c_uint16 * 3),
+        ("bin_width", c_uint8),
         ("celsius", ReadingRecord),
         ("rx_milliwatts", ReadingRecord * LANES),
         ("tx_milliwatts", ReadingRecord * LANES),

@@ -8,7 +8,7 @@ from typing import Any
 
 from .chips import FEC_LAYOUTS, VENDOR_MODES
 from .errors import SimError
-from .layout import LANES, TEXT_SIZE, DriftRecord
+from .layout import FEC_BINS, LANES, TEXT_SIZE, DriftRecord
 from .state import COUNTER_MAX, SharedState
 from .topology import Node, NodeRef, Topology
 
@@ -106,6 +106,13 @@ class Phy:
         choose(layout, FEC_LAYOUTS)
         self._change_chips(name, fec_layout=layout)
 
+    def set_ber_limit(self, name: NodeRef | None, kind: str, ber: float) -> None:
+        """The rate at which a switch warns, to one digit."""
+        digit, exponent = f"{within(ber, 1e-99, 0.09, 'a limit'):.0e}".split("e-")
+        for node in self._topology.nodes if name is None else [self._topology[name]]:
+            with self._state.phy(node, 0) as phy:
+                phy.ber_limits[choose(kind, ERROR_KINDS)] = int(digit) << 8 | int(exponent)
+
     # What a port receives
 
     def set_ber(
@@ -134,9 +141,26 @@ class Phy:
         """The port's bits and bit errors have been counted for this long; at first, for an hour."""
         cleared_at = self._state.age - within(seconds_ago, 0, 1e9, "a time in seconds")
         with self._state.phy(self._topology[name], port) as phy:
-            phy.cleared_at = cleared_at
-            for drift in phy.errors:
+            phy.cleared_at = phy.histogram_cleared_at = cleared_at
+            for drift in (*phy.errors, *phy.blocks):
                 drift.base, drift.since = 0, cleared_at
+
+    def set_bad_blocks(
+        self, name: NodeRef, port: int, symbols: int, per_second: float, *, from_now: bool = False
+    ) -> None:
+        """Blocks with so many bad symbols, on top of those that follow from the raw rate."""
+        within(symbols, 1, FEC_BINS - 1, "a number of symbols")
+        within(per_second, 0, 1e6, "a rise")
+        with self._state.phy(self._topology[name], port) as phy:
+            if from_now:
+                change_pace(phy.blocks[symbols], self._state.age, per_second)
+            else:
+                phy.blocks[symbols] = DriftRecord(0, phy.histogram_cleared_at, per_second)
+
+    def set_bin_width(self, name: NodeRef, port: int, symbols: int) -> None:
+        """Each bin of the histogram but the first is then a range."""
+        with self._state.phy(self._topology[name], port) as phy:
+            phy.bin_width = within(symbols, 1, FEC_BINS - 1, "a number of symbols")
 
     def set_counter(self, name: NodeRef, port: int, counter: str, value: int) -> None:
         """On top of what follows from the port's bit errors."""

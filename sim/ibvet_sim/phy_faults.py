@@ -44,6 +44,11 @@ OPTIONS = {
     "--ber": Option(Phy.set_ber, (PORT, "KIND", "BER"), "its raw, effective or symbol error rate"),
     "--lane-ber": Option(set_lane_ber, (PORT, "LANE", "BER"), "raw errors, all on one lane"),
     "--ber-age": Option(Phy.clear_ber, (PORT, "SECONDS"), "bits have been counted for so long"),
+    "--ber-limit": Option(Phy.set_ber_limit, (NODES, "KIND", "BER"), "where a switch warns"),
+    "--bad-blocks": Option(
+        Phy.set_bad_blocks, (PORT, "SYMBOLS", "RATE"), "blocks a second with so many bad symbols"
+    ),
+    "--bin-width": Option(Phy.set_bin_width, (PORT, "SYMBOLS"), "its histogram's bins are ranges"),
     "--module": Option(Phy.set_module, (PORT, "TYPE"), "copper, cmis-copper, sff8636, cmis, none"),
     "--serial": Option(Phy.set_serial, (PORT, "SERIAL"), "the cable's serial number"),
     "--module-temperature": Option(Phy.set_module_temperature, (PORT, "CELSIUS"), "its heat"),
@@ -79,9 +84,9 @@ def parse_word(topology: Topology, word: str, text: str) -> Sequence[object]:
         name, _, count = text.partition("=")
         choose(name, PHY_COUNTER_NAMES)
         return name, parse_number(count)
-    if word in ("LANE", "OPCODE"):
+    if word in ("LANE", "OPCODE", "SYMBOLS"):
         return [parse_number(text)]
-    if word in ("CELSIUS", "BER", "SECONDS", "DBM"):
+    if word in ("CELSIUS", "BER", "SECONDS", "DBM", "RATE"):
         return [DARK if (word, text) == ("DBM", "dark") else parse_real(text)]
     if word in CHOICES:
         choose(text, CHOICES[word])

@@ -8,6 +8,7 @@
 #include "links.h"
 #include "phy.h"
 #include "phy_counters.h"
+#include "phy_limits.h"
 #include "vendor.h"
 
 enum {
@@ -186,6 +187,8 @@ void agent_amend(const struct packet *request, struct packet *reply)
 		refuse(request, reply);
 		if (target && is_vendor_mad(request))
 			set_status(reply, vendor_answer(reply, method_of(request), target));
+		else if (target && is_smp(request) && attribute_of(request) == SMP_MLNX_BER_CONFIG)
+			set_status(reply, phy_limits_answer(reply, method_of(request), target));
 		else if (target && is_smp(request))
 			answer_smp(request, reply, target);
 		else if (target && class_of(request) == CLASS_PERF)

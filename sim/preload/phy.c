@@ -102,9 +102,6 @@ void phy_amend_smp(const struct port *port, int attribute, uint8_t data[SMP_DATA
 {
 	if (attribute == SMP_PORT_INFO_EXTENDED)
 		fill_port_info_extended(port, data);
-	/* FECModeActive, in ibutils2's SMP_MlnxExtPortInfo */
-	if (attribute == SMP_MLNX_PORT_INFO && chip_of(port)->hardware_id)
-		data[17] = (phy_fec(port) - FEC_NONE) << 4;
 	if (attribute != SMP_PORT_INFO || (port->on_switch && port->number))
 		return;
 	data[21] |= 0x10; /* CapabilityMask: IsVendorClassSupported */

@@ -31,9 +31,9 @@ enum {
 /* A block that RS(544,514) cannot correct has at least this many bad symbols. */
 #define ERRORS_IN_A_LOST_BLOCK 16
 
-/* PortSamplesControl's OptionMask, in ibutils2's PortSampleControlOptionMask. */
-#define OPTION_EXTENDED_SPEEDS (1ULL << 28)
-#define OPTION_DETAILS (0x3ffULL << 6)
+/* PortSamplesControl's OptionMask, as ibdiagnet 2.10 read it from real NDR devices. */
+#define OPTIONS_OF_SWITCH 0x01800000008cf7fcULL
+#define OPTIONS_OF_ADAPTER 0x01a6000010cc33c0ULL
 
 /* What error correction has counted of the port's bit errors. */
 static double from_bit_errors(const struct port *port, int counter, double age)
@@ -123,11 +123,12 @@ static void add_details(const struct packet *request, uint8_t *data, struct port
 	shared_unlock();
 }
 
-static void fill_samples_control(uint8_t *data, bool has_counters)
+static void fill_samples_control(uint8_t *data, const struct port *target)
 {
 	memset(data + 2, 0, MAD_SIZE - MAD_DATA - 2);
 	data[2] = TICK;
-	put_be(data + 12, 8, has_counters ? OPTION_EXTENDED_SPEEDS | OPTION_DETAILS : 0);
+	if (chip_of(target)->fec_layout != LAYOUT_NONE)
+		put_be(data + 12, 8, target->on_switch ? OPTIONS_OF_SWITCH : OPTIONS_OF_ADAPTER);
 }
 
 void phy_counters_answer(const struct packet *request, struct packet *reply, struct port *target)
@@ -145,7 +146,7 @@ void phy_counters_answer(const struct packet *request, struct packet *reply, str
 	case PERF_SAMPLES_CONTROL:
 		if (method_of(request) != METHOD_GET)
 			break;
-		fill_samples_control(data, layout != LAYOUT_NONE);
+		fill_samples_control(data, target);
 		set_status(reply, selected <= target->last_number ? 0 : STATUS_BAD_VALUE);
 		break;
 	case PERF_RCV_ERROR_DETAILS:

@@ -3,11 +3,13 @@
 
 #include "module.h"
 #include "phy.h"
+#include "phy_histogram.h"
 #include "registers.h"
 
 enum {
 	GROUP_PHYSICAL = 0x12,
-	GROUP_STATISTICAL = 0x16
+	GROUP_STATISTICAL = 0x16,
+	GROUP_HISTOGRAM = 0x23
 };
 enum {
 	PAGE_OPERATION = 0,
@@ -52,11 +54,25 @@ static void fill_statistics(uint8_t *counters, const struct port *port,
 	put_count(counters + 0x7c, 8, errors->count[EFFECTIVE]);
 }
 
+static enum register_status read_histogram(uint8_t *reg, struct port *port)
+{
+	shared_lock();
+	double age = fabric_age();
+
+	phy_put_histogram(reg + PAGE_START, port, age);
+	if (get_bits(reg, 4, 31, 1))
+		phy_clear_histogram(port, age);
+	shared_unlock();
+	return REGISTER_OK;
+}
+
 enum register_status read_ppcnt(uint8_t *reg, struct port *port)
 {
 	uint8_t *counters = reg + PAGE_START;
 	unsigned group = get_bits(reg, 0, 0, 6);
 
+	if (group == GROUP_HISTOGRAM)
+		return read_histogram(reg, port);
 	if (group != GROUP_STATISTICAL && group != GROUP_PHYSICAL)
 		return REGISTER_BAD_PARAMETER;
 	shared_lock();

@@ -5,6 +5,7 @@
 
 #include "module.h"
 #include "phy.h"
+#include "phy_histogram.h"
 
 enum {
 	FIRST_MODULE_SENSOR = 64,
@@ -123,6 +124,7 @@ static const struct {
 	{ read_plib, 0x500a, 4, OF_LOCAL_PORT, true },
 	{ read_pmaos, 0x5012, 4, OF_NODE, false },
 	{ read_pddr, 0x5031, 8, OF_EITHER_PORT, false },
+	{ read_pphcr, 0x503e, 8, OF_EITHER_PORT, false },
 	{ read_pllp, 0x504a, 4, OF_LOCAL_PORT, true },
 	{ read_pcam, 0x507f, 4, OF_NODE, false },
 	{ read_mtmp, 0x900a, 4, OF_NODE, false },

@@ -1,6 +1,6 @@
 /*
- * The registers of NVIDIA's chips, which can only be read. The layouts are those of mstflint,
- * tools_layouts/adb/prm/switch/ext/register_access_table.adb.
+ * The registers of NVIDIA's chips, which can only be read, or for PPCNT cleared. The layouts are
+ * those of mstflint, tools_layouts/adb/prm/switch/ext/register_access_table.adb.
  */
 #pragma once
 

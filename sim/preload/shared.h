@@ -14,6 +14,7 @@ enum {
 	UNICAST_LIDS = 0xc000,
 	LANES = 8,
 	PHY_COUNTERS = 16,
+	FEC_BINS = 16,
 	TEXT_SIZE = 16
 };
 
@@ -112,7 +113,11 @@ struct reading {
 struct phy {
 	struct drift errors[ERROR_KINDS];
 	struct drift counters[PHY_COUNTERS];
-	double cleared_at;
+	struct drift blocks[FEC_BINS]; /* with so many bad symbols, beyond those of its raw rate */
+	double cleared_at, histogram_cleared_at;
+	uint16_t
+		ber_limits[ERROR_KINDS]; /* on port 0, as BERConfig codes them; 0 for the default */
+	uint8_t bin_width; /* of its histogram, if more than 1 */
 	struct reading celsius, rx_milliwatts[LANES], tx_milliwatts[LANES];
 	char serial[TEXT_SIZE];
 	uint8_t bad_lane; /* from 1: it has all the planted raw errors */

@@ -17,7 +17,8 @@ enum {
 	VENDOR_DATA = MAD_HEADER_SIZE + KEY_SIZE,
 	VENDOR_DATA_SIZE = MAD_SIZE - VENDOR_DATA,
 	BLOCK_SIZE = VENDOR_DATA_SIZE - 4,
-	TLV_HEADERS_SIZE = 20
+	TLV_HEADERS_SIZE = 20,
+	REGISTER_PPCNT = 0x5008
 };
 
 #define HARDWARE_ID_ADDRESS 0xf0014
@@ -70,8 +71,10 @@ static int read_register_tlv(uint8_t *tlv, size_t size, struct port *target)
 	uint8_t reg[REGISTER_SIZE] = { 0 };
 
 	memcpy(reg, tlv + TLV_HEADERS_SIZE, size - TLV_HEADERS_SIZE);
-	tlv[2] = tlv[6] == METHOD_GET ? register_read(get_be(tlv + 4, 2), reg, target)
-				      : REGISTER_BAD_METHOD;
+	/* All that a write to PPCNT can do is clear, which it does as in a read. */
+	tlv[2] = tlv[6] == METHOD_GET || get_be(tlv + 4, 2) == REGISTER_PPCNT
+			 ? register_read(get_be(tlv + 4, 2), reg, target)
+			 : REGISTER_BAD_METHOD;
 	tlv[6] |= METHOD_RESPONSE;
 	memcpy(tlv + TLV_HEADERS_SIZE, reg, size - TLV_HEADERS_SIZE);
 	return 0;

@@ -268,6 +268,18 @@ static bool is_silent_port(const struct finding *finding)
 	return finding->check == &checks[CHECK_UNREACHABLE] && finding_end_at(finding, 0)->number;
 }
 
+/* Counts that were reset a moment ago cannot show that errors have stopped. */
+static bool has_counted_too_briefly(struct coverage *coverage, const struct finding *earlier)
+{
+	const double least_seconds = 60;
+	uint32_t port = earlier->ends->len ? port_of(coverage, earlier, 0) : NONE;
+
+	return earlier->severity == SEVERITY_ERROR &&
+	       g_str_equal(earlier->check->name, "phy.ber") &&
+	       value_number(find_value(coverage->run->fabric, port, VALUE_PHY_SECONDS)) <
+		       least_seconds;
+}
+
 /* One dead node leaves every scan incomplete, which must not keep all else from closing. */
 static enum look scan_look(struct coverage *coverage, const struct finding *earlier,
 			   const struct provenance *provenance)
@@ -278,7 +290,7 @@ static enum look scan_look(struct coverage *coverage, const struct finding *earl
 			(!run->scope || check->traits & CHECK_CONCERNS_ALL_HOSTS);
 	bool is_there = false;
 
-	if (!scan_has_topic(run, check, provenance))
+	if (!scan_has_topic(run, check, provenance) || has_counted_too_briefly(coverage, earlier))
 		return LOOK_NONE;
 	if (earlier->ends->len && finding_reads_inventory(earlier) && !is_silent_port(earlier))
 		return inventory_examined(coverage, earlier, provenance) ? LOOK_EXAMINED

@@ -155,6 +155,15 @@ SETTER(set_extended_speeds)
 	return known;
 }
 
+/* The lanes' counters are among those of --extended_speeds. */
+SETTER(set_per_lane)
+{
+	given->request.per_lane = true;
+	if (given->request.extended_speeds == EXTENDED_FOR_NONE)
+		given->request.extended_speeds = EXTENDED_FOR_ALL;
+	return true;
+}
+
 SETTER(set_ber_threshold)
 {
 	char *end;
@@ -224,6 +233,7 @@ SETTER(get_all_counters)
 
 ASSIGNS(set_topology_path, given->request.topology_path = value)
 ASSIGNS(set_discovery_only, given->discovery_only = true)
+ASSIGNS(set_resets_phy, given->request.resets_phy = true)
 ASSIGNS(set_ber_test, given->request.ber_test = true)
 ASSIGNS(set_version, given->version = true)
 ASSIGNS(take_note, (void)value)
@@ -245,12 +255,16 @@ static const struct flag flag_table[] = {
 	  "between the two samples of the counters (default: 1); 0 for one sample" },
 	{ "extended_speeds", 0, "WHOSE", set_extended_speeds, NULL, STAGE_COUNTERS,
 	  "add the error-correction counters of sw, all or none" },
+	{ "pm_per_lane", 0, NULL, set_per_lane, NULL, STAGE_COUNTERS,
+	  "add those counters for each lane" },
 	{ "ber_test", 0, NULL, set_ber_test, NULL, STAGE_COUNTERS,
 	  "judge the symbol errors between the two samples as a bit error rate" },
 	{ "ber_thresh", 0, "N", set_ber_threshold, NULL, STAGE_COUNTERS,
 	  "that test allows one error in N bits (default: 1e12); 0 lists every port" },
 	{ "get_phy_info", 0, NULL, take_note, NULL, STAGE_PHY,
 	  "check bit error rates, cables and temperatures" },
+	{ "reset_phy_info", 0, NULL, set_resets_phy, NULL, STAGE_PHY,
+	  "reset the bit error rates and error-correction counters first" },
 	{ "get_cable_info", 0, NULL, take_note, NULL, STAGE_CABLES, "list and check the cables" },
 	{ "topo_file", 't', "FILE", pass_on, "plan", STAGE_TOPOLOGY,
 	  "compare the cabling with this topology file or other plan" },
@@ -341,8 +355,7 @@ static const struct flag flag_table[] = {
 
 /* The rest of ibdiagnet's. They change the fabric, the way to it, or what the results mean. */
 static const char unsupported[] =
-	"reset_phy_info reset_p_info scr pm_clear_all clear_congestion_counters "
-	"pm_per_lane "
+	"reset_p_info scr pm_clear_all clear_congestion_counters "
 	"vs_key vs_key_file cc_key cc_key_file am_key am_key_file m2n_key m2n_key_file "
 	"vlr llr_active_cell f load_from_file sl out_ibnl_dir path "
 	"back_compat_db c config_file create_config_file read_capability";

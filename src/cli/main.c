@@ -77,6 +77,11 @@ static const struct command {
 	  "  ibvet show leaf3                      a switch, a line for each port\n"
 	  "  ibvet show leaf3:17                   both ends of a cable; NODE may be a GUID or "
 	  "LID\n" },
+	{ "cables", "[NODE[:PORT]|HOSTS...] ", ANY_NUMBER, LOOKING | OPTIONS_CABLES,
+	  "text|json|csv", cmd_cables, "Rank the links by how close they are to failing",
+	  "  ibvet cables --worst 20\n"
+	  "  ibvet cables --format csv             every link, with serial numbers and light\n"
+	  "  ibvet cables leaf3 --from ibvet.db    as of that history's last scan with --phy\n" },
 	{ "trace", "SRC DST ", 2, LOOKING, "text|json|csv", cmd_trace,
 	  "Show the path between two nodes, both ways, with each hop's rate and errors",
 	  "  ibvet trace node01 node17             by name, GUID or LID\n"

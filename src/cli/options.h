@@ -30,7 +30,8 @@ enum option_group {
 	OPTIONS_STATUS = 1 << 21,
 	OPTIONS_REASON = 1 << 22,
 	OPTIONS_ACK = 1 << 23,
-	ALL_OPTIONS = (1 << 24) - 1,
+	OPTIONS_CABLES = 1 << 24,
+	ALL_OPTIONS = (1 << 25) - 1,
 };
 
 struct options {
@@ -56,7 +57,7 @@ struct options {
 	int64_t until_us; /* or 0 */
 	char **hook; /* the words of --exec, or NULL */
 	const char *metrics_file, *listen; /* or NULL */
-	unsigned count; /* of scans to watch; 0 for no end */
+	unsigned count; /* of scans to watch, or of cables to list; 0 if not given */
 };
 
 void options_init(struct options *options);

@@ -173,8 +173,8 @@ void asker_ask(struct asker *asker, const struct asker_request *request)
 	uint32_t node = port_at(fabric, request->port)->node;
 
 	*pending = (struct pending_request){
-		.query_type = { request->management_class, request->attribute, .prepare = prepare,
-				.finish = finish },
+		.query_type = { request->management_class, request->attribute,
+				.is_set = request->is_set, .prepare = prepare, .finish = finish },
 		.link.data = pending,
 		.answer = request->answer,
 		.modifier = request->modifier,

@@ -15,6 +15,7 @@ typedef void answer_function(void *context, enum outcome outcome, const uint8_t 
 struct asker_request {
 	uint32_t port; /* of the device to ask */
 	uint8_t management_class;
+	bool is_set; /* never for a plugin */
 	/* A model of device that keeps failing one attribute and variant is no longer asked. */
 	uint16_t attribute, variant;
 	uint32_t modifier;

@@ -28,6 +28,19 @@ void fabric_set_value(struct fabric *fabric, uint32_t port, struct value value)
 	g_array_append_val(fabric->values, value);
 }
 
+void fabric_remove_reals(struct fabric *fabric, uint32_t port)
+{
+	for (uint32_t *link = fabric->first_values ? &fabric->first_values[port] : NULL;
+	     link && *link;) {
+		struct value *value = value_at(fabric, *link);
+
+		if (value->type == CELL_REAL)
+			*link = value->next;
+		else
+			link = &value->next;
+	}
+}
+
 const struct value *first_value(const struct fabric *fabric, uint32_t port)
 {
 	return fabric->first_values && port != NONE ? value_at(fabric, fabric->first_values[port])
@@ -59,6 +72,12 @@ double value_number(const struct value *value)
 	if (!value || value->type == CELL_TEXT)
 		return NAN;
 	return value->type == CELL_REAL ? value->real : (double)value->integer;
+}
+
+double dbm_of(double milliwatts)
+{
+	/* Adding 0 turns -0 into 0. */
+	return round(1000 * log10(milliwatts)) / 100 + 0.0;
 }
 
 char *value_as_text(const struct value *value)

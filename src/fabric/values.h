@@ -10,6 +10,9 @@
 #define VALUE_PHY_SOURCE "phy_source"
 #define VALUE_EFFECTIVE_ERRORS "phy_effective_errors"
 #define VALUE_SYMBOL_ERRORS "phy_symbol_errors"
+/* Those of the shipped plugins that the core reads too. */
+#define VALUE_PHY_SECONDS "phy_seconds"
+#define VALUE_RX_POWER "rx_power_mw_lane" /* and its number */
 /* "b8:00.0", of an adapter's port. Only ibdiagnet's database gives it. */
 #define VALUE_PCI_ADDRESS "pci_address"
 
@@ -26,6 +29,8 @@ struct value {
 
 /* Replaces the port's value of that name. */
 void fabric_set_value(struct fabric *fabric, uint32_t port, struct value value);
+/* Removes the port's measurements and counts, which are the reals. */
+void fabric_remove_reals(struct fabric *fabric, uint32_t port);
 /* These give NULL if there is none. */
 const struct value *first_value(const struct fabric *fabric, uint32_t port);
 const struct value *next_value(const struct fabric *fabric, const struct value *value);
@@ -38,6 +43,8 @@ const char *find_text_value(const struct fabric *fabric, uint32_t port, const ch
 
 /* NaN for text, and for NULL. */
 double value_number(const struct value *value);
+/* Light is kept in milliwatts, and shown in dBm to two decimals. */
+double dbm_of(double milliwatts);
 /* Free it. */
 char *value_as_text(const struct value *value);
 void put_value(struct row *row, const struct value *value);

@@ -48,6 +48,7 @@ struct dump {
 	bool *in_scope; /* for each port */
 	bool has_scope, has_rails;
 	enum extended_speeds extended_speeds;
+	bool per_lane; /* those counters too */
 	struct trend *trend; /* from the first sample of the counters, if there was a second */
 	GArray *events[STEP_COUNT];
 	struct stage_result stages[STAGE_COUNT];

@@ -30,6 +30,7 @@ void place_phy_event(const struct finding *finding, struct event *event, enum st
 		{ "phy.ber", "effective_ber", STEP_EFFECTIVE_BER, ABOUT_PORT, SEVERITY_ERROR },
 		{ "phy.ber", NULL, STEP_RAW_BER, ABOUT_PORT, SEVERITY_INFO },
 		{ "phy.fec", NULL, STEP_EFFECTIVE_BER, ABOUT_PORT, SEVERITY_INFO },
+		{ "phy.fec_margin", NULL, STEP_EFFECTIVE_BER, ABOUT_PORT, SEVERITY_INFO },
 		{ "phy.temperature", "chip_temperature_c", STEP_TEMPERATURE, ABOUT_NODE,
 		  SEVERITY_INFO },
 		{ "phy.temperature", NULL, STEP_CABLES, ABOUT_PORT, SEVERITY_INFO },
@@ -72,6 +73,19 @@ void events_add_unread(struct dump *dump)
 {
 	add_unread(dump, STEP_EFFECTIVE_BER, "effective_ber", "bit error rate");
 	add_unread(dump, STEP_CABLES, "module_type", "cable data");
+}
+
+void events_add_unreset(struct dump *dump, const char *const *failures)
+{
+	for_each_port(dump->fabric, port)
+		if (failures[port])
+			dump_add_event(
+				dump, STEP_PHY_RESET,
+				(struct event){
+					SEVERITY_WARNING, ABOUT_PORT, port, "PHY_NOT_RESET",
+					dump_printf(dump, "Phy counters were not reset (%s)",
+						    failures[port]),
+					dump_printf(dump, "%s", dump_port_name(dump, port).text) });
 }
 
 void events_add_ber_test(struct dump *dump, double reciprocal)

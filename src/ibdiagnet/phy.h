@@ -9,6 +9,8 @@ void place_phy_event(const struct finding *finding, struct event *event, enum st
 
 /* A note of how many ports in scope told nothing, so that "successfully" does not cover them. */
 void events_add_unread(struct dump *dump);
+/* `failures` is by port, as clear_phy() gives it. */
+void events_add_unreset(struct dump *dump, const char *const *failures);
 /* --ber_test, on the symbol errors between the samples. With a `reciprocal` of 0, lists all. */
 void events_add_ber_test(struct dump *dump, double reciprocal);
 

@@ -10,7 +10,8 @@
 #include <string.h>
 
 enum {
-	BYTES_PER_WORD = 4
+	BYTES_PER_WORD = 4,
+	LANES = 12,
 };
 
 enum pm_source {
@@ -107,9 +108,42 @@ static const struct extended_column {
 	  "fec_corrected_symbols" },
 };
 
+/* For --pm_per_lane. ibdiagnet counts lanes from 0, and the values from 1. */
+static const struct extended_column lane_columns[] = {
+	{ "ErrorDetectionCounter", "error_detection_counter", "detected_errors" },
+	{ "FECCorrectableBlockCounter", "fec_correctable_block_counter", "fec_corrected_blocks" },
+	{ "FECUncorrectableBlockCounter", "fec_uncorrectable_block_counter",
+	  "fec_uncorrectable_blocks" },
+	{ "FECCorrectedSymbolCounter", "fec_corrected_symbol_counter", "fec_corrected_symbols" },
+};
+
 static size_t extended_count(const struct dump *dump)
 {
-	return dump->extended_speeds == EXTENDED_FOR_NONE ? 0 : G_N_ELEMENTS(extended_columns);
+	if (dump->extended_speeds == EXTENDED_FOR_NONE)
+		return 0;
+	return G_N_ELEMENTS(extended_columns) +
+	       (dump->per_lane ? LANES * G_N_ELEMENTS(lane_columns) : 0);
+}
+
+struct extended_names {
+	struct label heading, key, value;
+};
+
+/* The ports' columns come first, and then each of the lanes' for every lane. */
+static struct extended_names extended_names(size_t index)
+{
+	if (index < G_N_ELEMENTS(extended_columns))
+		return (struct extended_names){ label_printf("%s", extended_columns[index].heading),
+						label_printf("%s", extended_columns[index].key),
+						label_printf("%s", extended_columns[index].value) };
+	index -= G_N_ELEMENTS(extended_columns);
+
+	const struct extended_column *column = &lane_columns[index / LANES];
+	size_t lane = index % LANES;
+
+	return (struct extended_names){ label_printf("%sLane[%zu]", column->heading, lane),
+					label_printf("%s_lane%zu", column->key, lane),
+					label_printf("%s_lane%zu", column->value, lane + 1) };
 }
 
 /* NaN if it was not read, or not asked for. */
@@ -118,7 +152,7 @@ static double extended_value(const struct dump *dump, uint32_t port, size_t colu
 	if (dump->extended_speeds == EXTENDED_FOR_SWITCHES &&
 	    node_of(dump->fabric, port)->type != NODE_SWITCH)
 		return NAN;
-	return dump_number(dump, port, extended_columns[column].value);
+	return dump_number(dump, port, extended_names(column).value.text);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared here. */
@@ -179,7 +213,7 @@ static void write_block(FILE *out, const struct dump *dump, uint32_t port)
 	for (size_t i = 0; i < extended_count(dump); i++) {
 		double count = extended_value(dump, port, i);
 
-		fprintf(out, "%s=%s\n", extended_columns[i].key,
+		fprintf(out, "%s=%s\n", extended_names(i).key.text,
 			isnan(count) ? "NA" : label_printf("0x%08" PRIx64, (uint64_t)count).text);
 	}
 	fputc('\n', out);
@@ -234,7 +268,7 @@ static unsigned write_section(FILE *out, const struct dump *dump, const struct t
 	fputs("NodeGUID,PortGUID,PortNumber", out);
 	for_each_column(column) fprintf(out, ",%s", column->heading);
 	for (size_t i = 0; i < extended_count(dump); i++)
-		fprintf(out, ",%s", extended_columns[i].heading);
+		fprintf(out, ",%s", extended_names(i).heading.text);
 	fputc('\n', out);
 	for_each_port(fabric, port) {
 		if (counters_of(fabric, port)->reading != READING_OK ||

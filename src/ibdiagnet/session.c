@@ -14,6 +14,7 @@
 #include "mad/local_port.h"
 #include "plugin/plugins.h"
 #include "report/structure.h"
+#include "run/clear.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -41,7 +42,8 @@ static void report_step(struct ibdiagnet_session *session, enum stage_step step)
 static void report_steps(struct ibdiagnet_session *session, enum stage stage)
 {
 	for (enum stage_step step = 0; step < STEP_COUNT; step++) {
-		if (step_infos[step].stage != stage)
+		if (step_infos[step].stage != stage ||
+		    (step == STEP_PHY_RESET && !session->request->resets_phy))
 			continue;
 		if (session->request->skips_step[step])
 			g_array_set_size(session->dump.events[step], 0);
@@ -73,6 +75,17 @@ static unsigned plugin_parts(const struct ibdiagnet_request *request)
 	return skips[STAGE_NODES_INFO] ? 0 : SCAN_PLUGINS;
 }
 
+static bool reset_phy(struct ibdiagnet_session *session, GError **error)
+{
+	struct dump *dump = &session->dump;
+	g_autofree const char **failures = g_new0(const char *, dump->fabric->ports->len);
+
+	if (!clear_phy(session->wire, dump->fabric, dump->in_scope, failures, error))
+		return false;
+	events_add_unreset(dump, failures);
+	return true;
+}
+
 /* Reads all but the counters, which a scope must be applied to first. */
 static bool discover(struct ibdiagnet_session *session, GError **error)
 {
@@ -93,6 +106,8 @@ static bool discover(struct ibdiagnet_session *session, GError **error)
 	if (fabric->cut_short)
 		return fail(error, "interrupted during discovery; no file was written");
 	port_scope_apply(request->scope, &session->dump);
+	if (request->resets_phy && !skips[STAGE_PHY] && !reset_phy(session, error))
+		return false;
 
 	g_autoptr(PlanMatch) match = plan ? plan_match_new(plan, fabric) : NULL;
 
@@ -284,6 +299,7 @@ static bool scan_and_write(const struct ibdiagnet_request *request, struct wire 
 	session.dump.program = keep_printable(&session.dump, program);
 	session.dump.arguments = keep_printable(&session.dump, arguments);
 	session.dump.extended_speeds = request->extended_speeds;
+	session.dump.per_lane = request->per_lane;
 	session.dump.started_us = snapshot_time_us();
 
 	bool done = run_stages(&session, error);

@@ -21,6 +21,7 @@ struct ibdiagnet_request {
 	double pause_s; /* between two samples of the counters; 0 for one sample */
 	double ber_reciprocal; /* of the limit of --ber_test; 0 lists every port */
 	bool ber_test, clears;
+	bool per_lane, resets_phy;
 };
 
 /* Runs the stages and writes the files. `program` and `flags` are what was typed. */

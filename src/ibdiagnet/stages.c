@@ -56,6 +56,7 @@ const struct step_info step_infos[STEP_COUNT] = {
 	[STEP_CREDIT_LOOPS] = { STAGE_ROUTING, "Credit loops Check", NULL },
 	[STEP_TOPOLOGY] = { STAGE_TOPOLOGY, "Topology Matching", NULL },
 	[STEP_RAILS] = { STAGE_RAILS, "Rail Optimized Topology Validation", NULL },
+	[STEP_PHY_RESET] = { STAGE_PHY, "Phy counters reset", NULL },
 	[STEP_RAW_BER] = { STAGE_PHY, "Raw BER Check", NULL },
 	[STEP_EFFECTIVE_BER] = { STAGE_PHY, "Effective BER Check", NULL },
 	[STEP_SYMBOL_BER] = { STAGE_PHY, "Symbol BER Check", NULL },

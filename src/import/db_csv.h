@@ -30,7 +30,14 @@ uint64_t db_value(struct db_row *row, const char *column);
 struct draft_node *db_node(struct db_row *row, const char *guid_column);
 struct draft_port *db_port(struct db_row *row, const char *number_column);
 
+/* Gives the port in the column PortNum a value. Its name and text are copied. */
+void db_add_value(struct db_row *row, struct value value);
+/* Without the apostrophe that keeps a spreadsheet from taking it for a formula. */
+const char *db_unguarded(const char *text);
+
 typedef void db_row_reader(struct db_row *row);
+
+db_row_reader db_read_cable;
 
 struct db_section {
 	const char *name;

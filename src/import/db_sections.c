@@ -16,8 +16,20 @@ static void read_run(struct db_row *row)
 	row->draft->pause_seconds = pause ? digits_value(pause[1]) : 0;
 }
 
-/* Without the apostrophe that keeps a spreadsheet from taking it for a formula. */
-static const char *unguarded(const char *text)
+void db_add_value(struct db_row *row, struct value value)
+{
+	if (!db_port(row, "portnum"))
+		return;
+	value.name = g_intern_string(value.name);
+	if (value.type == CELL_TEXT)
+		value.text = draft_text(row->draft, value.text);
+
+	struct draft_value added = { db_node(row, "nodeguid"), db_value(row, "portnum"), value };
+
+	g_array_append_val(row->draft->values, added);
+}
+
+const char *db_unguarded(const char *text)
 {
 	return text + (*text == '\'' && text[1] && strchr("=+-@", text[1]));
 }
@@ -30,8 +42,8 @@ static void read_node(struct db_row *row)
 
 	node->facts = (struct node){ .guid = guid,
 				     .system_guid = db_value(row, "systemimageguid"),
-				     .description = draft_text(row->draft,
-							       unguarded(db_text(row, "nodedesc"))),
+				     .description = draft_text(
+					     row->draft, db_unguarded(db_text(row, "nodedesc"))),
 				     .vendor_id = db_value(row, "vendorid"),
 				     .revision = db_value(row, "revision"),
 				     .device_id = db_value(row, "deviceid"),
@@ -206,16 +218,16 @@ static void read_firmware(struct db_row *row)
 static void read_pci_address(struct db_row *row)
 {
 	uint64_t bus;
-	struct draft_port *port = db_number(row, "bus", &bus) && db_value(row, "portnum")
-					  ? db_port(row, "portnum")
-					  : NULL;
 
-	if (port)
-		port->pci_address =
-			draft_text(row->draft, label_printf("%02x:%02x.%x", (unsigned)bus,
-							    (unsigned)db_value(row, "device"),
-							    (unsigned)db_value(row, "function"))
-						       .text);
+	if (!db_number(row, "bus", &bus) || !db_value(row, "portnum"))
+		return;
+
+	struct label address =
+		label_printf("%02x:%02x.%x", (unsigned)bus, (unsigned)db_value(row, "device"),
+			     (unsigned)db_value(row, "function"));
+
+	db_add_value(row,
+		     (struct value){ VALUE_PCI_ADDRESS, .type = CELL_TEXT, .text = address.text });
 }
 
 const struct db_section db_sections[] = {
@@ -229,6 +241,7 @@ const struct db_section db_sections[] = {
 	{ "PM_INFO", "nodeguid portnumber", read_counters, 1U << TOPIC_COUNTERS },
 	{ "PM_DELTA", "nodeguid portnumber", read_rises, 0 },
 	{ "NODES_INFO", "nodeguid", read_firmware, 0 },
+	{ "CABLE_INFO", "", db_read_cable, 0 },
 	{ "PORT_HIERARCHY_INFO", "", read_pci_address, 0 },
 	{ 0 },
 };

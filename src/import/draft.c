@@ -30,6 +30,7 @@ struct draft *draft_new(const char *path)
 			       .nodes = g_ptr_array_new_with_free_func(node_free),
 			       .by_id =
 				       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+			       .values = g_array_new(false, false, sizeof(struct draft_value)),
 			       .strings = g_string_chunk_new(1 << 16) };
 
 	return g_memdup2(&draft, sizeof(draft));
@@ -39,6 +40,7 @@ void draft_free(struct draft *draft)
 {
 	g_ptr_array_unref(draft->nodes);
 	g_hash_table_unref(draft->by_id);
+	g_array_unref(draft->values);
 	g_string_chunk_free(draft->strings);
 	g_free(draft->shortfall);
 	g_free(draft);
@@ -237,23 +239,23 @@ static void build_port(struct fabric *fabric, const struct draft_node *node, uns
 }
 
 /* Values go on a finished snapshot. The one format that has these knows its nodes by GUID. */
-static void add_pci_addresses(struct fabric *fabric, const struct draft *draft)
+static void add_values(struct fabric *fabric, const struct draft *draft)
 {
-	for_each_node(fabric, index) {
-		const struct draft_node *node =
-			draft_find(draft, guid_label(node_at(fabric, index)->guid).text);
+	g_autoptr(GHashTable) indices = g_hash_table_new(g_int64_hash, g_int64_equal);
 
-		for (unsigned number = 1; node && number < node->ports->len; number++) {
-			const char *address =
-				g_array_index(node->ports, struct draft_port, number).pci_address;
+	for (uint32_t node = 0; draft->values->len && node < fabric->nodes->len; node++)
+		g_hash_table_insert(indices, &node_at(fabric, node)->guid, GUINT_TO_POINTER(node));
+	for (guint i = 0; i < draft->values->len; i++) {
+		struct draft_value each = g_array_index(draft->values, struct draft_value, i);
+		void *node;
 
-			if (address)
-				fabric_set_value(fabric, port_index(fabric, index, number),
-						 (struct value){ .name = g_intern_static_string(
-									 VALUE_PCI_ADDRESS),
-								 .type = CELL_TEXT,
-								 .text = intern(fabric, address) });
-		}
+		if (!g_hash_table_lookup_extended(indices, &each.node->facts.guid, NULL, &node) ||
+		    each.number > node_at(fabric, GPOINTER_TO_UINT(node))->port_count)
+			continue;
+		if (each.value.type == CELL_TEXT)
+			each.value.text = intern(fabric, each.value.text);
+		fabric_set_value(fabric, port_index(fabric, GPOINTER_TO_UINT(node), each.number),
+				 each.value);
 	}
 }
 
@@ -281,6 +283,6 @@ struct fabric *draft_build(const struct draft *draft, bool before_rises)
 		fabric->origin = end_port_of(
 			fabric, port_index(fabric, draft->origin->index, draft->origin_port));
 	fabric_finish(fabric);
-	add_pci_addresses(fabric, draft);
+	add_values(fabric, draft);
 	return fabric;
 }

@@ -4,7 +4,7 @@
  * A snapshot while a file is being read, in which a node may be mentioned before it is described.
  */
 
-#include "fabric/fabric.h"
+#include "fabric/values.h"
 
 struct draft_port {
 	struct port facts;
@@ -15,7 +15,12 @@ struct draft_port {
 	bool has_silent_peer;
 	struct counters *counters, *rises;
 	struct manager *manager;
-	const char *pci_address; /* in draft.strings, or NULL */
+};
+
+struct draft_value {
+	const struct draft_node *node;
+	unsigned number;
+	struct value value; /* its text is in draft.strings */
 };
 
 struct draft_node {
@@ -30,6 +35,7 @@ struct draft {
 	const char *path;
 	GPtrArray *nodes;
 	GHashTable *by_id;
+	GArray *values; /* of struct draft_value */
 	GStringChunk *strings;
 	struct draft_node *origin;
 	unsigned origin_port;

@@ -260,6 +260,9 @@ static bool set_plugin(struct rules *rules, const char *key, const char *text, G
 
 static bool set_phy(struct rules *rules, const char *key, const char *text, GError **error)
 {
+	/* Plugins get numbers, and no true limit is negative. */
+	if (strstr(key, "_ber_") && !g_ascii_strcasecmp(text, "device"))
+		text = "-1";
 	if (!rules->has_defaults || !isnan(rules_setting(rules, rules->settings_section, key)))
 		return set_plugin(rules, key, text, error);
 

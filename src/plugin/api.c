@@ -18,6 +18,7 @@ struct session {
 	/* While it checks: */
 	const struct trend *trend;
 	GPtrArray *findings;
+	struct margin *margins; /* by port, or NULL */
 };
 
 /* What a reply needs, to find its way back. */
@@ -313,6 +314,24 @@ static void report(struct ibvet_scan *scan, const struct ibvet_finding *own)
 		add_evidence(finding, &told.evidence[i]);
 }
 
+static void report_margin(struct ibvet_scan *scan, uint32_t port, const char *measure,
+			  double percent, const char *message)
+{
+	const struct session *session = session_of(scan);
+
+	if (!expect(session, session->findings, "gives a margin outside check", measure) ||
+	    !session->margins || !has_port(session, port) || !is_plain_word(measure) ||
+	    !isfinite(percent))
+		return;
+
+	struct margin *least = &session->margins[port];
+
+	if (least->measure && least->percent <= percent)
+		return;
+	g_free(least->message);
+	*least = (struct margin){ g_intern_string(measure), percent, printable(message) };
+}
+
 static const struct ibvet_api api = {
 	.size = sizeof(api),
 	.get_node = get_node,
@@ -326,6 +345,7 @@ static const struct ibvet_api api = {
 	.get_earlier_number = get_earlier_number,
 	.get_setting = get_setting,
 	.report = report,
+	.report_margin = report_margin,
 };
 
 static struct session session_for(const struct ibvet_plugin *plugin, const struct fabric *fabric,
@@ -371,7 +391,7 @@ bool plugins_collect(struct transport *transport, const struct collect_options *
 	return done;
 }
 
-void plugins_check(const struct run *run, GPtrArray *findings)
+static void run_checks(const struct run *run, GPtrArray *findings, struct margin *margins)
 {
 	for (guint i = 0; i < plugins_loaded()->len; i++) {
 		struct session session = session_for(plugin_at(i), run->fabric, run->rules,
@@ -379,7 +399,22 @@ void plugins_check(const struct run *run, GPtrArray *findings)
 
 		session.trend = run->trend;
 		session.findings = findings;
+		session.margins = margins;
 		if (plugin_at(i)->check)
 			plugin_at(i)->check(&session.scan);
 	}
+}
+
+void plugins_check(const struct run *run, GPtrArray *findings)
+{
+	run_checks(run, findings, NULL);
+}
+
+GArray *plugins_find_margins(const struct run *run)
+{
+	g_autoptr(GPtrArray) findings = findings_new();
+	GArray *margins = margins_new(run->fabric);
+
+	run_checks(run, findings, (struct margin *)margins->data);
+	return margins;
 }

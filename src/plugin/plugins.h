@@ -4,6 +4,7 @@
 
 #include "check/check.h"
 #include "collect/collect.h"
+#include "fabric/margin.h"
 #include "plugin/ibvet/plugin.h"
 
 struct plugin {
@@ -35,6 +36,8 @@ struct plugin_scan {
 bool plugins_collect(struct transport *transport, const struct collect_options *options,
 		     const struct plugin_scan *scan, struct fabric *fabric, GError **error);
 check_family plugins_check;
+/* The least margin that their checks give each port; see margins_new(). */
+GArray *plugins_find_margins(const struct run *run);
 
 /* Copies as much of a struct as both sides know, and zeroes the rest. */
 void copy_sized(void *to, size_t to_size, const void *from, size_t from_size);

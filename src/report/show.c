@@ -4,6 +4,8 @@
 #include "fabric/values.h"
 #include "report/cells.h"
 
+#include <string.h>
+
 static void shown_node_rows(const void *source, struct row *row)
 {
 	const struct shown *shown = source;
@@ -170,8 +172,16 @@ static void value_rows(const void *source, struct row *row)
 	const struct shown_port *shown = source;
 
 	for_each_value(shown->fabric, shown->port, value) {
-		put_text(row, value->name);
-		put_value(row, value);
+		const char *unit = strstr(value->name, "_mw");
+
+		if (unit && strstr(value->name, "x_power_") && value_number(value) > 0) {
+			put_label(row, label_printf("%.*s_dbm%s", (int)(unit - value->name),
+						    value->name, unit + strlen("_mw")));
+			put_cell(row, CELL_REAL)->real = dbm_of(value_number(value));
+		} else {
+			put_text(row, value->name);
+			put_value(row, value);
+		}
 		row_end(row);
 	}
 }

@@ -8,6 +8,7 @@
 #include "store/history.h"
 #include "store/inventory.h"
 #include "store/problems.h"
+#include "trend/light.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -77,15 +78,17 @@ void prefetch_free(struct prefetch *prefetch)
 	g_free(prefetch);
 }
 
-/* So that plain scans in between do not hide what rose from one with --phy to the next. */
-static void take_phy_values(struct store *store, struct trend *trend, const struct fabric *fabric)
+/*
+ * The last scan with --phy, if this one has that and the baseline has not; else NULL. So plain
+ * scans in between do not hide what changed.
+ */
+static struct fabric *load_last_phy(struct store *store, const struct fabric *baseline,
+				    const struct fabric *fabric)
 {
-	bool lacks_them = fabric->topics & ~trend_baseline(trend)->topics & 1U << TOPIC_PHY;
+	bool lacks_them = fabric->topics & ~baseline->topics & 1U << TOPIC_PHY;
 	int64_t scan = lacks_them ? store_find_last_with(store, fabric, TOPIC_PHY) : 0;
-	g_autoptr(Fabric) older = scan ? store_load_baseline(store, scan, NULL) : NULL;
 
-	if (older)
-		trend_take_values(trend, older);
+	return scan ? store_load_baseline(store, scan, NULL) : NULL;
 }
 
 static bool lacks_an_adapter(const struct inventory *inventory)
@@ -114,7 +117,10 @@ static void follow_counters(struct run *run, struct store *store, struct fabric 
 			    GError **error)
 {
 	bool is_soaks_own = run->soak && baseline->time_us == trend_baseline(run->trend)->time_us;
+	g_autoptr(Fabric) last_phy = load_last_phy(store, baseline, run->fabric);
 
+	if (run->fabric->topics & TOPIC_BIT(TOPIC_PHY))
+		carry_best_light(last_phy ?: baseline, run->fabric);
 	if (run->kind == RUN_CLEAR || is_soaks_own) {
 		fabric_free(baseline);
 		return;
@@ -128,7 +134,8 @@ static void follow_counters(struct run *run, struct store *store, struct fabric 
 		run->unrecorded = trend;
 		return;
 	}
-	take_phy_values(store, trend, run->fabric);
+	if (last_phy)
+		trend_take_values(trend, last_phy);
 	if (run->since_us)
 		store_extend_trend(store, trend, run->fabric, run->since_us, error);
 	run_set_trend(run, trend);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/terminal.h"
+#include "collect/phy_reset.h"
 #include "fabric/names.h"
 #include "import/ibnetdisc.h"
 #include "mad/local_port.h"
@@ -192,6 +193,14 @@ bool wire_read_counters(struct wire *wire, struct fabric *fabric, const bool *se
 		begin(wire, SCAN_COUNTERS | SCAN_QUIETLY | (fabric->raw->len ? SCAN_KEEP_RAW : 0));
 
 	return collect_counters(wire->transport, &options, fabric, selected, clear, error);
+}
+
+bool wire_reset_phy(struct wire *wire, struct fabric *fabric, const bool *selected,
+		    const char **failures, GError **error)
+{
+	struct collect_options options = begin(wire, SCAN_QUIETLY);
+
+	return reset_phy_counters(wire->transport, &options, fabric, selected, failures, error);
 }
 
 bool wire_read_route(struct wire *wire, struct fabric *fabric, uint32_t node, unsigned lid,

@@ -44,6 +44,9 @@ bool wire_read_counters(struct wire *wire, struct fabric *fabric, const bool *se
 /* What SCAN_PLUGINS does, for the nodes for which `selected` is true. */
 bool wire_ask_plugins(struct wire *wire, unsigned parts, struct fabric *fabric,
 		      const bool *selected, GError **error);
+/* See reset_phy_counters(). */
+bool wire_reset_phy(struct wire *wire, struct fabric *fabric, const bool *selected,
+		    const char **failures, GError **error);
 /* What SCAN_TABLES does, after a scan without it. */
 bool wire_read_tables(struct wire *wire, struct fabric *fabric, GError **error);
 bool wire_read_route(struct wire *wire, struct fabric *fabric, uint32_t node, unsigned lid,

@@ -125,7 +125,7 @@ def test_a_node_without_these_counters_says_so_and_refuses(fabric):
     def options():
         return int(diags.fields(fabric, "perfquery", "-c", fabric.lid(LEAF), 5)["OptionMask"], 16)
 
-    assert options() == 0x1000FFC0
+    assert options() == 0x01800000008CF7FC
     fabric.phy.set_fec_layout(LEAF, "none")
     assert options() == 0
     assert "not supported" in fabric.run("smpquery", "pie", fabric.lid(LEAF), 5).out

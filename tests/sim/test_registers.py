@@ -5,7 +5,7 @@ import struct
 import pytest
 from ibvet_sim import SimError, fat_tree, rail_cluster
 from ibvet_sim.phy import DARK
-from mstflint import Refused, View, diagnostics, read, statistics
+from mstflint import Refused, View, diagnostics, histogram, read, statistics
 from topologies import HOST, LEAF
 
 NOT_SUPPORTED, BAD_PARAMETER = "error status 0x14", "error status 0x1c"
@@ -84,6 +84,19 @@ def test_errors_stay_when_a_link_heals_and_go_when_cleared(fabric):
     after = statistics(fabric, HOST, 1)
     assert after.count("phy_effective_errors") == 0
     assert after.count("time_since_last_clear") < 3_600_000
+
+
+def test_the_histogram_of_bad_symbols(fabric):
+    fabric.phy.set_bad_blocks(LEAF, 5, 13, 2)
+    bins = read(fabric, LEAF, "PPHCR", local_port=5, pnat=1)
+    assert bins.pick("active_hist_type", "num_of_bins", "hist_max_measurement") == (1, 16, 15)
+    blocks = histogram(fabric, LEAF, 5)
+    assert blocks[0, 0] > blocks[1, 1] > blocks[2, 2] > blocks[12, 12] == 0
+    assert blocks[13, 13] == pytest.approx(7200, rel=0.1)
+    fabric.phy.set_bin_width(LEAF, 5, 4)
+    blocks = histogram(fabric, LEAF, 5)
+    assert list(blocks) == [(0, 0), (1, 4), (5, 8), (9, 12), (13, 15)]
+    assert blocks[13, 15] >= 7200
 
 
 def test_operation_and_the_reason_for_a_link_down(fabric):

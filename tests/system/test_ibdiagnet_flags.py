@@ -18,7 +18,6 @@ KEY = "0x7a3c91e5d2b8460f"
 MISTAKES = {
     "-f": "ibdiagnet's -f is not supported",
     "--pc --scr": "--scr is not supported",
-    "-reset_phy_info": "--reset_phy_info is not supported",
     "--reset-p-info": "--reset_p_info is not supported",
     "--r_opt=mcast,sl=2": "--r_opt: sl is not supported",
     "--sharp_opt csc": "--sharp_opt: csc is not supported",

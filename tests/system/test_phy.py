@@ -143,7 +143,7 @@ def test_fabric_without_vendor_mads_is_not_checked(fabric, mode):
 def test_refusing_kind_is_left_alone(start_fabric, mode):
     fabric = start_fabric(fat_tree("small"))
     fabric.phy.set_vendor_mads(None, mode)
-    nodes, kinds, registers, window = len(fabric.topology.nodes), 2, 7, 4
+    nodes, kinds, registers, window = len(fabric.topology.nodes), 2, 8, 4
     asked = scan(fabric, "--gmp-window", str(window)).wire["vendor"]
     if mode == "refuse":
         assert 0 < asked <= kinds * (PATIENCE + window) < nodes

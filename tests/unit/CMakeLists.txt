@@ -11,5 +11,6 @@ endforeach()
 
 set(plugins ${PROJECT_SOURCE_DIR}/plugins)
 target_sources(test_nvidia PRIVATE ${plugins}/nvidia/checks.c ${plugins}/nvidia/decode.c
-  ${plugins}/nvidia/module.c)
+  ${plugins}/nvidia/module.c ${plugins}/nvidia/ber.c ${plugins}/nvidia/ber_limits.c
+  ${plugins}/nvidia/histogram.c ${plugins}/nvidia/light.c)
 target_include_directories(test_nvidia PRIVATE ${plugins} ${PROJECT_SOURCE_DIR}/src/plugin)

@@ -175,12 +175,18 @@ struct ibvet_api {
 				     double *seconds);
 	/*
 	 * From the rules' [phy] or [plugin NAME], as "phy" or NAME. Infinite for "off"; NaN if
-	 * absent.
+	 * absent. A bit error rate that [phy] leaves to the "device" is negative.
 	 */
 	double (*get_setting)(struct ibvet_scan *scan, const char *section, const char *key);
 
 	/* Only from `check`. */
 	void (*report)(struct ibvet_scan *scan, const struct ibvet_finding *finding);
+	/*
+	 * Only from `check`, for `ibvet cables`: how much room the port has in one `measure`, such
+	 * as "light". At 0 percent its check begins to report, and 100 is ample.
+	 */
+	void (*report_margin)(struct ibvet_scan *scan, uint32_t port, const char *measure,
+			      double percent, const char *message);
 };
 
 /* Any callback may be NULL. All run in one thread. */
