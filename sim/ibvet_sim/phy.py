@@ -110,7 +110,7 @@ class Phy:
         """The rate at which a switch warns, to one digit."""
         digit, exponent = f"{within(ber, 1e-99, 0.09, 'a limit'):.0e}".split("e-")
         for node in self._topology.nodes if name is None else [self._topology[name]]:
-            with self._state.phy(node, 0) as phy:
+            with self._state.phy(node, 1) as phy:
                 phy.ber_limits[choose(kind, ERROR_KINDS)] = int(digit) << 8 | int(exponent)
 
     # What a port receives

@@ -24,7 +24,7 @@ int phy_limits_answer(struct packet *reply, int method, const struct port *targe
 	if (kind >= ERROR_KINDS)
 		return STATUS_BAD_VALUE;
 
-	uint16_t planted = phy_of(target - target->number)->ber_limits[kind];
+	uint16_t planted = phy_of(target - target->number + 1)->ber_limits[kind];
 	uint16_t warning = planted ? planted : warning_limits[kind];
 
 	memset(data, 0, SMP_DATA_SIZE);

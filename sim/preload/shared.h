@@ -116,7 +116,7 @@ struct phy {
 	struct drift blocks[FEC_BINS]; /* with so many bad symbols, beyond those of its raw rate */
 	double cleared_at, histogram_cleared_at;
 	uint16_t
-		ber_limits[ERROR_KINDS]; /* on port 0, as BERConfig codes them; 0 for the default */
+		ber_limits[ERROR_KINDS]; /* on port 1, as BERConfig codes them; 0 for the default */
 	uint8_t bin_width; /* of its histogram, if more than 1 */
 	struct reading celsius, rx_milliwatts[LANES], tx_milliwatts[LANES];
 	char serial[TEXT_SIZE];

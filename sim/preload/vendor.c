@@ -70,6 +70,9 @@ static int read_register_tlv(uint8_t *tlv, size_t size, struct port *target)
 {
 	uint8_t reg[REGISTER_SIZE] = { 0 };
 
+	/* An operation of four words in the class of register access, and then a register. */
+	if (get_be(tlv, 2) != (1 << 11 | 4) || tlv[7] != 1 || tlv[16] >> 3 != 3)
+		return STATUS_BAD_VALUE;
 	memcpy(reg, tlv + TLV_HEADERS_SIZE, size - TLV_HEADERS_SIZE);
 	/* All that a write to PPCNT can do is clear, which it does as in a read. */
 	tlv[2] = tlv[6] == METHOD_GET || get_be(tlv + 4, 2) == REGISTER_PPCNT

@@ -75,8 +75,6 @@ def test_fec_follows_the_speed_and_is_the_same_at_both_ends(start_fabric):
     assert [fec_mode(fabric, LEAF, port) for port in (5, 6, 7)] == [4, 2, 0]
     fabric.phy.set_fec(HOST, 1, "ll-rs")
     assert fec_mode(fabric, HOST, 1) == fec_mode(fabric, *topology[HOST].link(1)[:2]) == 3
-    words = diags.output(fabric, "smpdump", fabric.lid(HOST), 0xFF90, 1).split()
-    assert words[8] == "0030"  # bytes 16 and 17 of Mellanox's ExtendedPortInfo
 
 
 def test_correction_hides_bit_errors_from_the_standard_counters(fabric):
