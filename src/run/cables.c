@@ -2,7 +2,6 @@
 
 #include "base/text_file.h"
 #include "import/import.h"
-#include "run/scan.h"
 #include "run/source.h"
 #include "run/verdict.h"
 #include "store/store.h"

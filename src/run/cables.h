@@ -2,8 +2,7 @@
 
 /* The readings that `ibvet cables` ranks. */
 
-#include "run/run.h"
-#include "run/settings.h"
+#include "run/scan.h"
 
 /*
  * A run that is neither judged nor stored: the physical layer of the live fabric or of --from,

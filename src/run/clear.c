@@ -61,7 +61,7 @@ bool clear_and_record(const struct settings *settings, struct wire *wire, struct
 		      struct clearing clearing, GError **error)
 {
 	const bool *selected = clearing.selected;
-	g_autofree bool *everything = selected ? NULL : g_new(bool, fabric->ports->len);
+	g_autofree bool *everything = NULL;
 
 	if (fabric->cut_short)
 		return fail(error, "nothing was cleared: the scan before it was stopped");
@@ -72,8 +72,11 @@ bool clear_and_record(const struct settings *settings, struct wire *wire, struct
 	}
 	if (interrupt_count())
 		return fail(error, "nothing was cleared: interrupted");
-	if (everything)
-		selected = memset(everything, true, fabric->ports->len);
+	if (!selected) {
+		everything = g_new(bool, fabric->ports->len);
+		memset(everything, true, fabric->ports->len);
+		selected = everything;
+	}
 
 	int64_t started_us = snapshot_time_us();
 
