@@ -221,6 +221,7 @@ SETTER(leave_out_options)
 SETTER(get_all_counters)
 {
 	given->request.extended_speeds = EXTENDED_FOR_ALL;
+	given->request.per_lane = true;
 	return leave_out(given, flag, value, error);
 }
 
@@ -346,7 +347,7 @@ static const struct flag flag_table[] = {
 	{ "dbg_modules", 0, "LIST", leave_out, NULL, STAGE_LEFT_OUT, "a debugging log" },
 	{ "dbg_levels", 0, "LIST", leave_out, NULL, STAGE_LEFT_OUT, "a debugging log" },
 	{ "pm_get_all", 0, NULL, get_all_counters, NULL, STAGE_LEFT_OUT,
-	  "the vendor's diagnostic counters, or counters by SL, VL and lane" },
+	  "the vendor's diagnostic counters, or counters by SL and VL" },
 	{ "r_opt", 0, "OPTIONS", leave_out_options, NULL, STAGE_LEFT_OUT,
 	  "more or less of routing than -r does" },
 	{ "sharp_opt", 0, "OPTIONS", leave_out_options, NULL, STAGE_LEFT_OUT,
