@@ -5,6 +5,7 @@ add_library(ibvet-sim-preload MODULE
   preload/links.c preload/module.c preload/module_memory.c preload/phy.c preload/phy_counters.c
   preload/phy_histogram.c preload/phy_limits.c
   preload/port_registers.c preload/registers.c preload/shared.c preload/sysfs.c preload/tally.c
+  preload/chassis.c preload/congestion.c preload/vports.c
   preload/vendor.c preload/wire.c)
 set_target_properties(ibvet-sim-preload PROPERTIES
   PREFIX "" C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${build_home})

@@ -27,6 +27,7 @@ FOOT = """\
 .Xr ibvet-rules 5
 """
 FAMILIES = {
+    "congestion": "Congestion control",
     "counter": "Port counters",
     "host": "One host, by ibvet host or a probe",
     "id": "GUIDs, LIDs and names",
@@ -39,8 +40,11 @@ FAMILIES = {
     "route": "Routes, with --routing",
     "scan": "The scan itself",
     "shape": "The shape of the fabric",
+    "sharp": "Aggregation nodes",
     "site": "The shipped SQL rules",
     "sm": "Subnet managers",
+    "switch": "Fans, power supplies and sensors",
+    "vport": "Virtual ports",
 }
 
 

@@ -6,6 +6,7 @@
 #include "nvidia.h"
 
 #include "bytes.h"
+#include "devices.h"
 
 #include <stdlib.h>
 
@@ -218,7 +219,11 @@ static void on_general_info(struct ibvet_scan *scan, const struct ibvet_query *q
 {
 	struct ibvet_port port = ibvet_port_at(scan, query->port);
 
-	if (!mad || !decode_general_info(scan, query->port - port.number, mad) || !scan->data)
+	if (!mad || !decode_general_info(scan, query->port - port.number, mad))
+		return;
+	if (scan->wants_devices && !port.number)
+		ask_chassis(scan, query->port);
+	if (!scan->data)
 		return;
 	ask_register(scan, query->port, ASK_CHIP_TEMPERATURE, 0, 0, on_register);
 	map_ports(scan, port.node);
@@ -255,6 +260,10 @@ static void collect(struct ibvet_scan *scan)
 {
 	if (scan->wants_phy)
 		start_progress(scan);
+	if (scan->wants_devices) {
+		ask_virtual_ports(scan);
+		ask_congestion_control(scan);
+	}
 	for (uint32_t index = 0; index < scan->node_count; index++) {
 		struct ibvet_node node = ibvet_node_at(scan, index);
 		uint32_t port = addressable_port(scan, &node);
@@ -276,7 +285,7 @@ const struct ibvet_plugin ibvet_plugin = {
 	.size = sizeof(struct ibvet_plugin),
 	.name = "nvidia",
 	.version = IBVET_VERSION,
-	.summary = "firmware; with --phy: bit error rates, modules and temperatures",
+	.summary = "firmware; with --phy: bit error rates, modules, fans, power and settings",
 	.checks = nvidia_checks,
 	.collect = collect,
 	.collected = collected,

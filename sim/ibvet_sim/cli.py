@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from .arguments import CANNOT_SIMULATE, Parser
+from .equipment_faults import add_equipment_options, plan_equipment_faults, plan_sharp
 from .errors import SimError, suggestion
 from .fabric import SM_MODES, Fabric
 from .fat_trees import SIZES, fat_tree
@@ -83,6 +84,7 @@ def make_parser() -> Parser:
     add("--stats", action="store_true", help="print the command's MAD counts on standard error")
     add_fault_options(parser)
     add_phy_options(parser)
+    add_equipment_options(parser)
     return parser
 
 
@@ -100,6 +102,7 @@ def find_topology(name: str) -> Topology:
 
 def make_topology(args: argparse.Namespace) -> Topology:
     topology = find_topology(args.fabric)
+    plan_sharp(topology, args)
     if args.speed:
         topology.set_all_rates(args.speed)
     if args.at:
@@ -143,6 +146,7 @@ def main(argv: list[str]) -> int:
         args = make_parser().parse_args(options)
         topology = make_topology(args)
         faults = plan_faults(topology, args) + plan_phy_faults(topology, args)
+        faults += plan_equipment_faults(topology, args)
         if command:
             return simulate(topology, faults, args, command)
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)

@@ -11,6 +11,7 @@ from typing import Any
 
 from .command import PRELOAD_LINK, Attachment, Process, Run
 from .counters import QP1_DROPPED, find_counter
+from .equipment import Equipment
 from .errors import SimError
 from .ibsim import Ibsim
 from .m_keys import write_key_files
@@ -70,6 +71,7 @@ class Fabric:
         self._state = SharedState(self.dir, self.topology, self.wide_errors)
         self.traffic = Traffic(self.dir, self.topology, self._state)
         self.phy = Phy(self.topology, self._state)
+        self.equipment = Equipment(self.topology, self._state)
         self._ibsim.wait_until_ready()
         if self._sm_mode != "none":
             self.start_sm(*self._sm_args, once=self._sm_mode == "once")

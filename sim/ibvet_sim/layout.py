@@ -17,6 +17,7 @@ LANES = 8
 PHY_COUNTERS = 16
 FEC_BINS = 16
 TEXT_SIZE = 16
+VPORTS = 8
 STATE_FILE = "fabric.state"
 WIRE_COUNTS = ("mads", "smp", "perf", "vendor", "sets", "lost", "peak_smp", "peak")
 
@@ -83,6 +84,28 @@ class PhyRecord(Structure):
     ]
 
 
+class VportRecord(Structure):
+    _fields_ = [
+        ("guid", c_uint64),
+        ("lid", c_uint16),
+        ("lid_of", c_uint16),
+        ("state", c_uint8),
+        ("needs_lid", c_bool),
+    ]
+
+
+class EquipmentRecord(Structure):
+    _fields_ = [
+        ("celsius", ReadingRecord),
+        ("vports", VportRecord * VPORTS),
+        ("first_chip", c_uint32),
+        ("fans", c_uint8 * 16),
+        ("supplies", c_uint8 * 2),
+        ("congestion_mode", c_uint8),
+        ("ignores_vport_index", c_bool),
+    ]
+
+
 class PortRecord(Structure):
     _fields_ = [
         ("m_key", c_uint64),
@@ -96,6 +119,7 @@ class PortRecord(Structure):
         ("sm_lid", c_uint16),
         ("chip", c_uint16),
         ("phy", c_uint16),
+        ("equipment", c_uint16),
         ("enabled_speeds", c_uint16),
         ("lanes", c_uint8),
         ("speed", c_uint8),
@@ -124,6 +148,7 @@ class FabricRecord(Structure):
         ("patches", PatchRecord * TABLE_SIZE),
         ("chips", ChipRecord * TABLE_SIZE),
         ("phys", PhyRecord * TABLE_SIZE),
+        ("equipment", EquipmentRecord * TABLE_SIZE),
         ("counters", CounterRecord * len(COUNTERS) * COUNTER_ROWS),
     ]
 

@@ -16,6 +16,7 @@ from .layout import (
     TABLE_SIZE,
     UNICAST_LIDS,
     CounterRecord,
+    EquipmentRecord,
     FabricRecord,
     PhyRecord,
     PortRecord,
@@ -52,6 +53,7 @@ class SharedState:
         self._patch_rows: dict[tuple[int, Patch], int] = {}
         self._fabric.powered_at = time.monotonic() - AGE_AT_START
         self._chip_rows: dict[Chip, int] = {}
+        self._equipment_rows = 0
         self.chips: dict[Node, Chip] = {}
         for node in topology.nodes:
             self.write_cabling(node)
@@ -111,6 +113,17 @@ class SharedState:
                 self._fabric.phys_used += 1
                 record.phy = self._fabric.phys_used
             yield self._fabric.phys[record.phy]
+
+    def equipment(self, node: Node, port: int = 0) -> EquipmentRecord:
+        """Gives the port a row of its own."""
+        record = self._ports[self.index(node, port)]
+        if not record.equipment:
+            if self._equipment_rows + 1 == TABLE_SIZE:
+                raise SimError("too many devices have parts or settings of their own")
+            self._equipment_rows += 1
+            record.equipment = self._equipment_rows
+        row: EquipmentRecord = self._fabric.equipment[record.equipment]
+        return row
 
     def gbps(self, node: Node, port: int) -> float:
         return float(self._ports[self.index(node, port)].gbps)

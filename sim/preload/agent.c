@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "counters.h"
+#include "equipment.h"
 #include "ibsim.h"
 #include "links.h"
 #include "phy.h"
@@ -100,6 +101,9 @@ bool agent_ask(const struct packet *request, uint16_t tag)
 		retrains = links_take_set(subject_of(request, target), question.mad + MAD_DATA);
 	if (target && is_vendor_mad(request) && chip_of(target)->vendor_mode == VENDOR_SILENT)
 		return false;
+	if (target && class_of(request) == CLASS_CONGESTION &&
+	    chip_of(target)->vendor_mode == VENDOR_SILENT)
+		return false;
 	if (target && class_of(request) == CLASS_PERF)
 		counters_prepare(request, target);
 
@@ -189,6 +193,10 @@ void agent_amend(const struct packet *request, struct packet *reply)
 			set_status(reply, vendor_answer(reply, method_of(request), target));
 		else if (target && is_smp(request) && attribute_of(request) == SMP_MLNX_BER_CONFIG)
 			set_status(reply, phy_limits_answer(reply, method_of(request), target));
+		else if (target && class_of(request) == CLASS_CONGESTION)
+			set_status(reply, congestion_answer(reply, method_of(request), target));
+		else if (target && is_vport_smp(request))
+			set_status(reply, vport_answer(reply, method_of(request), target));
 		else if (target && is_smp(request))
 			answer_smp(request, reply, target);
 		else if (target && class_of(request) == CLASS_PERF)

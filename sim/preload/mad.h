@@ -30,6 +30,7 @@ enum {
 	CLASS_SA = 0x03,
 	CLASS_PERF = 0x04,
 	CLASS_MLNX = 0x0a,
+	CLASS_CONGESTION = 0x21,
 	CLASS_SMI_DIRECT = 0x81
 };
 enum {

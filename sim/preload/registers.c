@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "equipment.h"
 #include "module.h"
 #include "phy.h"
 #include "phy_histogram.h"
@@ -49,10 +50,12 @@ static enum register_status read_mtmp(uint8_t *reg, struct port *target)
 	double celsius = chip_of(target)->celsius;
 	double limit = CHIP_LIMIT_CELSIUS, release = CHIP_RELEASE_CELSIUS;
 
+	if (sensor && sensor < FIRST_MODULE_SENSOR)
+		return read_board_sensor(reg, target, sensor);
 	if (sensor) {
 		struct port *port = module_port(target, sensor - FIRST_MODULE_SENSOR);
 
-		if (sensor < FIRST_MODULE_SENSOR || !port)
+		if (!port)
 			return REGISTER_BAD_PARAMETER;
 
 		struct module module = module_of(port);
@@ -127,6 +130,16 @@ static const struct {
 	{ read_pphcr, 0x503e, 8, OF_EITHER_PORT, false },
 	{ read_pllp, 0x504a, 4, OF_LOCAL_PORT, true },
 	{ read_pcam, 0x507f, 4, OF_NODE, false },
+	{ read_mfcr, 0x9001, 0, OF_NODE, true },
+	{ read_mfsm, 0x9003, 4, OF_NODE, true },
+	{ read_mfsl, 0x9004, 4, OF_NODE, true },
+	{ read_fore, 0x9007, 0, OF_NODE, true },
+	{ read_mtcap, 0x9009, 0, OF_NODE, true },
+	{ read_mvcr, 0x900c, 4, OF_NODE, true },
+	{ read_msps, 0x900d, 0, OF_NODE, true },
+	{ read_msgi, 0x9021, 0, OF_NODE, true },
+	{ read_mvcap, 0x902e, 0, OF_NODE, true },
+	{ read_mfnr, 0x903b, 4, OF_NODE, true },
 	{ read_mtmp, 0x900a, 4, OF_NODE, false },
 	{ read_mcia, 0x9014, 12, OF_NODE, false },
 	{ read_mgir, 0x9020, 0, OF_NODE, false },

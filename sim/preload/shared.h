@@ -124,6 +124,41 @@ struct phy {
 	uint8_t module_type, fec, down_reason, down_blame;
 };
 
+enum {
+	FAN_SLOTS = 16,
+	SUPPLY_SLOTS = 2,
+	VPORTS = 8
+};
+enum part_state {
+	PART_OK,
+	PART_ABSENT,
+	PART_DEAD,
+	PART_SLOW_FAN,
+	PART_GARBLED
+};
+enum congestion_mode {
+	CONGESTION_ON,
+	CONGESTION_OFF,
+	CONGESTION_RETUNED
+};
+
+struct vport {
+	uint64_t guid;
+	uint16_t lid, lid_of;
+	uint8_t state; /* 0 for one that is not in use */
+	bool needs_lid;
+};
+
+/* How a device differs beyond its links. Virtual ports are a port's, and the rest port 0's. */
+struct equipment {
+	struct reading celsius; /* of the air in a switch */
+	struct vport vports[VPORTS];
+	uint32_t first_chip; /* port 0 of its chassis's first chip; 0 for its own */
+	uint8_t fans[FAN_SLOTS], supplies[SUPPLY_SLOTS];
+	uint8_t congestion_mode;
+	bool ignores_vport_index;
+};
+
 /* A node's ports are consecutive and start with port 0, also on an adapter. */
 struct port {
 	uint64_t m_key;
@@ -136,6 +171,7 @@ struct port {
 	uint16_t lid, sm_lid; /* as last set; so are the LMC and the routes */
 	uint16_t chip; /* on port 0 */
 	uint16_t phy;
+	uint16_t equipment;
 	uint16_t enabled_speeds; /* a bit for each enum speed; 0 until a Set changes them */
 	uint8_t lanes, speed;
 	uint8_t lmc;
@@ -164,6 +200,7 @@ struct fabric {
 	struct patch patches[TABLE_SIZE];
 	struct chip chips[TABLE_SIZE];
 	struct phy phys[TABLE_SIZE];
+	struct equipment equipment[TABLE_SIZE];
 	struct counter counters[COUNTER_ROWS][COUNTERS];
 	struct port ports[];
 };

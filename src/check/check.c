@@ -3,10 +3,11 @@
 void check_everything(const struct run *run, GPtrArray *findings)
 {
 	static check_family *const families[] = {
-		check_reach,	  check_links,	       check_rates,	    check_counters,
-		check_identities, check_managers,      check_firmware,	    check_routes,
-		check_multicast,  check_partitions,    check_uplinks,	    check_rails,
-		check_cabling,	  check_missing_links, check_missing_rails, check_scope
+		check_reach,	  check_links,	    check_rates,	 check_counters,
+		check_identities, check_managers,   check_firmware,	 check_routes,
+		check_multicast,  check_partitions, check_uplinks,	 check_rails,
+		check_devices,	  check_cabling,    check_missing_links, check_missing_rails,
+		check_scope
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)

@@ -16,6 +16,8 @@ check_family check_reach, check_links, check_rates, check_counters, check_identi
 check_family check_cabling;
 /* These compare the scan with its inventory, and each host with its like. */
 check_family check_missing_links, check_missing_rails;
+/* What devices hold beyond their links. */
+check_family check_devices;
 /* That the hosts of the run's scope are there. */
 check_family check_scope;
 /* All of the above. */

@@ -1,6 +1,7 @@
 #include "check/coverage.h"
 
 #include "base/host_list.h"
+#include "check/devices.h"
 #include "check/missing.h"
 #include "check/retested.h"
 #include "fabric/values.h"
@@ -308,7 +309,8 @@ static enum look scan_look(struct coverage *coverage, const struct finding *earl
 	for (guint i = 0; i < earlier->ends->len; i++) {
 		uint32_t port = port_of(coverage, earlier, i);
 
-		if (port != NONE && port_examined(coverage, check, port))
+		if (port != NONE && port_examined(coverage, check, port) &&
+		    device_was_examined(run, earlier, port))
 			return LOOK_EXAMINED;
 		is_there |= port != NONE;
 	}

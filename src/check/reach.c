@@ -1,6 +1,7 @@
 /* What the scan itself ran into: silence, nonsense, loss and change. */
 #include "check/check.h"
 
+#include "check/devices.h"
 #include "fabric/names.h"
 
 static void report_silence(const struct run *run, uint32_t port, GPtrArray *findings)
@@ -9,6 +10,8 @@ static void report_silence(const struct run *run, uint32_t port, GPtrArray *find
 
 	/* check_missing_links() names what was there. */
 	if (known && !known->is_retired && !run->fabric->cut_short)
+		return;
+	if (lacks_aggregation_node(run, port))
 		return;
 
 	struct finding *finding = finding_add(findings, CHECK_UNREACHABLE, SEVERITY_ERROR,

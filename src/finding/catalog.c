@@ -405,6 +405,72 @@ const struct check checks[CHECK_COUNT] = {
 	"update it to the version of the others",
 	"Another node with the same device ID and board (PSID) runs newer firmware. Mixed versions "
 	"differ in how they train links and handle congestion." },
+[CHECK_SUPPLY] = { "switch.power", "switches", CHECK_BLAMES_NO_HOST, 0,
+	"A switch's power supply has failed",
+	"check the supply's LED, cord and feed, and else replace it; leave the other supply alone",
+	"A supply is fitted but delivers no power, or its own fan has failed. The switch runs on the "
+	"other one, and goes down with it. If many switches lose the same supply, a feed has failed. "
+	"Supplies count from 0, as in ibswinfo; the label on the chassis may count from 1." },
+[CHECK_SUPPLY_MISSING] = { "switch.power_missing", "switches", CHECK_BLAMES_NO_HOST, 0,
+	"A switch lacks a power supply",
+	"reseat or fit the supply",
+	"The last scan with --phy found a supply in this slot, or most switches of the same model have "
+	"one. A model that has only one supply is sound. If the supply was taken out on purpose, retire "
+	"the problem, or waive it if the other switches keep theirs." },
+[CHECK_FAN] = { "switch.fan", "switches", CHECK_BLAMES_NO_HOST, 0,
+	"A switch's fan has stopped, or turns at a wrong speed",
+	"look at the LEDs of the fan modules, and replace the one that shows a fault",
+	"The switch's own limits decide what is too slow or too fast. Fans have the numbers of their "
+	"tachometers, and a module may hold two. A switch that overheats shuts down." },
+[CHECK_FAN_MISSING] = { "switch.fan_missing", "switches", CHECK_BLAMES_NO_HOST, 0,
+	"A switch lacks a fan",
+	"reseat or fit the fan module",
+	"The last scan with --phy found a fan in this slot, or most switches of the same model have "
+	"one. A slot that is empty in most of them is no fault." },
+[CHECK_SWITCH_TEMPERATURE] = { "switch.temperature", "switches", CHECK_BLAMES_NO_HOST, 0,
+	"A switch's board or air is too hot",
+	"check the inlet temperature, the direction of the airflow, and that nothing blocks it",
+	"A sensor in the chassis is above the limit at which the switch's firmware warns. The chip and "
+	"the modules are judged by phy.temperature." },
+[CHECK_VPORT_DUPLICATE] = { "vport.duplicate", "", 0, 0,
+	"A virtual port has the GUID or LID of another port",
+	"give one of the virtual functions a GUID of its own, and bind its driver again",
+	"Virtual ports are the SR-IOV functions of an adapter. Connections to an address that two ports "
+	"have reach the wrong one. A cloned virtual machine is the usual cause." },
+[CHECK_VPORT_INCOMPLETE] = { "vport.incomplete", "", 0, 0,
+	"A virtual port lacks a GUID or a LID",
+	"check that the subnet manager has virtualization on and LIDs to spare, and read its log",
+	"The virtual function is in use, but cannot carry traffic. It has no GUID, has not got the LID "
+	"that it asks for, or uses that of a virtual port that has none. Those that are down are unused, "
+	"and are not judged." },
+[CHECK_SHARP_LOST] = { "sharp.lost", "switches", CHECK_FOLDS_EAGERLY | CHECK_BLAMES_NO_HOST, 0,
+	"A switch has lost its aggregation node",
+	"check that the subnet manager, and the switch if it is managed, have SHARP on; if so, restart "
+	"the switch when no job needs it",
+	"The aggregation node is the part of a switch that runs SHARP's collective operations, and an "
+	"earlier scan found it. Jobs that use SHARP through this switch fail or slow down; other traffic "
+	"is not affected. If SHARP was turned off on purpose, retire the problem." },
+[CHECK_SHARP_MISSING] = { "sharp.missing", "switches", CHECK_FOLDS_EAGERLY | CHECK_BLAMES_NO_HOST, 0,
+	"A switch lacks the aggregation node that its like have",
+	"if jobs use SHARP, check that the subnet manager, and the switch if it is managed, have it on; "
+	"if so, restart the switch when no job needs it",
+	"Most switches of this kind have an aggregation node, which runs SHARP's collective operations. "
+	"This is a warning if nine in ten have one, or if the node has a link and does not answer. "
+	"Otherwise it is only noted. A fabric without SHARP is sound." },
+[CHECK_CONGESTION_SETTINGS] = { "congestion.settings", "devices",
+	CHECK_FOLDS_EAGERLY | CHECK_BLAMES_NO_HOST, 0,
+	"Congestion control is set otherwise than on like devices",
+	"check that the subnet manager's congestion control policy covers it, and look in its log",
+	"The subnet manager sets congestion control on each device. An adapter that does not slow down "
+	"takes bandwidth from those that do, and a switch that marks no packets lets congestion spread. "
+	"If your policy sets groups of devices apart on purpose, waive this for them." },
+[CHECK_PARTS_UNREAD] = { "node.parts_unread", "devices", CHECK_DESCRIBES_RUN | CHECK_BLAMES_NO_HOST,
+	TOPIC_BIT(TOPIC_PHY),
+	"A device did not tell of its parts or settings",
+	"nothing, if it is an older device; ask a managed switch through its own interface",
+	"With --phy, NVIDIA's devices are asked for their fans, power supplies, virtual ports and "
+	"congestion control. This one refused, stayed silent as it does without the right key, or gave "
+	"answers that contradict each other." },
 [CHECK_HOST_NUMA] = { "host.numa", "adapters", CHECK_FOLDS_EAGERLY | CHECK_READS_HOST, 0,
 	"An adapter has no memory known to be near it",
 	"update the BIOS, and check its NUMA settings and which memory slots are filled",

@@ -375,6 +375,7 @@ bool plugins_collect(struct transport *transport, const struct collect_options *
 
 	for (guint i = 0; i < count; i++) {
 		sessions[i] = session_for(plugin_at(i), fabric, scan->rules, scan->wants_phy);
+		sessions[i].scan.wants_devices = scan->wants_phy || scan->selected;
 		sessions[i].growing = fabric;
 		sessions[i].asker = asker;
 		if (plugin_at(i)->collect)

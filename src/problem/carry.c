@@ -1,7 +1,7 @@
 #include "problem/carry.h"
 
 #include "base/host_list.h"
-#include "check/check.h"
+#include "check/devices.h"
 #include "fabric/hosts.h"
 
 /* What a run is about. */
@@ -114,7 +114,7 @@ static const char *command_to_examine(const struct finding *finding)
 	       : topics & TOPIC_BIT(TOPIC_PARTITIONS) ? "ibvet scan --partitions"
 	       : topics & TOPIC_BIT(TOPIC_PHY)	      ? "ibvet scan --phy"
 	       : topics & TOPIC_BIT(TOPIC_CABLING)    ? "ibvet scan --plan FILE"
-						      : NULL;
+						      : device_command(finding->check);
 }
 
 static void say_what_closes_it(const struct run *run, struct problem *problem)

@@ -307,7 +307,7 @@ def test_standard_counters_alone(fabric, layout):
     assert (port["rcv_looping_errors"], port["discards_head_of_queue"]) == (5, 7)
     assert ("fec_corrected_symbols" in port) == (layout == "rs")
 
-    [unread] = scan(fabric).report["findings"]
+    [unread] = (f for f in scan(fabric).report["findings"] if f["check"].startswith("phy."))
     assert (unread["check"], len(ends_of(unread))) == ("phy.module_unread", 64)
     fabric.phy.set_counter(*NEAR, "uncorrectable_blocks", 4000)
     result = scan(fabric)

@@ -106,7 +106,7 @@ static void report(struct ibvet_scan *scan, const struct ibvet_finding *finding)
 static const struct ibvet_api api = { sizeof(api), get_node, get_port,	   NULL,       set_text,
 				      set_integer, set_real, get_text,	   get_number, get_earlier,
 				      get_setting, report,   report_margin };
-static struct ibvet_scan scan = { sizeof(scan), &api, 1, 2, true, NULL };
+static struct ibvet_scan scan = { sizeof(scan), &api, 1, 2, true, NULL, true };
 
 static void forget(void)
 {

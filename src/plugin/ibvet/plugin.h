@@ -56,6 +56,8 @@ struct ibvet_scan {
 	uint32_t node_count, port_count;
 	bool wants_phy; /* the user gave --phy; in `check`, the snapshot has such values */
 	void *data; /* the plugin's own; NULL at the start of `collect`, and of `check` */
+	bool wants_devices; /* --phy, or `ibvet show` asks about a few: read their parts and
+			       settings */
 };
 
 enum ibvet_outcome {
@@ -65,7 +67,7 @@ enum ibvet_outcome {
 };
 
 enum {
-	IBVET_CLASS_SMP = 0x81, /* goes by directed route; 0x04 and 0x09 to 0x0f go by LID */
+	IBVET_CLASS_SMP = 0x81, /* goes by directed route; 0x04, 0x09 to 0x0f and 0x21 go by LID */
 	IBVET_MAD_SIZE = 256,
 	IBVET_MAD_HEADER_SIZE = 24,
 };
