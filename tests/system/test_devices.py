@@ -78,7 +78,9 @@ def test_each_fault_of_a_chassis_is_one_finding_until_it_is_seen_mended(start_fa
     messages = told(result)
     assert len(result.alarms) == 5
     assert messages[LEAF, "switch.power"].startswith("power supply 1 (MT24P1")
-    assert "delivers no power; the chassis has serial number MT24C" in messages[LEAF, "switch.power"]
+    assert (
+        "delivers no power; the chassis has serial number MT24C" in messages[LEAF, "switch.power"]
+    )
     assert "has a failed fan" in messages["leaf0-3", "switch.power"]
     assert messages["leaf0-0", "switch.power_missing"].startswith("lacks power supply 0, which")
     assert messages[OTHER_LEAF, "switch.fan"].startswith("warns of a fan")
@@ -113,10 +115,15 @@ def test_empty_slots_are_sound_by_design_but_a_loss_stays_open(fabric):
     assert ibvet(fabric, "scan").alarms == []
     for _ in range(2):
         result = scan(fabric)
-        assert result.finding("switch.power_missing")["message"].startswith("has lost power supply 1")
+        assert result.finding("switch.power_missing")["message"].startswith(
+            "has lost power supply 1"
+        )
         assert result.finding("switch.fan_missing")["action"] == "reseat or fit fan 6"
     parts.set_supply(LEAF, 1, "ok")
-    assert run_ibvet(fabric, "retire", result.finding("switch.fan_missing")["id"], "-o", "out").status == 0
+    assert (
+        run_ibvet(fabric, "retire", result.finding("switch.fan_missing")["id"], "-o", "out").status
+        == 0
+    )
     assert scan(fabric).alarms == []
 
 
@@ -140,7 +147,9 @@ def test_virtual_ports(fabric):
     parts.ignore_vport_index("node00012", 1)
     result = scan(fabric)
     messages = told(result)
-    assert result.checks == 2 * [("vport.duplicate", "error")] + 3 * [("vport.incomplete", "warning")]
+    assert result.checks == 2 * [("vport.duplicate", "error")] + 3 * [
+        ("vport.incomplete", "warning")
+    ]
     assert f"as has virtual port 1 of {HOST}" in messages[OTHER_HOST, "vport.duplicate"]
     assert "as has node00001" in messages[THIRD_HOST, "vport.duplicate"]
     assert messages["node00009", "vport.incomplete"].endswith("3 is in use, but has no GUID")
