@@ -35,6 +35,10 @@ TRAFFIC_OPTIONS = {
     "--slow-group": (("SWITCH", "PERCENT"), "the switch's hosts are slow among themselves"),
     "--bit-errors": ((PORT, "RATE"), "this share of the bits that enter is a symbol error"),
     "--adaptive": (("SWITCH",), "it spreads traffic over all shortest ways; 'all' for each"),
+    "--not-adaptive": (("SWITCH",), "this switch routes statically after all"),
+    "--adaptive-sls": (("SWITCH", "MASK"), "it says that it routes only these SLs adaptively"),
+    "--group-add": ((PORT,), "the port is in all adaptive routing groups of its switch"),
+    "--group-drop": ((PORT,), "the port is in none of them"),
     "--host-name": (("NODE", "HOST[:DEVICE]"), "the adapter belongs to this host"),
 }
 
@@ -95,6 +99,14 @@ def plan_traffic_faults(topology: Topology, args: argparse.Namespace) -> list[St
         later(Traffic.bit_errors, *parse_port(topology, where), parse_amount(rate))
     for (name,) in args.adaptive:
         later(Traffic.route_adaptively, *([] if name == "all" else [topology[name]]))
+    for (name,) in args.not_adaptive:
+        later(Traffic.route_statically, topology[name])
+    for name, mask in args.adaptive_sls:
+        later(Traffic.set_adaptive_levels, topology[name], parse_number(mask))
+    for (where,) in args.group_add:
+        later(Traffic.add_to_groups, *parse_port(topology, where))
+    for (where,) in args.group_drop:
+        later(Traffic.drop_from_groups, *parse_port(topology, where))
     later(plant_host_faults, args)
     return steps
 

@@ -13,6 +13,8 @@ IBSIM_CLIENTS = 10
 TABLE_SIZE = 65536
 COUNTER_ROWS = 262144
 UNICAST_LIDS = 0xC000
+GROUPS = 4096
+GROUPED_BY_ROUTES, GROUPED_ALWAYS, GROUPED_NEVER = range(3)
 LANES = 8
 PHY_COUNTERS = 16
 FEC_BINS = 16
@@ -112,12 +114,14 @@ class PortRecord(Structure):
         ("routes", c_uint64),
         ("gbps", c_double),
         ("peer", c_uint32),
+        ("swept_peer", c_uint32),
         ("patch", c_uint32),
         ("counters", c_uint32),
         ("drops_seen", c_uint32),
         ("lid", c_uint16),
         ("sm_lid", c_uint16),
         ("chip", c_uint16),
+        ("group", c_uint16),
         ("phy", c_uint16),
         ("equipment", c_uint16),
         ("enabled_speeds", c_uint16),
@@ -126,6 +130,8 @@ class PortRecord(Structure):
         ("lmc", c_uint8),
         ("number", c_uint8),
         ("last_number", c_uint8),
+        ("grouping", c_uint8),
+        ("is_adaptive", c_bool),
         ("on_switch", c_bool),
         ("is_split", c_bool),
         ("is_disabled", c_bool),
@@ -145,6 +151,7 @@ class FabricRecord(Structure):
         ("powered_at", c_double),
         ("clients", c_uint32 * 2 * IBSIM_CLIENTS),
         ("port_of_lid", c_uint32 * TABLE_SIZE),
+        ("leaf_of_group", c_uint32 * GROUPS),
         ("patches", PatchRecord * TABLE_SIZE),
         ("chips", ChipRecord * TABLE_SIZE),
         ("phys", PhyRecord * TABLE_SIZE),

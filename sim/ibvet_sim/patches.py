@@ -58,6 +58,14 @@ def adaptive_routing_patch(enabled: bool) -> Patch:
     return Patch.of_bytes(ADAPTIVE_ROUTING_INFO, 3, bytes([enabled]))
 
 
+def adaptive_levels_patch(mask: int) -> Patch:
+    """Adaptive routing only on these SLs."""
+    if not 0 <= mask <= 0xFFFF:
+        raise SimError(f"{mask:#x} is not a mask of 16 SLs")
+    edits = {0: (0, 0x18), 8: (0xFF, mask >> 8), 9: (0xFF, mask & 0xFF)}
+    return Patch.of_bits(ADAPTIVE_ROUTING_INFO, edits)
+
+
 def capability_patch(fastest: Rate) -> Patch:
     """CapabilityMask2: NDR, and for XDR also the second extended speed field."""
     return Patch.of_bits(PORT_INFO, {60: (0, 0x1C if fastest.reaches("XDR") else 0x04)})

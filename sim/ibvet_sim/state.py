@@ -12,6 +12,7 @@ from pathlib import Path
 from .chips import FEC_LAYOUTS, VENDOR_MODES, Chip
 from .errors import SimError
 from .layout import (
+    GROUPS,
     STATE_FILE,
     TABLE_SIZE,
     UNICAST_LIDS,
@@ -22,7 +23,7 @@ from .layout import (
     PortRecord,
     map_zeroed,
 )
-from .patches import Patch, topology_patches
+from .patches import Patch, adaptive_routing_patch, topology_patches
 from .rates import SPEEDS
 from .topology import Node, Topology
 
@@ -58,6 +59,9 @@ class SharedState:
         for node in topology.nodes:
             self.write_cabling(node)
             self.set_chip(node, node.chip)
+        for group, switch in zip(range(1, GROUPS), self._routes):
+            self._ports[self._port0[switch]].group = group
+            self._fabric.leaf_of_group[group] = self._port0[switch]
         for node, port, patch in topology_patches(topology):
             self.patch(node, port, patch)
 
@@ -130,6 +134,14 @@ class SharedState:
 
     def set_loses_all(self, node: Node, port: int, loses_all: bool) -> None:
         self._ports[self.index(node, port)].loses_all = loses_all
+
+    def set_adaptive(self, switch: Node, is_adaptive: bool) -> None:
+        self._ports[self._port0[switch]].is_adaptive = is_adaptive
+        self.patch(switch, 0, adaptive_routing_patch(is_adaptive))
+
+    def set_grouping(self, switch: Node, port: int, grouping: int) -> None:
+        self._ports[self.index(switch, port)].grouping = grouping
+        self.note_ibsim_changed()
 
     def patch(self, node: Node, port: int, patch: Patch) -> None:
         """Ports with the same patches share one chain, so a whole NDR fabric takes a few rows."""

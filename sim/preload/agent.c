@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <string.h>
 
+#include "adaptive.h"
 #include "counters.h"
 #include "equipment.h"
 #include "ibsim.h"
@@ -177,7 +178,8 @@ static void answer_smp(const struct packet *request, struct packet *reply, struc
 
 	while (index && fabric->patches[index].attribute != (uint32_t)attribute_of(request))
 		index = fabric->patches[index].next;
-	if (!index && !phy_offers_smp(subject, request))
+	if (!adaptive_answer(subject, request, reply->mad + MAD_DATA) && !index &&
+	    !phy_offers_smp(subject, request))
 		return;
 	set_status(reply, 0);
 	agent_patch(subject, attribute_of(request), reply->mad + MAD_DATA);
@@ -217,6 +219,8 @@ void agent_amend(const struct packet *request, struct packet *reply)
 	if (attribute_of(request) == SMP_PORT_INFO && method_of(request) == METHOD_SET &&
 	    subject == end_port(subject))
 		record_lids(subject, reply->mad + MAD_DATA);
+	if (attribute_of(request) == SMP_PORT_INFO && run->is_manager)
+		adaptive_note_sweep(subject);
 	if (attribute_of(request) == SMP_UNICAST_TABLE && method_of(request) == METHOD_SET)
 		record_routes(subject, request);
 	agent_patch(subject, attribute_of(request), reply->mad + MAD_DATA);

@@ -12,6 +12,7 @@ enum {
 	TABLE_SIZE = 65536,
 	COUNTER_ROWS = 262144, /* one for each cabled port of the largest fat tree */
 	UNICAST_LIDS = 0xc000,
+	GROUPS = 4096, /* of ports, for adaptive routing */
 	LANES = 8,
 	PHY_COUNTERS = 16,
 	FEC_BINS = 16,
@@ -159,17 +160,26 @@ struct equipment {
 	bool ignores_vport_index;
 };
 
+/* Which of its switch's adaptive routing groups hold a port. */
+enum grouping {
+	GROUPED_BY_ROUTES,
+	GROUPED_ALWAYS,
+	GROUPED_NEVER
+};
+
 /* A node's ports are consecutive and start with port 0, also on an adapter. */
 struct port {
 	uint64_t m_key;
 	uint64_t routes; /* where in the file its switch's unicast table is, after the ports */
 	double gbps; /* the data rate of its link */
 	uint32_t peer;
+	uint32_t swept_peer; /* as the subnet manager last saw it */
 	uint32_t patch;
 	uint32_t counters;
 	uint32_t drops_seen;
 	uint16_t lid, sm_lid; /* as last set; so are the LMC and the routes */
 	uint16_t chip; /* on port 0 */
+	uint16_t group; /* on port 0: that which other switches use for its hosts, or 0 */
 	uint16_t phy;
 	uint16_t equipment;
 	uint16_t enabled_speeds; /* a bit for each enum speed; 0 until a Set changes them */
@@ -177,6 +187,8 @@ struct port {
 	uint8_t lmc;
 	uint8_t number;
 	uint8_t last_number;
+	uint8_t grouping;
+	bool is_adaptive; /* on port 0 */
 	bool on_switch;
 	bool is_split; /* it is one half of a port */
 	bool is_disabled;
@@ -197,6 +209,7 @@ struct fabric {
 	double powered_at; /* seconds */
 	struct client clients[IBSIM_CLIENTS];
 	uint32_t port_of_lid[TABLE_SIZE];
+	uint32_t leaf_of_group[GROUPS];
 	struct patch patches[TABLE_SIZE];
 	struct chip chips[TABLE_SIZE];
 	struct phy phys[TABLE_SIZE];

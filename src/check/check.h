@@ -12,6 +12,7 @@ typedef void check_family(const struct run *run, GPtrArray *findings);
 check_family check_reach, check_links, check_rates, check_counters, check_identities,
 	check_managers, check_firmware, check_routes, check_multicast, check_partitions,
 	check_uplinks, check_rails;
+check_family check_credit_loops, check_adaptive_routing;
 /* This one after those: it also adds the plan's labels and racks to the findings before it. */
 check_family check_cabling;
 /* These compare the scan with its inventory, and each host with its like. */

@@ -4,6 +4,7 @@
 #include "check/devices.h"
 #include "check/missing.h"
 #include "check/retested.h"
+#include "fabric/tables.h"
 #include "fabric/values.h"
 
 #include <string.h>
@@ -187,6 +188,12 @@ static bool was_read(const struct coverage *coverage, const struct check *check,
 	return true;
 }
 
+static bool lacks_groups(const struct fabric *fabric, uint32_t port)
+{
+	return port != NONE && routes_adaptively(node_of(fabric, port)) &&
+	       !has_trusted_groups(node_of(fabric, port));
+}
+
 /* Whether the check would have found its fault on this port. */
 static bool port_examined(const struct coverage *coverage, const struct check *check, uint32_t port)
 {
@@ -198,6 +205,9 @@ static bool port_examined(const struct coverage *coverage, const struct check *c
 		return false;
 	if (check->topics & TOPIC_BIT(TOPIC_PHY) && peer != NONE &&
 	    !find_value(fabric, port, VALUE_PHY_SOURCE))
+		return false;
+	if (check->traits & CHECK_READS_GROUPS &&
+	    (lacks_groups(fabric, port) || lacks_groups(fabric, peer)))
 		return false;
 	/* A cable shows its faults only while it has a link. */
 	if (check->traits & CHECK_BLAMES_CABLE && port_at(fabric, port)->number)

@@ -1,4 +1,4 @@
-/* Unicast routes: dead ends, loops, credit loops and uneven load. */
+/* Unicast routes: dead ends, loops and uneven load. */
 #include "check/check.h"
 
 #include "fabric/names.h"
@@ -12,7 +12,6 @@
 enum {
 	OVERLOAD_FACTOR = 2,
 	OVERLOAD_LIDS = 3,
-	DROP_LANE = 15
 };
 
 static const char *adaptive_note(const struct route_survey *survey)
@@ -174,47 +173,6 @@ static void report_fault(const struct run *run, struct route_fault *fault, GPtrA
 	finding->cuts_routes = true;
 }
 
-static void report_credit_loop(const struct run *run, const GArray *cycle, GPtrArray *findings)
-{
-	const struct fabric *fabric = run->fabric;
-	unsigned level = run->analysis->service_level, lanes = 0;
-	g_autoptr(GString) way = g_string_new(NULL);
-	bool are_known = true;
-
-	for (guint i = 0; i < cycle->len; i++) {
-		uint32_t exit = g_array_index(cycle, uint32_t, i);
-		uint32_t entry =
-			peer_of(fabric, g_array_index(cycle, uint32_t, (i ? i : cycle->len) - 1));
-		int lane =
-			tables_lane(node_of(fabric, exit)->tables, port_at(fabric, entry)->number,
-				    port_at(fabric, exit)->number, level);
-
-		are_known &= lane >= 0;
-		lanes |= lane >= 0 ? 1U << lane : 0;
-		g_string_append_printf(way, "%s -> ", port_label(fabric, exit).text);
-	}
-	g_string_append(way, node_label(node_of(fabric, g_array_index(cycle, uint32_t, 0))).text);
-
-	bool is_one_lane = lanes == (lanes & -lanes) && lanes != 1U << DROP_LANE;
-	struct label lane =
-		are_known && is_one_lane
-			? label_printf("on VL %d", g_bit_nth_lsf(lanes, -1))
-			: label_printf("%s",
-				       is_one_lane ? "on one VL"
-						   : "unless its change of VL on the way saves it");
-	struct finding *finding = finding_add(
-		findings, CHECK_CREDIT_LOOP, is_one_lane ? SEVERITY_ERROR : SEVERITY_WARNING,
-		"these links can deadlock %s, assuming that all traffic uses SL %u: %s%s",
-		lane.text, level, way->str, adaptive_note(run->analysis->routes));
-
-	finding_add_number(finding, "sl", level);
-	if (are_known && is_one_lane)
-		finding_add_number(finding, "vl", g_bit_nth_lsf(lanes, -1));
-	finding_add_text(finding, "cycle", way->str);
-	for (guint i = 0; i < cycle->len; i++)
-		finding_add_link(finding, fabric, g_array_index(cycle, uint32_t, i));
-}
-
 /* In a tree, a switch's uplinks share one job; elsewhere only links to the same neighbour do. */
 static bool are_siblings(const struct run *run, uint32_t a, uint32_t b)
 {
@@ -285,9 +243,8 @@ void check_routes(const struct run *run, GPtrArray *findings)
 		return;
 	for (guint i = 0; i < survey->faults->len; i++)
 		report_fault(run, survey->faults->pdata[i], findings);
-	if (survey->credit_loop->len)
-		report_credit_loop(run, survey->credit_loop, findings);
 	for_each_node(run->fabric, node)
-		if (node_at(run->fabric, node)->type == NODE_SWITCH)
+		if (node_at(run->fabric, node)->type == NODE_SWITCH &&
+		    !has_trusted_groups(node_at(run->fabric, node)))
 			check_balance(run, node, findings);
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "fabric/lookup.h"
+#include "fabric/tables.h"
 
 #include <string.h>
 
@@ -132,41 +133,54 @@ bool collect_onto(struct transport *transport, const struct collect_options *opt
 		collect_counters(transport, options, fabric, everything, 0, error));
 }
 
+static void read_unicast(struct collector *collector, const GArray *switches)
+{
+	for (guint i = 0; i < switches->len; i++)
+		switch_tables_read_unicast(collector, g_array_index(switches, uint32_t, i));
+	collector_run_with_retries(collector);
+}
+
 bool collect_tables(struct transport *transport, const struct collect_options *options,
 		    struct fabric *fabric, GError **error)
 {
+	g_autoptr(GArray) switches = g_array_new(false, false, sizeof(uint32_t));
 	struct collector collector;
 
-	resume(&collector, transport, options, fabric);
 	for_each_node(fabric, node)
 		if (node_at(fabric, node)->type == NODE_SWITCH)
-			switch_tables_read_unicast(&collector, node);
-	collector_run_with_retries(&collector);
+			g_array_append_val(switches, node);
+	resume(&collector, transport, options, fabric);
+	read_unicast(&collector, switches);
 	switch_tables_read_multicast(&collector);
+	adaptive_tables_read(&collector, switches);
 	fabric->topics |= 1U << TOPIC_ROUTING;
 	return conclude(&collector, error);
 }
 
 bool collect_route(struct transport *transport, const struct collect_options *options,
-		   struct fabric *fabric, uint32_t node, unsigned lid, GError **error)
+		   struct fabric *fabric, const GArray *switches, unsigned lid, GError **error)
 {
 	struct collector collector;
 
 	resume(&collector, transport, options, fabric);
 	collector.only_lid = lid;
-	switch_tables_read_unicast(&collector, node);
+	read_unicast(&collector, switches);
+	adaptive_tables_read(&collector, switches);
 	return conclude(&collector, error);
 }
 
 bool collect_lanes(struct transport *transport, const struct collect_options *options,
-		   struct fabric *fabric, const GArray *cycle, GError **error)
+		   struct fabric *fabric, const GArray *turns, const GArray *paths, GError **error)
 {
 	struct collector collector;
 
 	resume(&collector, transport, options, fabric);
-	for (guint i = 0; i < cycle->len; i++)
-		switch_tables_read_lanes(&collector,
-					 peer_of(fabric, g_array_index(cycle, uint32_t, i)),
-					 g_array_index(cycle, uint32_t, (i + 1) % cycle->len));
+	for (guint i = 0; i < turns->len; i++)
+		switch_tables_read_lanes(&collector, g_array_index(turns, struct turn, i).entry,
+					 g_array_index(turns, struct turn, i).exit);
+	collector_run_with_retries(&collector);
+	for (guint i = 0; i < paths->len; i++)
+		path_levels_read(&collector, g_array_index(paths, struct path_ends, i).source,
+				 g_array_index(paths, struct path_ends, i).lid);
 	return conclude(&collector, error);
 }

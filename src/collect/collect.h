@@ -46,9 +46,12 @@ bool collect_onto(struct transport *transport, const struct collect_options *opt
 /* Adds all forwarding tables to a finished snapshot. */
 bool collect_tables(struct transport *transport, const struct collect_options *options,
 		    struct fabric *fabric, GError **error);
-/* Adds one switch's route for one LID to a finished snapshot. */
+/* Adds these switches' routes for one LID to a finished snapshot. */
 bool collect_route(struct transport *transport, const struct collect_options *options,
-		   struct fabric *fabric, uint32_t node, unsigned lid, GError **error);
-/* Adds the SL-to-VL maps along a cycle of exit ports to a finished snapshot. */
+		   struct fabric *fabric, const GArray *switches, unsigned lid, GError **error);
+/*
+ * Adds to a finished snapshot the SL-to-VL map of each struct turn, and the SL of each struct
+ * path_ends, for which it asks the SA.
+ */
 bool collect_lanes(struct transport *transport, const struct collect_options *options,
-		   struct fabric *fabric, const GArray *cycle, GError **error);
+		   struct fabric *fabric, const GArray *turns, const GArray *paths, GError **error);

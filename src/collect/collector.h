@@ -219,6 +219,12 @@ void switch_tables_read_unicast(struct collector *collector, uint32_t node);
 void switch_tables_read_multicast(struct collector *collector);
 void switch_tables_read_lanes(struct collector *collector, uint32_t entry, uint32_t exit);
 
+/* adaptive_tables.c: after these switches' unicast tables; this runs the engine itself. */
+void adaptive_tables_read(struct collector *collector, const GArray *switches);
+
+/* path_levels.c */
+void path_levels_read(struct collector *collector, uint32_t source, unsigned lid);
+
 /* counters.c */
 void counters_start_end_port(struct collector *collector, uint32_t end_port);
 void counters_want(struct collector *collector, uint32_t port);

@@ -10,8 +10,7 @@ enum {
 	PORTS_PER_POSITION = 16,
 	POSITION_SHIFT = 9, /* in a query's block number */
 	MULTICAST_BLOCKS = 1 << POSITION_SHIFT,
-	ATTRIBUTE_ADAPTIVE_ROUTING =
-		0xff20, /* Mellanox's ARInfo; bit 0 of its first word is "enabled" */
+	ATTRIBUTE_ADAPTIVE_ROUTING = 0xff20, /* Mellanox's ARInfo */
 };
 
 static struct switch_tables *tables_of(const struct collector *collector, const struct query *query)
@@ -106,9 +105,14 @@ static const struct required_query lanes = TABLE_INQUIRY(IB_ATTR_SLVL_TABLE, fin
 
 static void finish_adaptive(void *collector, const struct query *query, const struct reply *reply)
 {
+	struct switch_tables *tables = tables_of(collector, query);
+
 	collector_note_optional(collector, query, reply);
-	if (reply->outcome == OUTCOME_ANSWERED)
-		tables_of(collector, query)->is_adaptive = reply->payload[3] & 1;
+	if (reply->outcome != OUTCOME_ANSWERED)
+		return;
+	g_byte_array_append(g_byte_array_set_size(tables->adaptive.info, 0), reply->payload,
+			    ADAPTIVE_INFO_SIZE);
+	tables->is_adaptive = adaptive_setting(&tables->adaptive, SETTING_ENABLED) > 0;
 }
 
 static enum preparation prepare_adaptive(void *collector, const struct query *query,

@@ -2,7 +2,7 @@
 
 /* A switch's forwarding tables, as far as they were read. */
 
-#include "fabric/fabric.h"
+#include "fabric/adaptive.h"
 
 enum {
 	LIDS_PER_BLOCK = 64,
@@ -13,7 +13,7 @@ enum {
 	UNKNOWN_ROUTE = 0x100, /* that part of the table was not read */
 };
 
-/* Databases store this layout, and the next one's. */
+/* Databases store this layout, and the next two. */
 struct multicast_entry {
 	uint8_t group[2]; /* the LID, big-endian */
 	uint8_t ports[32]; /* a bit for each */
@@ -25,11 +25,30 @@ struct lane_map {
 	uint8_t lanes[SERVICE_LEVELS];
 };
 
+/* The service level that the subnet manager gives a path from a host on this switch. */
+struct path_level {
+	uint8_t lids[4]; /* the source's and the destination's, big-endian */
+	uint8_t level;
+};
+
+/* A way through a switch, by indices of ports. */
+struct turn {
+	uint32_t entry, exit;
+};
+
+/* A path from one end port to a LID of another. */
+struct path_ends {
+	uint32_t source, destination;
+	unsigned lid;
+};
+
 struct switch_tables {
 	GByteArray *unicast; /* the exit port by LID; those past its end have NO_ROUTE */
 	uint8_t unread[UNICAST_BLOCKS / 8]; /* a bit for each block of it */
 	GArray *multicast; /* of the groups that leave by any port */
 	GArray *lane_maps;
+	GArray *path_levels;
+	struct adaptive_tables adaptive;
 	bool has_multicast; /* all of that table is known */
 	bool is_adaptive; /* packets may leave by other ports than the table's */
 };
@@ -71,7 +90,26 @@ static inline bool multicast_leaves_by(const struct multicast_entry *entry, unsi
 int tables_lane(const struct switch_tables *tables, unsigned in, unsigned out,
 		unsigned service_level);
 
+void tables_add_path_level(struct switch_tables *tables, unsigned source_lid, unsigned lid,
+			   unsigned service_level);
+/* The service level, or -1 if it was not read. */
+int tables_path_level(const struct switch_tables *tables, unsigned source_lid, unsigned lid);
+
 static inline bool routes_adaptively(const struct node *node)
 {
 	return node->tables && node->tables->is_adaptive;
 }
+
+static inline bool has_trusted_groups(const struct node *node)
+{
+	return routes_adaptively(node) && node->tables->adaptive.state == GROUPS_TRUSTED;
+}
+
+/* NULL if the LID has no group there, or none that can be trusted. */
+static inline const struct port_group *group_of(const struct node *node, unsigned lid)
+{
+	return routes_adaptively(node) ? adaptive_group(&node->tables->adaptive, lid) : NULL;
+}
+
+/* Whether a packet for this LID may leave by another port than the static table's. */
+bool may_choose_port(const struct node *node, unsigned lid);

@@ -146,6 +146,13 @@ const struct check checks[CHECK_COUNT] = {
 	"The tables of these switches send a LID from one to the next and back. Its packets never "
 	"arrive, and hold up others until they time out. Tables that are half updated, or loaded "
 	"from a file, do this." },
+[CHECK_GROUP_WRONG_PORT] = { "route.group_wrong_port", "ports",
+	CHECK_FOLDS_EAGERLY | CHECK_BLAMES_NO_HOST | CHECK_READS_GROUPS, TOPIC_BIT(TOPIC_ROUTING),
+	"Adaptive routing may send packets the wrong way",
+	REROUTE,
+	"A switch sends a packet out of any port in its destination's group. This port leads to "
+	"another host, where the packet is lost, or away from the destination, so that it can go "
+	"round in a circle. The switch's table is at fault, not the cable." },
 [CHECK_MULTICAST_LOOP] = { "route.multicast_loop", "links",
 	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_ROUTING),
 	"A multicast group goes round in a circle",
@@ -155,12 +162,13 @@ const struct check checks[CHECK_COUNT] = {
 [CHECK_CREDIT_LOOP] = { "route.credit_loop", "cycles",
 	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_ROUTING),
 	"Routes can deadlock",
-	"use a routing engine that is free of deadlock here: ftree or updn on a tree, else nue, "
-	"dfsssp or torus-2QoS",
+	"route with updn and a root_guid_file, or with nue or dfsssp and QoS on; if you do, look in "
+	"the subnet manager's log for a fall back to minhop",
 	"Packets on each of these links wait for room on the next, all the way round. Under load the "
-	"cycle fills, and stalls until packets are discarded. One cycle is shown; there may be more. "
-	"All traffic is assumed to use one service level (--sl). Engines that spread paths over "
-	"several (lash, dfsssp, nue, torus-2QoS) are safe in spite of this finding: waive it." },
+	"cycle fills, and stalls until packets are discarded. A cycle is harmless if its paths use "
+	"different virtual lanes, so ibvet asks the subnet manager for their service levels. Without "
+	"an answer it assumes one level for all, and only warns if the fabric is no tree and may have "
+	"several lanes. Cycles that share links are one finding." },
 [CHECK_MULTICAST_CUT] = { "route.multicast_cut", "sets of members",
 	CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_ROUTING),
 	"Members of a multicast group are cut off",
@@ -337,13 +345,38 @@ const struct check checks[CHECK_COUNT] = {
 	"make the subnet manager sweep; if they still differ, read its log for this port",
 	"A switch that enforces partitions drops packets whose P_Key its port lacks. More keys at the "
 	"switch than at the adapter are only noted, since virtual functions need that." },
+[CHECK_GROUP_DEAD_PORT] = { "route.group_dead_port", "ports",
+	CHECK_FOLDS_EAGERLY | CHECK_BLAMES_NO_HOST | CHECK_READS_GROUPS, TOPIC_BIT(TOPIC_ROUTING),
+	"An adaptive routing group holds a port that is down",
+	"put the cable back, or make the subnet manager sweep so that it routes round it",
+	"The group has other ports that work. The subnet manager has not routed since this link went "
+	"down, or could not write to the switch." },
+[CHECK_UNGROUPED_UPLINK] = { "route.ungrouped_uplink", "links",
+	CHECK_FOLDS_EAGERLY | CHECK_BLAMES_NO_HOST | CHECK_READS_GROUPS, TOPIC_BIT(TOPIC_ROUTING),
+	"Adaptive routing leaves out an uplink",
+	"make the subnet manager route anew; if it persists, see that its root_guid_file lists every top switch",
+	"The link is Active and as short a way as the switch's other uplinks, but is in none of its "
+	"port groups. The switch has that much less bandwidth upwards. The cable is not at fault." },
+[CHECK_ADAPTIVE_SETTINGS] = { "route.adaptive_settings", "switches",
+	CHECK_FOLDS_EAGERLY | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_ROUTING),
+	"A switch's adaptive routing is set differently",
+	"make the subnet manager sweep; if it persists, look for this switch in its log",
+	"The subnet manager sets all switches alike, and this one differs from most. Compared are "
+	"whether adaptive routing is on, its service levels and transports, hash-based forwarding, "
+	"fast link fault recovery and pFRN, each among the switches that have the feature." },
+[CHECK_GROUPS_UNCHECKED] = { "route.groups_unchecked", "switches",
+	CHECK_FOLDS_EAGERLY | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_ROUTING),
+	"A switch's adaptive routing groups are not checked",
+	"if the subnet manager was routing during the scan, scan again",
+	"ibvet trusts a switch's port groups only if all were read, they are in one table, and they "
+	"agree with its static table. At this switch it follows the static routes alone." },
 [CHECK_ROUTE_IMBALANCE] = { "route.imbalance", "links",
 	CHECK_FOLDS_EAGERLY | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_ROUTING),
 	"A link carries far more routes than its siblings",
 	"make the subnet manager route anew, with an engine that fits the topology (ftree on a fat tree)",
 	"For its rate, it has at least twice the mean of the switch's other uplinks or, off a tree, of "
 	"the other links to the same neighbour. That is a warning on a leaf. Higher up, and under "
-	"adaptive routing, it is only noted." },
+	"adaptive routing with groups that are not checked, it is only noted." },
 [CHECK_NO_LID] = { "id.no_lid", "ports", CHECK_FOLDS_EAGERLY, 0,
 	"A port has no LID",
 	"look for this port in the subnet manager's log",

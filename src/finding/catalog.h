@@ -23,6 +23,7 @@ enum check_id {
 	CHECK_HOST_DOWN,
 	CHECK_ROUTE_DEAD_END,
 	CHECK_ROUTE_LOOP,
+	CHECK_GROUP_WRONG_PORT,
 	CHECK_MULTICAST_LOOP,
 	CHECK_CREDIT_LOOP,
 	CHECK_MULTICAST_CUT,
@@ -60,6 +61,10 @@ enum check_id {
 	CHECK_RAIL,
 	CHECK_NO_FULL_MEMBER,
 	CHECK_PKEY_MISMATCH,
+	CHECK_GROUP_DEAD_PORT,
+	CHECK_UNGROUPED_UPLINK,
+	CHECK_ADAPTIVE_SETTINGS,
+	CHECK_GROUPS_UNCHECKED,
 	CHECK_ROUTE_IMBALANCE,
 	CHECK_NO_LID,
 	CHECK_VPORT_INCOMPLETE,
@@ -115,6 +120,8 @@ enum check_trait {
 	CHECK_IS_EVENT = 1 << 8,
 	/* It compares a scan with what should be there, and so every live scan examines it. */
 	CHECK_READS_INVENTORY = 1 << 9,
+	/* It judges adaptive routing's port groups, which not every scan can trust. */
+	CHECK_READS_GROUPS = 1 << 10,
 };
 
 struct check {

@@ -51,6 +51,7 @@ struct query_type {
 	bool passes_through;
 	/* The reply repeats payload byte 1, the port that a performance query selects. */
 	bool selects_port;
+	uint64_t component_mask; /* of an SA query: the fields that a record must match */
 	/* `address` and `payload` start as zeros. */
 	enum preparation (*prepare)(void *context, const struct query *query,
 				    struct query_address *address, uint8_t *payload);

@@ -12,7 +12,7 @@ enum {
 	SMI,
 	CLASS_BYTE = 1,
 	CLASS_VERSION = 1,
-	CC_CLASS_VERSION = 2,
+	CC_AND_SA_CLASS_VERSION = 2,
 	HEADER_SIZE = 24
 };
 
@@ -123,7 +123,9 @@ static bool register_agent(struct kernel_transport *self, uint8_t management_cla
 {
 	int descriptor = management_class == IB_SMI_DIRECT_CLASS ? self->devices[SMI].fd
 								 : gsi_descriptor(self);
-	int version = management_class == IB_CC_CLASS ? CC_CLASS_VERSION : CLASS_VERSION;
+	int version = management_class == IB_CC_CLASS || management_class == IB_SA_CLASS
+			      ? CC_AND_SA_CLASS_VERSION
+			      : CLASS_VERSION;
 	int agent = umad_register(descriptor, management_class, version, 0, NULL);
 
 	self->agents[management_class] = agent < 0 ? -1 : agent + 1;
@@ -131,14 +133,16 @@ static bool register_agent(struct kernel_transport *self, uint8_t management_cla
 				  management_class, g_strerror(errno));
 }
 
-/* Besides these, only congestion control and the vendor classes without an OUI are plain MADs. */
+/* Besides these, only the SA, congestion control and vendor classes without an OUI take plain MADs.
+ */
 static bool opens_class(struct transport *base, uint8_t management_class)
 {
 	struct kernel_transport *self = from_base(base);
 
 	if (!self->agents[management_class] &&
-	    (management_class == IB_CC_CLASS || (management_class >= IB_VENDOR_RANGE1_START_CLASS &&
-						 management_class <= IB_VENDOR_RANGE1_END_CLASS)))
+	    (management_class == IB_CC_CLASS || management_class == IB_SA_CLASS ||
+	     (management_class >= IB_VENDOR_RANGE1_START_CLASS &&
+	      management_class <= IB_VENDOR_RANGE1_END_CLASS)))
 		register_agent(self, management_class, NULL);
 	return self->agents[management_class] > 0;
 }

@@ -7,6 +7,7 @@
 enum {
 	TRANSACTION_LOW_OFFSET = 12,
 	SMP_PAYLOAD_SIZE = 64,
+	SA_REPLY_SIZE = 120, /* the headers and one PathRecord */
 	PERMISSIVE_LID = 0xffff,
 	MODIFIER_FLAG = 31, /* PortInfo's SMSupportsExtendedSpeeds, which need not be echoed */
 };
@@ -24,6 +25,7 @@ void packet_encode(uint8_t *packet, const struct query_type *query_type,
 		.method = query_type->is_set ? IB_MAD_METHOD_SET : IB_MAD_METHOD_GET,
 		.attr = { .id = query_type->attribute, .mod = address->modifier },
 		.trid = transaction,
+		.mask = query_type->component_mask,
 		.mkey = address->m_key,
 	};
 	ib_dr_path_t path = { .cnt = address->route.hops };
@@ -75,13 +77,20 @@ uint32_t packet_transaction(const uint8_t *packet)
 	return be32toh(low);
 }
 
+static size_t shortest_reply(const struct query_type *query_type)
+{
+	if (query_type_is_smp(query_type))
+		return PAYLOAD_OFFSET + SMP_PAYLOAD_SIZE;
+	return query_type->management_class == IB_SA_CLASS ? SA_REPLY_SIZE : PACKET_SIZE;
+}
+
 enum packet_verdict packet_judge(struct arrival *arrival, const struct query_type *query_type,
 				 const struct query_address *address, uint8_t selected_port)
 {
 	uint8_t *packet = arrival->packet;
 	bool smp = query_type_is_smp(query_type);
 
-	if (arrival->length < (smp ? PAYLOAD_OFFSET + SMP_PAYLOAD_SIZE : PACKET_SIZE) ||
+	if (arrival->length < shortest_reply(query_type) ||
 	    mad_get_field(packet, 0, IB_MAD_BASEVER_F) != 1 ||
 	    mad_get_field(packet, 0, IB_MAD_MGMTCLASS_F) != query_type->management_class ||
 	    !mad_get_field(packet, 0, IB_MAD_RESPONSE_F) ||

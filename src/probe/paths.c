@@ -33,7 +33,8 @@ bool route_between(const struct prober *prober, uint32_t from, uint32_t to,
 			route_step(fabric, node, lid_of(fabric, destination), destination);
 
 		route->channels[route->length++] = step.exit;
-		if (step.fate != FATE_ONWARD || routes_adaptively(node_at(fabric, node)))
+		if (step.fate != FATE_ONWARD ||
+		    may_choose_port(node_at(fabric, node), lid_of(fabric, destination)))
 			return step.fate == FATE_DELIVERED;
 		node = switch_behind(fabric, step.exit);
 	}

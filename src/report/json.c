@@ -231,6 +231,7 @@ static void set_routing(json_object *root, const struct run *run)
 	set_number(routing, "broken_paths", (double)survey->broken_paths);
 	set_number(routing, "unknown_paths", (double)survey->unknown_paths);
 	set_number(routing, "adaptive_switches", survey->adaptive_switches);
+	set_number(routing, "unchecked_adaptive_switches", survey->unchecked_switches);
 	set_number(routing, "sl", run->analysis->service_level);
 
 	json_object *bins = set_child(routing, "hops", json_object_new_array());

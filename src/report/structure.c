@@ -45,11 +45,12 @@ char *describe_routes(const struct route_survey *survey)
 		g_string_append_printf(line, "; %s cross a switch whose table is not known",
 				       count_label(survey->unknown_paths).text);
 	if (survey->adaptive_switches)
-		g_string_append_printf(line,
-				       "; adaptive routing is on in %s switch%s, so the tables are "
-				       "not the whole path",
+		g_string_append_printf(line, "; adaptive routing is on in %s switch%s, %s",
 				       count_label(survey->adaptive_switches).text,
-				       survey->adaptive_switches == 1 ? "" : "es");
+				       survey->adaptive_switches == 1 ? "" : "es",
+				       survey->unchecked_switches
+					       ? "so the tables are not the whole path"
+					       : "whose port groups were followed too");
 	return g_string_free(line, false);
 }
 
@@ -183,6 +184,7 @@ char *describe_soak(const struct soak_result *soak)
 
 char *describe_gaps(const struct run *run)
 {
+	const struct route_survey *routes = run->analysis ? run->analysis->routes : NULL;
 	struct summary summary = run->summary;
 	g_autoptr(GString) line = g_string_new(NULL);
 
@@ -196,5 +198,10 @@ char *describe_gaps(const struct run *run)
 					       count_label(summary.subjects[topic]).text,
 					       topic == TOPIC_FIRMWARE ? "nodes" : "ports");
 	}
+	if (routes && routes->unchecked_switches)
+		g_string_append_printf(line, "%sadaptive routing groups of %s switch%s",
+				       line->len ? ", " : "",
+				       count_label(routes->unchecked_switches).text,
+				       routes->unchecked_switches == 1 ? "" : "es");
 	return line->len ? g_strdup_printf("Not checked: %s.", line->str) : NULL;
 }

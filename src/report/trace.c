@@ -26,6 +26,27 @@ static uint32_t find_bottleneck(const struct fabric *fabric, const struct path *
 	return slowest;
 }
 
+/* The ports of the LID's group, as "5-8,11". NULL if it has none that is trusted. Free it. */
+static char *list_group(const struct node *node, unsigned lid)
+{
+	const struct port_group *group = group_of(node, lid);
+
+	if (!group)
+		return NULL;
+
+	GString *list = g_string_new(NULL);
+
+	for (unsigned first = port_set_next(&group->ports, 0), end; first < PORT_SET_END;
+	     first = port_set_next(&group->ports, end)) {
+		for (end = first + 1; end < PORT_SET_END && port_set_has(&group->ports, end);)
+			end++;
+		g_string_append_printf(list, "%s%u", list->len ? "," : "", first);
+		if (end > first + 1)
+			g_string_append_printf(list, "-%u", end - 1);
+	}
+	return g_string_free(list, false);
+}
+
 static void put_hops(struct row *row, const struct fabric *fabric, const char *rail,
 		     const struct direction *direction)
 {
@@ -34,16 +55,19 @@ static void put_hops(struct row *row, const struct fabric *fabric, const char *r
 
 	for (guint hop = 0; hop < direction->path.exits->len; hop++) {
 		uint32_t port = path_exit_at(&direction->path, hop);
+		g_autofree char *group = list_group(node_of(fabric, port), direction->to.lid);
 
 		put_text(row, direction->name);
 		put_integer(row, hop + 1);
 		put_end(row, fabric, port);
 		put_end(row, fabric, peer_of(fabric, port));
 		put_rate(row, link_rate(fabric, port));
-		put_text(row, routes_adaptively(node_of(fabric, port)) ? "adaptive" : NULL);
+		put_text(row, may_choose_port(node_of(fabric, port), direction->to.lid) ? "adaptive"
+											: NULL);
 		put_error_list(row, counters_of(fabric, port), errors);
 		put_error_list(row, counters_of(fabric, peer_of(fabric, port)), peer_errors);
 		put_text(row, rail);
+		put_text(row, group);
 		row_end(row);
 	}
 }
@@ -60,9 +84,33 @@ static void hop_rows(const void *source, struct row *row)
 const struct table hops_table = {
 	"hops",
 	"direction,hop,node,guid,name,port,peer_node,peer_guid,peer_name,peer_port,width,speed,"
-	"gbps,routing,errors,peer_errors,rail",
+	"gbps,routing,errors,peer_errors,rail,group",
 	hop_rows
 };
+
+static bool is_on_path(const struct path *path, uint32_t port)
+{
+	for (guint hop = 0; hop < path->exits->len; hop++)
+		if (path_exit_at(path, hop) == port)
+			return true;
+	return false;
+}
+
+static bool is_other_way(const struct fabric *fabric, const struct direction *direction,
+			 uint32_t port)
+{
+	return may_cross(fabric, direction, port) && !is_on_path(&direction->path, port);
+}
+
+/* Those of the static path and of all adaptive ways that are known. */
+static unsigned count_links(const struct fabric *fabric, const struct direction *direction)
+{
+	unsigned links = direction->path.exits->len;
+
+	for_each_port(fabric, port)
+		links += is_other_way(fabric, direction, port);
+	return links;
+}
 
 static void put_path(struct row *row, const struct fabric *fabric, const char *rail,
 		     const struct direction *direction)
@@ -81,6 +129,7 @@ static void put_path(struct row *row, const struct fabric *fabric, const char *r
 	put_rate(row, slowest == NONE ? (struct rate){ 0 } : link_rate(fabric, slowest));
 	put_end(row, fabric, path->fate == FATE_DELIVERED ? NONE : path->last);
 	put_text(row, rail);
+	put_integer(row, count_links(fabric, direction));
 	row_end(row);
 }
 
@@ -97,7 +146,7 @@ const struct table paths_table = {
 	"paths",
 	"direction,from,to,lid,result,links,routing,bottleneck_node,bottleneck_guid,"
 	"bottleneck_name,bottleneck_port,width,speed,gbps,last_node,last_guid,last_name,last_port,"
-	"rail",
+	"rail,possible_links",
 	path_rows
 };
 
@@ -181,6 +230,101 @@ static void write_bottleneck(FILE *out, const struct fabric *fabric, uint32_t po
 		rate_label(link_rate(fabric, port)).text, rate_gbps(link_rate(fabric, port)));
 }
 
+/* What has been said of each port, so that a link on several paths is named once. */
+enum {
+	TOLD_ERRORS = 1 << 0,
+	TOLD_BOTTLENECK = 1 << 1,
+	TOLD_GROUP = 1 << 2,
+};
+
+/* Starts a line. `rail` is NULL unless the trace goes rail by rail. */
+static void write_rail(FILE *out, const char *rail)
+{
+	if (rail)
+		fprintf(out, "%s: ", rail);
+}
+
+static void write_errors(FILE *out, const struct fabric *fabric, const char *rail, uint32_t port,
+			 uint8_t *told)
+{
+	g_autoptr(GString) errors = g_string_new(NULL);
+
+	put_error_list(&(struct row){ 0 }, counters_of(fabric, port), errors);
+	if (errors->len && !(told[port] & TOLD_ERRORS)) {
+		write_rail(out, rail);
+		fprintf(out, "Counters of %s: %s\n", port_label(fabric, port).text, errors->str);
+	}
+	told[port] |= TOLD_ERRORS;
+}
+
+static void write_group_faults(FILE *out, const struct fabric *fabric, const char *rail,
+			       const struct direction *direction, uint8_t *told)
+{
+	for (guint i = 0; i < direction->ways->faults->len; i++) {
+		const struct group_fault *fault =
+			&g_array_index(direction->ways->faults, struct group_fault, i);
+
+		/* A trace reads too few groups to know that an uplink is in none. */
+		if (fault->flaw == FLAW_UNGROUPED_UPLINK || fault->port == direction->path.last ||
+		    told[fault->port] & TOLD_GROUP)
+			continue;
+		told[fault->port] |= TOLD_GROUP;
+		write_rail(out, rail);
+		if (fault->flaw == FLAW_DEAD_END)
+			fprintf(out, "An adaptive way is broken at %s: packets %s.\n",
+				port_label(fabric, fault->port).text, fate_text(fault->fate));
+		else
+			fprintf(out, "Adaptive routing may take %s, which %s.\n",
+				port_label(fabric, fault->port).text, group_fault_text(fault));
+	}
+}
+
+/* What is amiss on the links that only adaptive routing takes. */
+static void write_other_ways(FILE *out, const struct fabric *fabric, const char *rail,
+			     const struct direction *direction, uint8_t *told)
+{
+	uint32_t slowest = find_bottleneck(fabric, &direction->path, &(bool){ false });
+	double least = slowest == NONE ? 0 : rate_gbps(link_rate(fabric, slowest));
+
+	write_group_faults(out, fabric, rail, direction, told);
+	for_each_port(fabric, port) {
+		if (!is_other_way(fabric, direction, port))
+			continue;
+
+		uint32_t peer = peer_of(fabric, port);
+		struct rate rate = link_rate(fabric, port);
+
+		if (rate.lanes && rate_gbps(rate) < least && !(told[port] & TOLD_BOTTLENECK)) {
+			write_rail(out, rail);
+			fprintf(out, "Slower, on an adaptive way: %s <-> %s, at %s.\n",
+				port_label(fabric, port).text, port_label(fabric, peer).text,
+				rate_label(rate).text);
+			told[port] |= TOLD_BOTTLENECK;
+			told[peer] |= TOLD_BOTTLENECK;
+		}
+		write_errors(out, fabric, rail, port, told);
+		write_errors(out, fabric, rail, peer, told);
+	}
+}
+
+static void write_adaptive(FILE *out, const struct fabric *fabric,
+			   const struct direction *direction)
+{
+	g_autofree uint8_t *told = g_new0(uint8_t, fabric->ports->len);
+	unsigned others = count_links(fabric, direction) - direction->path.exits->len;
+
+	if (direction->ways->may_be_more)
+		fputs("Adaptive routing is on: this is the static path, and packets may take "
+		      "others that are not checked.\n",
+		      out);
+	else
+		fprintf(out,
+			"Adaptive routing is on: this is the static path, and packets may take %s "
+			"other link%s.\n",
+			count_label(others).text, plural_s(others));
+	write_other_ways(out, fabric, NULL, direction, told);
+}
+
 static void write_direction(FILE *out, const struct fabric *fabric,
 			    const struct direction *direction)
 {
@@ -195,7 +339,11 @@ static void write_direction(FILE *out, const struct fabric *fabric,
 		table_write_lines(
 			out, &hops_table,
 			&(struct traces){ .fabric = fabric, .all = &one_way, .end = &one_way + 1 },
-			"hop,name,port,peer_name,peer_port,width,speed,routing,errors,peer_errors");
+			direction->ways
+				? "hop,name,port,peer_name,peer_port,width,speed,routing,group,"
+				  "errors,peer_errors"
+				: "hop,name,port,peer_name,peer_port,width,speed,routing,errors,"
+				  "peer_errors");
 	if (path->fate != FATE_DELIVERED)
 		write_ending(out, fabric, path);
 	else if (slowest != NONE && is_alone)
@@ -203,10 +351,8 @@ static void write_direction(FILE *out, const struct fabric *fabric,
 	else if (slowest != NONE)
 		fprintf(out, "No bottleneck: every link carries %.4g Gb/s.\n",
 			rate_gbps(link_rate(fabric, slowest)));
-	if (path->is_adaptive)
-		fputs("Adaptive routing is on: this is the tables' path, and packets may take "
-		      "others.\n",
-		      out);
+	if (direction->ways)
+		write_adaptive(out, fabric, direction);
 }
 
 void write_untraced_rails(FILE *out, const struct traces *traces)
@@ -221,24 +367,6 @@ void write_untraced_rails(FILE *out, const struct traces *traces)
 					trace->rail,
 					port_label(traces->fabric, trace->ends[end].port).text);
 		}
-}
-
-/* What has been said of each port, so that a link on several paths is named once. */
-enum {
-	TOLD_ERRORS = 1 << 0,
-	TOLD_BOTTLENECK = 1 << 1
-};
-
-static void write_errors(FILE *out, const struct fabric *fabric, const char *rail, uint32_t port,
-			 uint8_t *told)
-{
-	g_autoptr(GString) errors = g_string_new(NULL);
-
-	put_error_list(&(struct row){ 0 }, counters_of(fabric, port), errors);
-	if (errors->len && !(told[port] & TOLD_ERRORS))
-		fprintf(out, "%s: Counters of %s: %s\n", rail, port_label(fabric, port).text,
-			errors->str);
-	told[port] |= TOLD_ERRORS;
 }
 
 static void write_faults(FILE *out, const struct fabric *fabric, const char *rail,
@@ -261,6 +389,8 @@ static void write_faults(FILE *out, const struct fabric *fabric, const char *rai
 		write_errors(out, fabric, rail, path_exit_at(path, hop), told);
 		write_errors(out, fabric, rail, peer_of(fabric, path_exit_at(path, hop)), told);
 	}
+	if (direction->ways)
+		write_other_ways(out, fabric, rail, direction, told);
 }
 
 static void write_rails_heading(FILE *out, const struct traces *traces)
@@ -289,7 +419,7 @@ static void write_rails_heading(FILE *out, const struct traces *traces)
 static void write_rails(FILE *out, const struct traces *traces)
 {
 	g_autofree uint8_t *told = g_new0(uint8_t, traces->fabric->ports->len);
-	bool is_adaptive = false;
+	bool is_adaptive = false, may_be_more = false;
 
 	write_rails_heading(out, traces);
 	table_write_lines(out, &rails_table, traces, "rail,result,width,speed,forward,back");
@@ -299,11 +429,12 @@ static void write_rails(FILE *out, const struct traces *traces)
 		for (const struct direction *way = trace->directions; way->name; way++) {
 			write_faults(out, traces->fabric, trace->rail, way, told);
 			is_adaptive |= way->path.is_adaptive;
+			may_be_more |= way->ways && way->ways->may_be_more;
 		}
 	if (is_adaptive)
-		fputs("Adaptive routing is on: these are the tables' paths, and packets may take "
-		      "others.\n",
-		      out);
+		fprintf(out, "Adaptive routing is on: these are the static paths. %s\n",
+			may_be_more ? "Others are not all checked."
+				    : "All others were checked too.");
 	fputs("Name two adapters to see each hop.\n", out);
 }
 

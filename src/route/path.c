@@ -62,7 +62,7 @@ struct path path_trace(const struct fabric *fabric, uint32_t source, uint32_t de
 
 		path.fate = step.fate;
 		path.last = step.exit;
-		path.is_adaptive |= routes_adaptively(node);
+		path.is_adaptive |= may_choose_port(node, lid);
 		if (peer_of(fabric, step.exit) != NONE && step.fate != FATE_NOT_ACTIVE)
 			g_array_append_val(path.exits, step.exit);
 		if (step.fate != FATE_ONWARD)

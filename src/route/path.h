@@ -22,12 +22,11 @@ struct step {
 	uint32_t exit; /* the port that it leaves by; the switch's port 0 if there is none */
 };
 
-/* Returns what a switch does with a packet for `lid`, a LID of the end port `destination`. */
-static inline struct step route_step(const struct fabric *fabric, uint32_t node, unsigned lid,
+/* Returns what becomes of a packet for the end port `destination` that a switch sends to a port. */
+static inline struct step route_exit(const struct fabric *fabric, uint32_t node, unsigned number,
 				     uint32_t destination)
 {
 	const struct node *at = node_at(fabric, node);
-	unsigned number = tables_route(at->tables, lid);
 
 	if (number == UNKNOWN_ROUTE || number == NO_ROUTE)
 		return (struct step){ number == NO_ROUTE ? FATE_NO_ENTRY : FATE_UNKNOWN,
@@ -54,6 +53,14 @@ static inline struct step route_step(const struct fabric *fabric, uint32_t node,
 	return (struct step){ node_at(fabric, peer->node)->type == NODE_SWITCH ? FATE_ONWARD
 									       : FATE_MISDELIVERED,
 			      exit };
+}
+
+/* Returns what a switch does with a packet for `lid`, a LID of the end port `destination`. */
+static inline struct step route_step(const struct fabric *fabric, uint32_t node, unsigned lid,
+				     uint32_t destination)
+{
+	return route_exit(fabric, node, tables_route(node_at(fabric, node)->tables, lid),
+			  destination);
 }
 
 /* Returns words that follow "routes" in a message, such as "go round in a circle". */

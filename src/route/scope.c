@@ -73,16 +73,19 @@ void scope_add_links(struct job_scope *scope, const struct fabric *fabric,
 		     const struct route_survey *survey)
 {
 	g_autofree bool *is_leaf = g_new0(bool, fabric->nodes->len);
+	const struct ways *ways = survey ? survey->ways : NULL;
 
 	for_each_port(fabric, port) {
 		bool is_host = scope->hosts[port_at(fabric, port)->node];
 
-		if (is_host || (survey && survey->loads[port].paths))
+		if (is_host || (survey && survey->loads[port].paths) ||
+		    (ways && ways->is_used[port]))
 			include(scope, fabric, port);
 		if (is_host && switch_behind(fabric, port) != NONE)
 			is_leaf[switch_behind(fabric, port)] = true;
 	}
-	if (survey && !survey->unknown_paths && !survey->adaptive_switches)
+	if (survey && !survey->unknown_paths &&
+	    !(ways ? ways->may_be_more : survey->adaptive_switches))
 		return;
 	for_each_node(fabric, node)
 		if (is_leaf[node])

@@ -16,7 +16,7 @@ struct job_scope {
 struct job_scope *scope_new(const struct fabric *fabric, const GPtrArray *names);
 /*
  * Sets `ports` from a survey of just the scope's hosts. If tables are missing (`survey` may be
- * NULL) or routing is adaptive, every shortest path between the hosts is included too.
+ * NULL) or adaptive ways are not all known, every shortest path between the hosts is included too.
  */
 void scope_add_links(struct job_scope *scope, const struct fabric *fabric,
 		     const struct route_survey *survey);

@@ -1,6 +1,6 @@
 #include "route/survey.h"
 
-#include "route/turns.h"
+#include "route/credit.h"
 
 #include <stdlib.h>
 
@@ -23,7 +23,7 @@ struct surveyor {
 	uint32_t *order; /* this round's switches, each after the one that it sends to */
 	uint32_t *stack;
 	uint32_t ordered, round;
-	struct turns *turns;
+	struct port_set *turns;
 	GHashTable *faults; /* by fate and ports */
 	GHashTable *counted; /* fault and source, for a destination with several LIDs */
 };
@@ -143,8 +143,8 @@ static void add_loads(struct surveyor *surveyor)
 		next->senders += visit->senders;
 		/* A forwarding loop is a credit loop too, but is reported as what it is. */
 		if (next->next != NONE && visit->fate != FATE_LOOP)
-			turns_add(&surveyor->turns[peer_of(fabric, visit->exit)],
-				  port_at(fabric, next->exit)->number);
+			port_set_add(&surveyor->turns[peer_of(fabric, visit->exit)],
+				     port_at(fabric, next->exit)->number);
 	}
 }
 
@@ -153,6 +153,7 @@ static void survey_lid(struct surveyor *surveyor, unsigned lid, uint32_t destina
 	struct route_survey *survey = surveyor->survey;
 	uint32_t home = port_at(surveyor->fabric, peer_of(surveyor->fabric, destination))->node;
 
+	g_array_append_vals(survey->targets, &(struct route_target){ destination, lid }, 1);
 	surveyor->round++;
 	for (guint i = 0; i < surveyor->leaves->len; i++) {
 		uint32_t leaf = g_array_index(surveyor->leaves, uint32_t, i);
@@ -223,13 +224,30 @@ static void survey_hosts(struct surveyor *surveyor, const bool *hosts)
 	}
 }
 
+static void survey_groups(struct route_survey *survey, const struct fabric *fabric,
+			  const GArray *leaves, struct port_set *turns)
+{
+	for_each_node(fabric, index) {
+		const struct node *node = node_at(fabric, index);
+
+		survey->adaptive_switches += routes_adaptively(node);
+		survey->unchecked_switches += routes_adaptively(node) && !has_trusted_groups(node);
+	}
+	if (survey->adaptive_switches == survey->unchecked_switches)
+		return;
+
+	g_autoptr(Shape) shape = shape_new(fabric);
+
+	survey->ways = ways_new(fabric, shape, leaves, survey->targets, turns);
+}
+
 struct route_survey *route_survey_new(const struct fabric *fabric, const bool *hosts)
 {
 	struct route_survey *survey = g_new0(struct route_survey, 1);
 	g_autofree struct visit *visits = g_new0(struct visit, fabric->nodes->len);
 	g_autofree uint32_t *order = g_new0(uint32_t, fabric->nodes->len);
 	g_autofree uint32_t *stack = g_new0(uint32_t, fabric->nodes->len);
-	g_autofree struct turns *turns = g_new0(struct turns, fabric->ports->len);
+	g_autofree struct port_set *turns = g_new0(struct port_set, fabric->ports->len);
 	g_autoptr(GArray) leaves = g_array_new(false, false, sizeof(uint32_t));
 	g_autoptr(GHashTable) faults =
 		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
@@ -238,12 +256,12 @@ struct route_survey *route_survey_new(const struct fabric *fabric, const bool *h
 
 	survey->loads = g_new0(struct port_load, fabric->ports->len);
 	survey->faults = g_ptr_array_new_with_free_func(fault_free);
-	for_each_node(fabric, node)
-		survey->adaptive_switches += routes_adaptively(node_at(fabric, node));
+	survey->targets = g_array_new(false, false, sizeof(struct route_target));
 	survey_hosts(&(struct surveyor){ fabric, survey, visits, leaves, order, stack,
 					 .turns = turns, faults, counted },
 		     hosts);
-	survey->credit_loop = turns_find_cycle(fabric, turns);
+	survey_groups(survey, fabric, leaves, turns);
+	survey->credit_loops = credit_cycles(fabric, turns);
 	return survey;
 }
 
@@ -253,7 +271,9 @@ void route_survey_free(struct route_survey *survey)
 		return;
 	g_free(survey->loads);
 	g_ptr_array_unref(survey->faults);
-	g_array_unref(survey->credit_loop);
+	g_array_unref(survey->targets);
+	ways_free(survey->ways);
+	cycles_clear(&survey->credit_loops);
 	g_free(survey);
 }
 

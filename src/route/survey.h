@@ -5,7 +5,8 @@
  * for each LID, not once for each pair.
  */
 
-#include "route/path.h"
+#include "route/cycles.h"
+#include "route/ways.h"
 
 enum {
 	MAX_PATH_LINKS = 64
@@ -30,10 +31,12 @@ struct route_survey {
 	uint64_t pairs;
 	uint64_t paths, broken_paths, unknown_paths; /* a path is a source and a destination LID */
 	uint64_t paths_by_links[MAX_PATH_LINKS + 1]; /* of those that arrive */
-	unsigned adaptive_switches;
+	unsigned adaptive_switches, unchecked_switches; /* the latter have no trusted groups */
+	GArray *targets; /* of struct route_target: the LIDs that the paths lead to */
+	struct ways *ways; /* NULL unless a switch has trusted groups */
 	struct port_load *loads; /* by port */
 	GPtrArray *faults;
-	GArray *credit_loop; /* exits, each waiting for the next; empty if there is no such cycle */
+	struct cycles credit_loops; /* of exits, each waiting for the next */
 };
 
 /*

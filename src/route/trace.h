@@ -2,7 +2,7 @@
 
 /* The way between two ports, there and back. */
 
-#include "route/path.h"
+#include "route/ways.h"
 
 struct trace_end {
 	uint32_t port;
@@ -12,7 +12,8 @@ struct trace_end {
 struct direction {
 	const char *name;
 	struct trace_end from, to;
-	struct path path;
+	struct path path; /* the static one */
+	struct ways *ways; /* NULL unless a switch on that may choose another port */
 };
 
 /* The two ends of a trace. */
@@ -53,4 +54,11 @@ static inline bool trace_lacks_an_end(const struct trace *trace)
 static inline uint32_t path_exit_at(const struct path *path, guint hop)
 {
 	return g_array_index(path->exits, uint32_t, hop);
+}
+
+/* Whether adaptive routing may send packets into a link by this port. */
+static inline bool may_cross(const struct fabric *fabric, const struct direction *direction,
+			     uint32_t port)
+{
+	return direction->ways && direction->ways->is_used[port] && peer_of(fabric, port) != NONE;
 }

@@ -174,20 +174,76 @@ static bool make_pairs(struct traces *traces, GError **error)
 }
 
 /* Live, each switch on the way is asked for the one block that holds the LID. */
-static bool follow(struct wire *wire, struct fabric *fabric, struct direction *direction,
-		   GError **error)
+static bool follow_path(struct wire *wire, struct fabric *fabric, struct direction *direction,
+			GError **error)
 {
+	g_autoptr(GArray) switches = g_array_new(false, false, sizeof(uint32_t));
+
 	for (uint32_t asked = NONE;;) {
 		direction->path = path_trace(fabric, direction->from.port, direction->to.port,
 					     direction->to.lid);
 		if (!wire || direction->path.fate != FATE_UNKNOWN || direction->path.last == asked)
 			return true;
 		asked = direction->path.last;
-		if (!wire_read_route(wire, fabric, port_at(fabric, asked)->node, direction->to.lid,
-				     error))
+		g_array_append_val(g_array_set_size(switches, 0), port_at(fabric, asked)->node);
+		if (!wire_read_route(wire, fabric, switches, direction->to.lid, error))
 			return false;
 		path_clear(&direction->path);
 	}
+}
+
+/* Leaves in `switches` only those that are new to `was_asked`, and marks them there. */
+static void keep_unasked(GArray *switches, bool *was_asked)
+{
+	for (guint i = switches->len; i--;) {
+		uint32_t node = g_array_index(switches, uint32_t, i);
+
+		if (was_asked[node])
+			g_array_remove_index_fast(switches, i);
+		was_asked[node] = true;
+	}
+}
+
+/* Live, each pass reads the switches that the last one reached. */
+static bool follow_groups(struct wire *wire, struct fabric *fabric, struct direction *direction,
+			  GError **error)
+{
+	uint32_t source = direction->from.port;
+	uint32_t leaf = on_switch(fabric, source) ? port_at(fabric, source)->node
+						  : switch_behind(fabric, source);
+	struct route_target target = { direction->to.port, direction->to.lid };
+	g_autoptr(GArray) leaves = g_array_new(false, false, sizeof(leaf));
+	g_autoptr(GArray) targets = g_array_new(false, false, sizeof(target));
+	g_autoptr(Shape) shape = shape_new(fabric);
+	g_autofree bool *was_asked = g_new0(bool, fabric->nodes->len);
+
+	g_array_append_val(leaves, leaf);
+	g_array_append_val(targets, target);
+	for (;;) {
+		struct ways *ways = direction->ways =
+			ways_new(fabric, shape, leaves, targets, NULL);
+
+		keep_unasked(ways->unread, was_asked);
+		if (!wire || !ways->unread->len)
+			return true;
+		if (!wire_read_route(wire, fabric, ways->unread, target.lid, error))
+			return false;
+		ways_free(ways);
+	}
+}
+
+static bool follow(struct wire *wire, struct fabric *fabric, struct direction *direction,
+		   GError **error)
+{
+	if (!follow_path(wire, fabric, direction, error) ||
+	    (direction->path.is_adaptive && !follow_groups(wire, fabric, direction, error)))
+		return false;
+	/* The groups may have shown that there is no choice after all. */
+	path_clear(&direction->path);
+	follow_path(NULL, fabric, direction, NULL);
+	if (!direction->path.is_adaptive)
+		g_clear_pointer(&direction->ways, ways_free);
+	return true;
 }
 
 static bool follow_both_ways(struct wire *wire, struct fabric *fabric, struct trace *trace,
@@ -198,10 +254,19 @@ static bool follow_both_ways(struct wire *wire, struct fabric *fabric, struct tr
 
 	if (!is_unicast_lid(source.lid) || !is_unicast_lid(destination.lid))
 		return true;
-	trace->directions[0] = (struct direction){ "forward", source, destination, { 0 } };
-	trace->directions[1] = (struct direction){ "back", destination, source, { 0 } };
+	trace->directions[0] = (struct direction){ "forward", source, destination, { 0 }, NULL };
+	trace->directions[1] = (struct direction){ "back", destination, source, { 0 }, NULL };
 	return follow(wire, fabric, &trace->directions[0], error) &&
 	       follow(wire, fabric, &trace->directions[1], error);
+}
+
+static void mark_ways(const struct fabric *fabric, const struct direction *direction, bool *marks)
+{
+	for (guint hop = 0; hop < direction->path.exits->len; hop++)
+		mark_link(fabric, path_exit_at(&direction->path, hop), marks);
+	for_each_port(fabric, port)
+		if (may_cross(fabric, direction, port))
+			mark_link(fabric, port, marks);
 }
 
 /* By port: both ends of each link on the way. Free it. */
@@ -211,8 +276,7 @@ static bool *mark_ports(const struct traces *traces)
 
 	for (struct trace *trace = traces->all; trace < traces->end; trace++)
 		for (const struct direction *way = trace->directions; way->name; way++)
-			for (guint hop = 0; hop < way->path.exits->len; hop++)
-				mark_link(traces->fabric, path_exit_at(&way->path, hop), marks);
+			mark_ways(traces->fabric, way, marks);
 	return marks;
 }
 
@@ -236,6 +300,21 @@ bool trace_between(struct traces *traces, struct wire *wire, struct fabric *fabr
 	return !wire || wire_read_counters(wire, fabric, ports, 0, error);
 }
 
+static enum severity verdict_of_groups(const struct ways *ways)
+{
+	enum severity verdict = SEVERITY_INFO;
+
+	for (guint i = 0; ways && i < ways->faults->len; i++) {
+		enum group_flaw flaw = g_array_index(ways->faults, struct group_fault, i).flaw;
+
+		if (flaw == FLAW_DEAD_END || flaw == FLAW_WRONG_PORT)
+			return SEVERITY_ERROR;
+		if (flaw == FLAW_DEAD_PORT)
+			verdict = SEVERITY_WARNING;
+	}
+	return verdict;
+}
+
 static enum severity verdict_of_paths(const struct trace *trace)
 {
 	enum severity verdict = SEVERITY_INFO;
@@ -244,9 +323,10 @@ static enum severity verdict_of_paths(const struct trace *trace)
 		return trace_lacks_an_end(trace) ? SEVERITY_WARNING : SEVERITY_ERROR;
 	for (const struct direction *way = trace->directions; way->name; way++) {
 		if (way->path.fate == FATE_UNKNOWN)
-			verdict = SEVERITY_WARNING;
+			verdict = MAX(verdict, SEVERITY_WARNING);
 		else if (way->path.fate != FATE_DELIVERED)
 			return SEVERITY_ERROR;
+		verdict = MAX(verdict, verdict_of_groups(way->ways));
 	}
 	return verdict;
 }
@@ -267,7 +347,9 @@ enum severity traces_verdict(const struct traces *traces)
 void traces_clear(struct traces *traces)
 {
 	for (struct trace *trace = traces->all; trace != traces->end; trace++)
-		for (struct direction *way = trace->directions; way->name; way++)
+		for (struct direction *way = trace->directions; way->name; way++) {
 			path_clear(&way->path);
+			ways_free(way->ways);
+		}
 	g_free(traces->all);
 }

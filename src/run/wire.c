@@ -8,6 +8,7 @@
 #include "import/ibnetdisc.h"
 #include "mad/local_port.h"
 #include "plugin/plugins.h"
+#include "route/credit.h"
 
 enum {
 	QUIET_START_US = 2000000
@@ -118,16 +119,20 @@ struct analysis *wire_analyse(struct wire *wire, const struct fabric *fabric)
 	return analysis_new(fabric, wire->settings->hosts, wire->settings->service_level);
 }
 
-/* SL-to-VL maps exist for every pair of ports, so they are read only where a deadlock may be. */
+/* Each pair of ports has an SL-to-VL map or an SL, so they are read only where a deadlock may be.
+ */
 static bool read_lanes(struct wire *wire, const struct collect_options *options,
 		       struct fabric *fabric, GError **error)
 {
 	wire->analysis = wire_analyse(wire, fabric);
 	wire->analysed = fabric;
 
-	const GArray *cycle = wire->analysis->routes->credit_loop;
+	g_autoptr(GArray) turns = g_array_new(false, false, sizeof(struct turn));
+	g_autoptr(GArray) paths = g_array_new(false, false, sizeof(struct path_ends));
 
-	return !cycle->len || collect_lanes(wire->transport, options, fabric, cycle, error);
+	credit_list_questions(fabric, wire->analysis->routes, turns,
+			      wire->settings->service_level ? NULL : paths);
+	return !turns->len || collect_lanes(wire->transport, options, fabric, turns, paths, error);
 }
 
 static bool read_tables(struct wire *wire, const struct collect_options *options, unsigned parts,
@@ -203,12 +208,12 @@ bool wire_reset_phy(struct wire *wire, struct fabric *fabric, const bool *select
 	return reset_phy_counters(wire->transport, &options, fabric, selected, failures, error);
 }
 
-bool wire_read_route(struct wire *wire, struct fabric *fabric, uint32_t node, unsigned lid,
+bool wire_read_route(struct wire *wire, struct fabric *fabric, const GArray *switches, unsigned lid,
 		     GError **error)
 {
 	struct collect_options options = begin(wire, SCAN_QUIETLY);
 
-	return collect_route(wire->transport, &options, fabric, node, lid, error);
+	return collect_route(wire->transport, &options, fabric, switches, lid, error);
 }
 
 bool wire_read_tables(struct wire *wire, struct fabric *fabric, GError **error)

@@ -24,7 +24,7 @@ enum scan_part {
 	SCAN_ALIAS_GUIDS = 1 << 5,
 	SCAN_KEEP_RAW = 1 << 6,
 	SCAN_ROUTES = 1 << 7, /* the forwarding tables */
-	SCAN_LANES = 1 << 8, /* and the SL-to-VL maps along a credit loop */
+	SCAN_LANES = 1 << 8, /* and the SLs and SL-to-VL maps along a credit loop */
 	SCAN_TABLES = SCAN_ROUTES | SCAN_LANES,
 	SCAN_PLUGINS = 1 << 9,
 	SCAN_PHY = 1 << 10, /* with that: tells them to read the physical layer */
@@ -49,5 +49,5 @@ bool wire_reset_phy(struct wire *wire, struct fabric *fabric, const bool *select
 		    const char **failures, GError **error);
 /* What SCAN_TABLES does, after a scan without it. */
 bool wire_read_tables(struct wire *wire, struct fabric *fabric, GError **error);
-bool wire_read_route(struct wire *wire, struct fabric *fabric, uint32_t node, unsigned lid,
+bool wire_read_route(struct wire *wire, struct fabric *fabric, const GArray *switches, unsigned lid,
 		     GError **error);

@@ -33,6 +33,11 @@ static void save_switch(struct store *store, uint32_t node, const struct switch_
 		{ tables->multicast->data,
 		  tables->multicast->len * sizeof(struct multicast_entry) },
 		{ tables->lane_maps->data, tables->lane_maps->len * sizeof(struct lane_map) },
+		{ tables->adaptive.info->data, tables->adaptive.info->len },
+		{ tables->adaptive.lid_groups->data, tables->adaptive.lid_groups->len },
+		{ tables->adaptive.groups->data,
+		  tables->adaptive.groups->len * sizeof(struct port_group) },
+		{ tables->path_levels->data, tables->path_levels->len * sizeof(struct path_level) },
 	};
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
 	uint8_t digest[32];
@@ -50,7 +55,8 @@ static void save_switch(struct store *store, uint32_t node, const struct switch_
 	sqlite3_bind_int64(use, 1, node);
 	sqlite3_bind_int(use, 2, tables->has_multicast);
 	sqlite3_bind_int(use, 3, tables->is_adaptive);
-	bind_bytes(use, 4, digest, sizeof(digest));
+	sqlite3_bind_int(use, 4, (int)tables->adaptive.state);
+	bind_bytes(use, 5, digest, sizeof(digest));
 	run(store, use);
 }
 
@@ -77,11 +83,12 @@ static void save_pkeys(struct store *store, int64_t scan, const struct fabric *f
 
 void store_save_tables(struct store *store, int64_t scan, const struct fabric *fabric)
 {
-	g_autoptr(sqlite3_stmt) content = store_prepare(
-		store, "INSERT OR IGNORE INTO stored_table_contents VALUES (NULL, ?, ?, ?, ?, ?)");
+	g_autoptr(sqlite3_stmt) content =
+		store_prepare(store, "INSERT OR IGNORE INTO stored_table_contents VALUES "
+				     "(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
 	g_autoptr(sqlite3_stmt) use =
 		store_prepare(store,
-			      "INSERT INTO stored_tables SELECT %lld, ?, id, ?, ? FROM "
+			      "INSERT INTO stored_tables SELECT %lld, ?, id, ?, ?, ? FROM "
 			      "stored_table_contents WHERE digest = ?",
 			      scan);
 
@@ -107,6 +114,13 @@ static void load_records(sqlite3_stmt *rows, int column, GArray *records)
 			    sqlite3_column_bytes(rows, column) / g_array_get_element_size(records));
 }
 
+static void load_bytes(sqlite3_stmt *rows, int column, GByteArray *array)
+{
+	const void *bytes = sqlite3_column_blob(rows, column);
+
+	g_byte_array_append(array, bytes, sqlite3_column_bytes(rows, column));
+}
+
 static void load_switch(sqlite3_stmt *rows, struct switch_tables *tables)
 {
 	enum {
@@ -115,7 +129,12 @@ static void load_switch(sqlite3_stmt *rows, struct switch_tables *tables)
 		UNICAST,
 		UNREAD,
 		MULTICAST,
-		LANE_MAPS
+		LANE_MAPS,
+		PATH_LEVELS,
+		ADAPTIVE_INFO,
+		LID_GROUPS,
+		PORT_GROUPS,
+		GROUP_STATE
 	};
 	const void *unicast = sqlite3_column_blob(rows, UNICAST);
 
@@ -125,6 +144,12 @@ static void load_switch(sqlite3_stmt *rows, struct switch_tables *tables)
 		memcpy(tables->unread, sqlite3_column_blob(rows, UNREAD), sizeof(tables->unread));
 	load_records(rows, MULTICAST, tables->multicast);
 	load_records(rows, LANE_MAPS, tables->lane_maps);
+	load_records(rows, PATH_LEVELS, tables->path_levels);
+	load_bytes(rows, ADAPTIVE_INFO, tables->adaptive.info);
+	load_bytes(rows, LID_GROUPS, tables->adaptive.lid_groups);
+	load_records(rows, PORT_GROUPS, tables->adaptive.groups);
+	tables->adaptive.state =
+		(unsigned)sqlite3_column_int(rows, GROUP_STATE) % GROUP_STATE_COUNT;
 	tables->has_multicast = sqlite3_column_int(rows, HAS_MULTICAST);
 	tables->is_adaptive = sqlite3_column_int(rows, IS_ADAPTIVE);
 }
@@ -170,7 +195,8 @@ void store_load_tables(struct store *store, int64_t scan, struct fabric *fabric)
 	g_autoptr(sqlite3_stmt) rows =
 		store_prepare(store,
 			      "SELECT node, has_multicast, adaptive, unicast, unread, multicast, "
-			      "lane_maps FROM stored_tables t "
+			      "lane_maps, path_levels, adaptive_info, lid_groups, port_groups, "
+			      "group_state FROM stored_tables t "
 			      "JOIN stored_table_contents c ON c.id = t.content WHERE scan = %lld",
 			      scan);
 

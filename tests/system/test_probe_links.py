@@ -307,6 +307,14 @@ def test_under_adaptive_routing_parallel_links_are_compared(start_fabric, choice
     assert [ends_of(finding) for finding in result.alarms] == [{("leaf2-1", 6), ("spine2-1", 2)}]
 
 
+def test_an_uplink_in_no_group_is_not_taken_for_a_slow_cable(fabric):
+    fabric.traffic.route_adaptively()
+    fabric.traffic.drop_from_groups("leaf0-1", 6)
+    result = probe(fabric, "--all-links", "--yes")
+    assert not [each for each in result.alarms if each["check"].startswith("probe.slow")]
+    assert statuses(result)["leaf0-1", 6] == "unrouted"
+
+
 def test_most_adaptive_uplinks_of_a_leaf_are_named_if_one_is_sound(fabric):
     fabric.traffic.route_adaptively()
     for port in 6, 7, 8:

@@ -22,6 +22,7 @@ from topologies import CABLE, HOME, HOST, LEAF, OTHER, SPINE, ring
 
 LEAVES = [f"leaf0-{i}" for i in range(4)]
 DEAD_END = ("route.dead_end", "error")
+CREDIT_LOOP = ("route.credit_loop", "error")
 WITH_DUMPS = ("-D", "0x43")
 SEEDS = range(10)
 MULTICAST_TOP = 18  # the offset in SwitchInfo
@@ -99,7 +100,7 @@ def test_credit_loops_agree_with_ibdmchk(start_fabric, tmp_path, engine, verdict
         fabric = start_fabric(topology, sm_args=sm_args)
         result = scan(fabric)
         has_loop, hops = ibdmchk(fabric.sms[0].dir)
-        assert result.checks == [("route.credit_loop", "error")] * has_loop, seed
+        assert set(result.checks) == ({CREDIT_LOOP} if has_loop else set()), seed
         assert {row["links"]: row["paths"] for row in result.report["routing"]["hops"]} == hops
         if has_loop:
             assert_is_cycle(topology, result.alarms[0])
@@ -109,12 +110,62 @@ def test_credit_loops_agree_with_ibdmchk(start_fabric, tmp_path, engine, verdict
 
 def test_credit_loop_names_its_level_and_lane(start_fabric):
     fabric = start_fabric(ring(5))
-    for level in (0, 3):
+    for level, words in (
+        (0, "on VL 0 with the SLs that the subnet manager gives"),
+        (3, "on VL 3, assuming that all traffic uses SL 3"),
+    ):
         loop = scan(fabric, "--sl", level).finding("route.credit_loop")
         assert (loop["evidence"]["sl"], loop["evidence"]["vl"]) == (level, level)
-        assert f"on VL {level}, assuming that all traffic uses SL {level}" in loop["message"]
+        assert words in loop["message"] and loop["severity"] == "error"
         assert {name for name, _ in ends_of(loop)} == {f"sw{i}" for i in range(5)}
         assert_is_cycle(fabric.topology, loop)
+
+
+@pytest.mark.parametrize("engine", ["lash", "dfsssp"])
+def test_ring_whose_paths_differ_in_lane_is_sound(start_fabric, engine):
+    fabric = start_fabric(ring(6), sm_args=["-R", engine, "--qos"])
+    live = scan(fabric)
+    assert (live.status, live.report["findings"]) == (0, [])
+    assert_same_offline(fabric, live)
+    assert scan(fabric, "--sl", "1").checks == [CREDIT_LOOP]
+
+
+def test_credit_loop_only_warns_if_the_sa_is_silent(start_fabric):
+    fabric = start_fabric(ring(5), sm_args=["-R", "lash", "--qos"])
+    fabric.sms[0].freeze()
+    loop = scan(fabric).finding("route.credit_loop")
+    assert loop["severity"] == "warning" and "SLs of their paths are not known" in loop["message"]
+
+
+def test_independent_credit_loops_are_a_finding_each(start_fabric):
+    topology = ring(5)
+    for i in range(5):
+        topology.connect(
+            topology.add(f"far{i}", 4, Kind.SWITCH), 1, topology.add(f"farhost{i} mlx5_0"), 1
+        )
+    for i in range(5):
+        topology.connect(f"far{i}", 2, f"far{(i + 1) % 5}", 3)
+    topology.connect("sw0", 4, "far0", 4)
+    fabric = start_fabric(topology)
+    # Paths both ways between the rings would join their cycles.
+    for i in range(5):
+        set_route(fabric, "far0", fabric.lid(f"host{i} mlx5_0"), NO_ROUTE)
+    loops = findings(scan(fabric), "route.credit_loop")
+    assert sorted(min(ends_of(loop))[0] for loop in loops) == ["far0", "sw0"]
+
+
+@pytest.mark.parametrize("engine, severity", [("minhop", "error"), ("lash", "info")])
+def test_the_sa_is_asked_for_a_sample_of_many_paths(start_fabric, engine, severity):
+    topology = Topology()
+    switches = [topology.add(f"sw{i}", 14, Kind.SWITCH) for i in range(6)]
+    for i, switch in enumerate(switches):
+        topology.connect(switch, 13, switches[(i + 1) % 6], 14)
+        for port in range(1, 13):
+            topology.connect(switch, port, topology.add(f"host{i}-{port} mlx5_0"), 1)
+    result = scan(start_fabric(topology, sm_args=["-R", engine, "--qos"]))
+    assert [each["severity"] for each in findings(result, "route.credit_loop")] == [severity]
+    wire = result.wire
+    assert 512 <= wire["mads"] - wire["smp"] - wire["perf"] - wire["vendor"] <= 1024
 
 
 # Dead ends and loops

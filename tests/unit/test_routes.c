@@ -123,7 +123,7 @@ static void test_survey_of_a_sound_tree(void)
 	g_assert_cmpuint(survey->paths_by_links[2], ==, 4);
 	g_assert_cmpuint(survey->paths_by_links[4], ==, 8);
 	g_assert_cmpuint(survey->faults->len, ==, 0);
-	g_assert_cmpuint(survey->credit_loop->len, ==, 0);
+	g_assert_cmpuint(survey->credit_loops.examples->len, ==, 0);
 	g_assert_cmpuint(survey->loads[snapshot_port(fabric, "leaf0:1")].paths, ==, 3);
 	g_assert_cmpuint(survey->loads[snapshot_port(fabric, "leaf0:3")].lids, ==, 2);
 	g_assert_cmpuint(bins->len, ==, 1);
@@ -170,7 +170,7 @@ static void test_survey_names_a_forwarding_loop_as_such(void)
 	assert_ports(fabric, fault->ports, "leaf0:3 spine0:1");
 	/* The hosts of leaf2 are not on the loop, but their packets fall into it. */
 	g_assert_cmpuint(fault->pairs, ==, 4);
-	g_assert_cmpuint(survey->credit_loop->len, ==, 0);
+	g_assert_cmpuint(survey->credit_loops.examples->len, ==, 0);
 }
 
 static void test_survey_takes_an_unread_table_for_no_fault(void)
@@ -190,7 +190,7 @@ static void test_survey_finds_a_credit_loop(void)
 {
 	g_autoptr(Fabric) fabric = ring(5);
 	g_autoptr(RouteSurvey) survey = route_survey_new(fabric, NULL);
-	const GArray *loop = survey->credit_loop;
+	const GArray *loop = survey->credit_loops.examples->pdata[0];
 
 	g_assert_cmpuint(survey->broken_paths, ==, 0);
 	g_assert_cmpuint(loop->len, ==, 5);
@@ -207,7 +207,7 @@ static void test_survey_takes_a_ring_of_cables_for_no_credit_loop(void)
 	g_autoptr(RouteSurvey) survey = route_survey_new(fabric, NULL);
 
 	g_assert_cmpuint(survey->paths_by_links[3], ==, 6);
-	g_assert_cmpuint(survey->credit_loop->len, ==, 0);
+	g_assert_cmpuint(survey->credit_loops.examples->len, ==, 0);
 }
 
 /* Of node0, node2 and a host that is not there, with routes between the two over spine0. */

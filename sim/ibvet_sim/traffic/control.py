@@ -8,7 +8,8 @@ import tempfile
 from pathlib import Path
 
 from ..errors import SimError
-from ..patches import adaptive_routing_patch
+from ..layout import GROUPED_ALWAYS, GROUPED_NEVER
+from ..patches import adaptive_levels_patch
 from ..state import SharedState
 from ..topology import Kind, Node, NodeRef, Topology
 from .adapters import FIRST_DEVICE, Adapter, host_and_device, renamed
@@ -52,7 +53,7 @@ class Traffic(Hosts):
     def clear(self) -> None:
         """Mends all faults of traffic and forgets the rounds. Names, noise and counters stay."""
         for index in self.scene.faults.adaptive:
-            self._state.patch(self._ports[index][0], 0, adaptive_routing_patch(False))
+            self._state.set_adaptive(self._ports[index][0], False)
         self.scene.faults = Faults()
         (self._folder / ROUNDS_FILE).write_text("")
 
@@ -119,10 +120,29 @@ class Traffic(Hosts):
         if not self._switches_tell_of_adaptive_routing:
             self._switches_tell_of_adaptive_routing = True
             for node in every_switch:
-                self._state.patch(node, 0, adaptive_routing_patch(False))
+                self._state.set_adaptive(node, False)
         for name in switches or every_switch:
             self.scene.faults.adaptive.add(self._switch(name))
-            self._state.patch(self._topology[name], 0, adaptive_routing_patch(True))
+            self._state.set_adaptive(self._topology[name], True)
+
+    def _adaptive_switch(self, name: NodeRef) -> Node:
+        if self._switch(name) not in self.scene.faults.adaptive:
+            raise SimError(f"{self._topology[name].name} does not route adaptively")
+        return self._topology[name]
+
+    def route_statically(self, switch: NodeRef) -> None:
+        self._state.set_adaptive(self._adaptive_switch(switch), False)
+        self.scene.faults.adaptive.remove(self._switch(switch))
+
+    def set_adaptive_levels(self, switch: NodeRef, mask: int) -> None:
+        self._state.patch(self._adaptive_switch(switch), 0, adaptive_levels_patch(mask))
+
+    def add_to_groups(self, switch: NodeRef, port: int) -> None:
+        """All of the switch's groups hold the port. Simulated traffic does not take it for that."""
+        self._state.set_grouping(self._adaptive_switch(switch), port, GROUPED_ALWAYS)
+
+    def drop_from_groups(self, switch: NodeRef, port: int) -> None:
+        self._state.set_grouping(self._adaptive_switch(switch), port, GROUPED_NEVER)
 
     # What traffic does
 

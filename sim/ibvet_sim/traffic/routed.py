@@ -14,7 +14,7 @@ from ctypes import sizeof
 from pathlib import Path
 
 from ..counters import COUNTERS, find_counter
-from ..layout import STATE_FILE, CounterRecord, FabricRecord, PortRecord
+from ..layout import GROUPED_NEVER, STATE_FILE, CounterRecord, FabricRecord, PortRecord
 from .adapters import Adapter
 from .faults import Faults
 from .network import Load, PortState, Way
@@ -105,7 +105,8 @@ class RoutedFabric:
         """Each neighbouring switch, with its exit that leads here."""
         for index in range(switch + 1, switch + self._ports[switch].last_number + 1):
             exit = self._ports[index].peer
-            if self._ports[exit].on_switch and not self._ports[index].loses_all:
+            is_grouped = self._ports[exit].grouping != GROUPED_NEVER
+            if self._ports[exit].on_switch and is_grouped and not self._ports[index].loses_all:
                 yield exit - self._ports[exit].number, exit
 
     def _shortest_ways_to(self, leaf: int) -> dict[int, list[Choice]]:

@@ -3,17 +3,19 @@
 #include "base/each.h"
 #include "fabric/tables.h"
 #include "route/distance.h"
+#include "route/ways.h"
 
 enum {
 	FAR_ROUNDS = 3,
 	FURTHER_ROUNDS = 4,
 };
 
-bool is_adaptive_channel(const struct fabric *fabric, uint32_t channel)
+bool is_adaptive_channel(const struct shape *shape, const struct fabric *fabric, uint32_t channel)
 {
 	return peer_of(fabric, channel) != NONE && link_joins_switches(fabric, channel) &&
 	       (routes_adaptively(node_of(fabric, channel)) ||
-		routes_adaptively(node_of(fabric, peer_of(fabric, channel))));
+		routes_adaptively(node_of(fabric, peer_of(fabric, channel)))) &&
+	       !is_ungrouped_uplink(shape, fabric, channel);
 }
 
 uint32_t hub_end(const struct shape *shape, const struct fabric *fabric, uint32_t channel)
@@ -38,7 +40,7 @@ bool *adaptive_channels_in_reach(const struct link_tester *tester)
 				is_above[switch_behind(fabric, port)] = true;
 	for_each_port(fabric, channel)
 		in_reach[channel] =
-			is_adaptive_channel(fabric, channel) &&
+			is_adaptive_channel(shape, fabric, channel) &&
 			(!shape->tier_count ||
 			 is_above[port_at(fabric, hub_end(shape, fabric, channel))->node]);
 	return in_reach;
@@ -109,7 +111,7 @@ static bool *leaves_below(const struct fabric *fabric, const struct shape *shape
 	bool *is_below = g_new0(bool, fabric->nodes->len);
 
 	for_each_port(fabric, channel) {
-		if (!wanted[channel] || !is_adaptive_channel(fabric, channel))
+		if (!wanted[channel] || !is_adaptive_channel(shape, fabric, channel))
 			continue;
 
 		uint32_t hub = port_at(fabric, hub_end(shape, fabric, channel))->node;

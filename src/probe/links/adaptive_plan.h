@@ -5,7 +5,7 @@
 #include "probe/links/link_tester.h"
 
 /* Whether a switch at either end of the channel routes adaptively. */
-bool is_adaptive_channel(const struct fabric *fabric, uint32_t channel);
+bool is_adaptive_channel(const struct shape *shape, const struct fabric *fabric, uint32_t channel);
 /* Returns the end whose switch's links are compared: the lower in a tree, else the sending one. */
 uint32_t hub_end(const struct shape *shape, const struct fabric *fabric, uint32_t channel);
 /* Returns for each channel whether it is adaptive, and above an endpoint. The caller frees that. */

@@ -18,7 +18,7 @@ static enum link_status status_of(const struct link_tester *tester, uint32_t cha
 	if (part->best_gbps > 0)
 		return LINK_PARTLY_TESTED;
 	if (!tester->finder->is_routed[channel] &&
-	    !is_adaptive_channel(tester->prober->fabric, channel))
+	    !is_adaptive_channel(tester->shape, tester->prober->fabric, channel))
 		return LINK_UNROUTED;
 	return tester->prober->probing->is_plan && part->flows ? LINK_PLANNED : LINK_UNTESTED;
 }

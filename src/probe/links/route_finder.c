@@ -50,7 +50,7 @@ static void trace_from_leaf(struct route_finder *finder, uint32_t node, unsigned
 		struct step step = route_step(fabric, node, lid, destination);
 
 		if (count == MAX_ROUTE_LINKS || step.fate > FATE_DELIVERED ||
-		    (step.fate == FATE_ONWARD && routes_adaptively(node_at(fabric, node))))
+		    (step.fate == FATE_ONWARD && may_choose_port(node_at(fabric, node), lid)))
 			return;
 		exits[count++] = step.exit;
 		if (step.fate == FATE_DELIVERED)

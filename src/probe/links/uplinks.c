@@ -43,7 +43,7 @@ static bool is_group_uplink(const struct uplink_search *search, uint32_t port)
 	const struct shape *shape = search->tester->shape;
 
 	if (!shape->tier_count)
-		return is_adaptive_channel(search->fabric, port);
+		return is_adaptive_channel(search->tester->shape, search->fabric, port);
 	return shape->tier_of[port_at(search->fabric, port)->node] == search->tier &&
 	       is_uplink(shape, search->fabric, port);
 }
