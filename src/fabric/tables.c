@@ -119,7 +119,7 @@ bool may_choose_port(const struct node *node, unsigned lid)
 	const struct port_group *group = group_of(node, lid);
 
 	if (!group)
-		return routes_adaptively(node) &&
+		return routes_adaptively(node) && tables_route(node->tables, lid) &&
 		       (!has_trusted_groups(node) ||
 			adaptive_group_number(&node->tables->adaptive, lid) != NO_GROUP);
 	for_each_member(&group->ports, number)

@@ -45,9 +45,9 @@ def test_groups_that_still_hold_a_pulled_cable_are_its_symptom(start_fabric):
     fabric = start_fabric(sm="once")
     fabric.traffic.route_adaptively()
     fabric.unplug(*CABLE[0])
-    assert [(each["check"], ends_of(each)) for each in scan(fabric).alarms if each["ends"]] == [
-        ("route.dead_end", set(CABLE))
-    ]
+    result = scan(fabric)
+    assert sorted(dict(result.checks)) == ["route.dead_end", "sm.none"]
+    assert ends_of(result.finding("route.dead_end")) == set(CABLE)
 
 
 def test_dead_port(start_fabric):

@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "probe/failures.h"
 #include "probe/links/adaptive_plan.h"
+#include "route/ways.h"
 #include "probe/links/switches.h"
 
 /* Adaptive routing does not spread flows perfectly, so these are milder than the pass mark. */
@@ -71,6 +72,8 @@ static struct uplink_search search_new(const struct link_tester *tester, const u
 				 channel = channel_of(&search, port, way);
 			struct uplink_traffic *traffic = &search.traffic[search.groups[node]][way];
 
+			if (is_ungrouped_uplink(tester->shape, fabric, channel))
+ continue;
 			traffic->capacity_gbps += channel_usable_gbps(fabric, channel, 0);
 			traffic->links++;
 			traffic->is_blamed |= statuses && statuses[channel];
