@@ -3,8 +3,8 @@
 #include "base/each.h"
 #include "probe/failures.h"
 #include "probe/links/adaptive_plan.h"
-#include "route/ways.h"
 #include "probe/links/switches.h"
+#include "route/ways.h"
 
 /* Adaptive routing does not spread flows perfectly, so these are milder than the pass mark. */
 #define SHARE_OF_THE_MEDIAN_GROUP 0.9
@@ -73,7 +73,7 @@ static struct uplink_search search_new(const struct link_tester *tester, const u
 			struct uplink_traffic *traffic = &search.traffic[search.groups[node]][way];
 
 			if (is_ungrouped_uplink(tester->shape, fabric, channel))
- continue;
+				continue;
 			traffic->capacity_gbps += channel_usable_gbps(fabric, channel, 0);
 			traffic->links++;
 			traffic->is_blamed |= statuses && statuses[channel];
