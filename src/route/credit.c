@@ -47,14 +47,14 @@ static bool runs_along_a_cycle(const struct fabric *fabric, const struct route_s
 
 /* Picks paths evenly from a stream of unknown length, by thinning them out whenever they are many.
  */
-struct sample {
+struct path_sample {
 	GArray *paths; /* of struct path_ends */
 	GRand *chance;
 	uint64_t seen, next;
 	unsigned stride;
 };
 
-static void thin_out(struct sample *sample)
+static void thin_out(struct path_sample *sample)
 {
 	for (guint i = 0; 2 * i < sample->paths->len; i++)
 		g_array_index(sample->paths, struct path_ends, i) =
@@ -64,7 +64,7 @@ static void thin_out(struct sample *sample)
 }
 
 /* The gaps vary, or the sample could fall into step with the order of the hosts. */
-static void offer(struct sample *sample, const GArray *sources, struct route_target target)
+static void offer(struct path_sample *sample, const GArray *sources, struct route_target target)
 {
 	while (sample->next < sample->seen + sources->len) {
 		struct path_ends ends = { g_array_index(sources, uint32_t,
@@ -80,7 +80,7 @@ static void offer(struct sample *sample, const GArray *sources, struct route_tar
 }
 
 static void sample_from_leaf(const struct fabric *fabric, const struct route_survey *survey,
-			     uint32_t leaf, const bool *takes_part, struct sample *sample)
+			     uint32_t leaf, const bool *takes_part, struct path_sample *sample)
 {
 	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(uint32_t));
 
@@ -98,7 +98,7 @@ static uint64_t sample_paths(const struct fabric *fabric, const struct route_sur
 {
 	g_autoptr(GRand) chance = g_rand_new_with_seed(0);
 	g_autofree bool *takes_part = g_new0(bool, fabric->ports->len);
-	struct sample sample = { paths, chance, .stride = 1 };
+	struct path_sample sample = { paths, chance, .stride = 1 };
 
 	for (guint i = 0; i < survey->targets->len; i++)
 		takes_part[route_target_at(survey->targets, i).port] = true;

@@ -8,7 +8,7 @@ struct graph {
 };
 
 /* The state of Tarjan's algorithm. */
-struct search {
+struct component_search {
 	struct graph graph;
 	struct cycles cycles;
 	/* By vertex: */
@@ -41,7 +41,7 @@ static uint32_t *new_nones(uint32_t count)
 }
 
 /* Breadth first within its component, for the shortest way back. */
-static GArray *cycle_through(struct search *search, uint32_t start)
+static GArray *cycle_through(struct component_search *search, uint32_t start)
 {
 	const uint32_t *component_of = search->cycles.component_of;
 	g_autoptr(GArray) queue = g_array_new(false, false, sizeof(uint32_t));
@@ -77,7 +77,7 @@ static uint32_t last_of(const GArray *vertices)
 	return g_array_index(vertices, uint32_t, vertices->len - 1);
 }
 
-static void close_component(struct search *search, uint32_t root)
+static void close_component(struct component_search *search, uint32_t root)
 {
 	bool is_cyclic = last_of(search->open) != root;
 	uint32_t vertex;
@@ -93,14 +93,14 @@ static void close_component(struct search *search, uint32_t root)
 		g_ptr_array_add(search->cycles.examples, cycle_through(search, root));
 }
 
-static void visit(struct search *search, uint32_t vertex, GArray *stack)
+static void visit(struct component_search *search, uint32_t vertex, GArray *stack)
 {
 	search->rank[vertex] = search->lowest[vertex] = ++search->visits;
 	g_array_append_val(search->open, vertex);
 	g_array_append_val(stack, vertex);
 }
 
-static void search_from(struct search *search, uint32_t root, GArray *stack)
+static void search_from(struct component_search *search, uint32_t root, GArray *stack)
 {
 	uint32_t *lowest = search->lowest;
 
@@ -135,14 +135,14 @@ struct cycles cycles_find(const GArray *edges, uint32_t vertex_count)
 	g_autoptr(GArray) stack = g_array_new(false, false, sizeof(uint32_t));
 	struct cycles cycles = { g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
 				 new_nones(vertex_count) };
-	struct search search = { graph_new(edges, vertex_count),
-				 cycles,
-				 rank,
-				 lowest,
-				 edges_taken,
-				 came_from,
-				 open,
-				 0 };
+	struct component_search search = { graph_new(edges, vertex_count),
+					   cycles,
+					   rank,
+					   lowest,
+					   edges_taken,
+					   came_from,
+					   open,
+					   0 };
 
 	for (uint32_t vertex = 0; vertex < vertex_count; vertex++)
 		if (!rank[vertex] && search.graph.starts[vertex] < search.graph.starts[vertex + 1])

@@ -3,6 +3,7 @@
 #include "probe/failures.h"
 #include "probe/links/switches.h"
 #include "probe/links/uplinks.h"
+#include "route/ways.h"
 
 /* A link lags if it carries less than this share of what the full ones beside it do. */
 #define SHARE_OF_A_LAGGARD 0.9
@@ -18,6 +19,7 @@ struct parallel_comparison {
 	/* The share of the links beside it when those were full; or 0. */
 	float *peers;
 	float *own; /* its own highest share in those rounds */
+	const bool *is_underfed; /* by node: see find_underfed_switches() */
 };
 
 /* Counters of one round are free of the flows' noise, so this needs no margin. */
@@ -111,6 +113,30 @@ static void run_and_count(struct parallel_comparison *comparison, GArray *flows,
 	diagnose_failures(tester->prober, &tester->traffic, flows);
 }
 
+/*
+ * An uplink that is in no group brings its upper switch nothing, so the links after that switch can
+ * lag though they are sound. Returns by node whether that holds for its exits. Free the result.
+ */
+static bool *find_underfed_switches(const struct fabric *fabric, const struct shape *shape)
+{
+	bool *is_underfed = g_new0(bool, fabric->nodes->len + 1);
+
+	for (unsigned tier = 1; tier < shape->tier_count; tier++)
+		for_each_port(fabric, port)
+			if (shape->tier_of[port_at(fabric, port)->node] == tier &&
+			    is_uplink(shape, fabric, port) &&
+			    (is_underfed[port_at(fabric, port)->node] ||
+			     is_ungrouped_uplink(shape, fabric, port)))
+				is_underfed[switch_behind(fabric, port)] = true;
+	for (unsigned tier = shape->tier_count; tier > 1; tier--)
+		for_each_port(fabric, port)
+			if (shape->tier_of[port_at(fabric, port)->node] == tier &&
+			    is_uplink(shape, fabric, port))
+				is_underfed[port_at(fabric, port)->node] |=
+					is_underfed[switch_behind(fabric, port)];
+	return is_underfed;
+}
+
 /* While there is room on the others, a switch need not use a link, so only full ones are a measure.
  */
 static void note_underused_links(struct parallel_comparison *comparison, const GArray *flows)
@@ -118,7 +144,9 @@ static void note_underused_links(struct parallel_comparison *comparison, const G
 	g_autofree bool *is_held_back = find_held_back_leaves(comparison->tester, flows);
 
 	for_each_port(comparison->fabric, channel) {
-		if (comparison->shares[channel] < 0 || comparison->tester->parts[channel].was_full)
+		if (comparison->shares[channel] < 0 ||
+		    comparison->tester->parts[channel].was_full ||
+		    comparison->is_underfed[port_at(comparison->fabric, channel)->node])
 			continue;
 
 		double beside = share_beside(comparison, channel, is_held_back);
@@ -299,8 +327,10 @@ void compare_parallel_links(struct link_tester *tester, const GPtrArray *plan, c
 	g_autofree float *peers = g_new0(float, fabric->ports->len + 1);
 	g_autofree float *own = g_new0(float, fabric->ports->len + 1);
 	g_autofree bool *selected = adaptive_channels_in_reach(tester);
-	struct parallel_comparison comparison = { tester,   fabric, tester->shape, selected,
-						  statuses, shares, peers,	   own };
+	g_autofree bool *is_underfed = find_underfed_switches(fabric, tester->shape);
+	struct parallel_comparison comparison = { tester,   fabric,   tester->shape,
+						  selected, statuses, shares,
+						  peers,    own,      is_underfed };
 
 	if (!plan->len)
 		return;
