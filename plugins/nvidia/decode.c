@@ -11,7 +11,7 @@ enum {
 };
 
 /* is4_general_info_t in rdma-core's infiniband-diags/vendstat.c */
-static void decode_firmware(struct ibvet_scan *scan, uint32_t port, const uint8_t *mad)
+void decode_firmware(struct ibvet_scan *scan, uint32_t port, const uint8_t *mad)
 {
 	uint32_t major = be32_at(mad, 100);
 	char text[48];

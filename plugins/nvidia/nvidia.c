@@ -219,6 +219,8 @@ static void on_general_info(struct ibvet_scan *scan, const struct ibvet_query *q
 {
 	struct ibvet_port port = ibvet_port_at(scan, query->port);
 
+	if (outcome == IBVET_UNANSWERED)
+		ask_firmware_by_smp(scan, query->port);
 	if (!mad || !decode_general_info(scan, query->port - port.number, mad))
 		return;
 	if (scan->wants_devices && !port.number)

@@ -40,6 +40,9 @@ static inline struct lane_name lane_name(const char *name, unsigned lane)
 	return out;
 }
 
+/* `mad` is a whole reply that has the firmware block from byte 64. */
+void decode_firmware(struct ibvet_scan *scan, uint32_t port, const uint8_t *mad);
+void ask_firmware_by_smp(struct ibvet_scan *scan, uint32_t port);
 /* `mad` is the whole reply. Returns whether the device's registers can be read. */
 bool decode_general_info(struct ibvet_scan *scan, uint32_t port, const uint8_t *mad);
 

@@ -15,6 +15,7 @@ from .fat_trees import SIZES, fat_tree
 from .faults import Step, add_fault_options, parse_number, plan_faults
 from .foreground import run_in_foreground
 from .netfile import format_topology, load_topology
+from .key_files import CLASS_KEYS
 from .phy_faults import add_phy_options, plan_phy_faults
 from .rail_clusters import rail_cluster
 from .signals import exit_on_signals
@@ -81,6 +82,20 @@ def make_parser() -> Parser:
         type=Path,
         help="write guid2mkey and neighbors there; without --m-key, each port has its own key",
     )
+    add(
+        "--keys",
+        metavar="DIR",
+        type=Path,
+        help="each port demands M, VS, PM and CC keys; write them there",
+    )
+    add(
+        "--key",
+        nargs=2,
+        metavar=("NODE", "KIND"),
+        action="append",
+        default=[],
+        help="NODE, or all, demands a vs, pm or cc key that no file has",
+    )
     add("--stats", action="store_true", help="print the command's MAD counts on standard error")
     add_fault_options(parser)
     add_phy_options(parser)
@@ -112,6 +127,15 @@ def make_topology(args: argparse.Namespace) -> Topology:
     return topology
 
 
+def demand_keys(fabric: Fabric, args: argparse.Namespace) -> None:
+    if args.m_key is not None or args.m_key_dir or args.keys:
+        fabric.protect(args.m_key, args.m_key_dir or args.keys)
+    for kind in CLASS_KEYS if args.keys else ():
+        fabric.demand_keys(kind, args.keys)
+    for name, kind in args.key:
+        fabric.demand_keys(kind, nodes=None if name == "all" else [name])
+
+
 def simulate(
     topology: Topology, faults: list[Step], args: argparse.Namespace, command: list[str]
 ) -> int:
@@ -126,8 +150,7 @@ def simulate(
     with Fabric(topology, args.sm, master, rtt_us=args.rtt, wide_errors=args.wide_errors) as fabric:
         for node in standbys:
             fabric.start_sm(*lmc, "--priority", STANDBY_PRIORITY, host=node)
-        if args.m_key is not None or args.m_key_dir:
-            fabric.protect(args.m_key, args.m_key_dir)
+        demand_keys(fabric, args)
         fabric.traffic.keeps_rounds = False
         for plant in faults:
             plant(fabric)

@@ -14,7 +14,7 @@ from .counters import QP1_DROPPED, find_counter
 from .equipment import Equipment
 from .errors import SimError
 from .ibsim import Ibsim
-from .m_keys import write_key_files
+from .key_files import CLASS_KEYS, write_keys, write_neighbors
 from .opensm import OpenSM
 from .patches import Patch, m_key_patch, mtu_patch
 from .phy import Phy
@@ -248,8 +248,34 @@ class Fabric:
         for node in self.topology.nodes:
             for port in node.end_ports:
                 key = keys[node.port_guid(port)] = m_key or secrets.randbits(64) | 1
-                self._state.set_m_key(node, port, key)
+                self._state.set_key(node, port, "m", key)
                 self.patch(node, port, m_key_patch(key))
         if folder:
-            write_key_files(folder, self.topology, keys)
+            write_keys(folder, "m", keys)
+            write_neighbors(folder, self.topology)
         return keys
+
+    def demand_keys(
+        self, kind: str, folder: Path | None = None, nodes: Sequence[NodeRef] | None = None
+    ) -> dict[int, int]:
+        """Gives each port of these nodes, or of all, a random vs, pm or cc key."""
+        if kind not in CLASS_KEYS:
+            raise SimError(f"{kind!r} is not one of {', '.join(CLASS_KEYS)}")
+        keys = {}
+        for node in self.topology.nodes if nodes is None else [self.topology[n] for n in nodes]:
+            for port in node.end_ports:
+                key = keys[node.port_guid(port)] = secrets.randbits(64) | 1
+                self._state.set_key(node, port, kind, key)
+        if folder:
+            write_keys(folder, kind, keys)
+        return keys
+
+    def key_violations(self, name: NodeRef) -> int:
+        """How many MADs the node has dropped for a wrong key."""
+        return self._state.key_violations(self.topology[name])
+
+    def set_busy(self, name: NodeRef, milliseconds: int) -> None:
+        """From its next counter or vendor query, the node answers these with busy for so long."""
+        if not 0 <= milliseconds < 2**32:
+            raise SimError(f"a node cannot be busy for {milliseconds} ms")
+        self._state.set_busy(self.topology[name], milliseconds)

@@ -22,6 +22,7 @@ OPTIONS = {
     "--rising": ((PORT, "NAME=N"), "a counter rises by N a second"),
     "--loss": ((PORT, "PERCENT"), "this share of what enters the port is lost"),
     "--dead": (("NODE",), "its links are up, but it neither answers nor forwards"),
+    "--busy": (("NODE", "MS"), "it answers counter and vendor queries with busy at first"),
     "--unplug": ((PORT,), "the cable is pulled"),
     "--stuck-init": ((PORT,), "the link is up but stays in Init"),
     "--clone-guid": (("NODE", "ORIGINAL"), "NODE has the GUID of ORIGINAL"),
@@ -136,6 +137,8 @@ def plan_faults(topology: Topology, args: argparse.Namespace) -> list[Step]:
             later(Fabric.unplug, *port(where))
         else:
             topology.cut(*port(where))
+    for name, milliseconds in args.busy:
+        later(Fabric.set_busy, topology[name], parse_number(milliseconds))
     # These need the fabric to carry a Set, so they come before those that lose MADs.
     for (where,) in args.stuck_init:
         later(Fabric.hold_in_init, *port(where))

@@ -21,7 +21,7 @@ FEC_BINS = 16
 TEXT_SIZE = 16
 VPORTS = 8
 STATE_FILE = "fabric.state"
-WIRE_COUNTS = ("mads", "smp", "perf", "vendor", "sets", "lost", "peak_smp", "peak")
+WIRE_COUNTS = ("mads", "smp", "perf", "vendor", "sets", "lost", "violations", "peak_smp", "peak")
 
 
 class CounterRecord(Structure):
@@ -111,6 +111,12 @@ class EquipmentRecord(Structure):
 class PortRecord(Structure):
     _fields_ = [
         ("m_key", c_uint64),
+        ("vs_key", c_uint64),
+        ("pm_key", c_uint64),
+        ("cc_key", c_uint64),
+        ("busy_until", c_double),
+        ("busy_ms", c_uint32),
+        ("key_violations", c_uint32),
         ("routes", c_uint64),
         ("gbps", c_double),
         ("peer", c_uint32),

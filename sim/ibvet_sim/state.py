@@ -156,8 +156,14 @@ class SharedState:
             row.clear[:], row.set[:] = patch.clear, patch.set
         record.patch = self._patch_rows[chain]
 
-    def set_m_key(self, node: Node, port: int, key: int) -> None:
-        self._ports[self.index(node, port)].m_key = key
+    def set_key(self, node: Node, port: int, kind: str, key: int) -> None:
+        setattr(self._ports[self.index(node, port)], f"{kind}_key", key)
+
+    def key_violations(self, node: Node) -> int:
+        return sum(self._ports[self.index(node, port)].key_violations for port in node.end_ports)
+
+    def set_busy(self, node: Node, milliseconds: int) -> None:
+        self._ports[self.index(node, 0)].busy_ms = milliseconds
 
     def lid(self, node: Node, port: int) -> int:
         """The lowest LID that a Set has given the port."""

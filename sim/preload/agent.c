@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "adaptive.h"
+#include "admission.h"
 #include "counters.h"
 #include "equipment.h"
 #include "ibsim.h"
@@ -80,20 +81,13 @@ static bool ibsim_knows(const struct packet *request)
 	return class_of(request) == CLASS_SA;
 }
 
-static bool has_wrong_key(const struct packet *request, struct port *target)
-{
-	uint64_t key = end_port(target)->m_key;
-
-	return key && !run->is_manager && key != get_be(request->mad + MAD_M_KEY, 8);
-}
-
 bool agent_ask(const struct packet *request, uint16_t tag)
 {
 	struct port *target = target_of(request);
 	struct packet question = *request;
 	bool retrains = false;
 
-	if (target && is_smp(request) && has_wrong_key(request, target))
+	if (target && has_wrong_key(request, end_port(target)))
 		return false;
 	if (target && class_of(request) == CLASS_SMI_DIRECT && links_block(request))
 		return false;
@@ -189,8 +183,15 @@ void agent_amend(const struct packet *request, struct packet *reply)
 {
 	struct port *target = target_of(request);
 
+	if (target && is_busy(request, target)) {
+		refuse(request, reply);
+		set_status(reply, STATUS_BUSY);
+		return;
+	}
 	if (!ibsim_knows(request)) {
 		refuse(request, reply);
+		if (target && !run->is_manager && vendor_answer_firmware(request, reply, target))
+			return;
 		if (target && is_vendor_mad(request))
 			set_status(reply, vendor_answer(reply, method_of(request), target));
 		else if (target && is_smp(request) && attribute_of(request) == SMP_MLNX_BER_CONFIG)

@@ -169,7 +169,10 @@ enum grouping {
 
 /* A node's ports are consecutive and start with port 0, also on an adapter. */
 struct port {
-	uint64_t m_key;
+	uint64_t m_key, vs_key, pm_key, cc_key;
+	double busy_until; /* on port 0, as is `busy_ms`: the fabric's age */
+	uint32_t busy_ms; /* from its next query by LID */
+	uint32_t key_violations;
 	uint64_t routes; /* where in the file its switch's unicast table is, after the ports */
 	double gbps; /* the data rate of its link */
 	uint32_t peer;
@@ -225,7 +228,7 @@ struct run {
 	uint32_t is_manager; /* sees ibsim as it is: no delays, keys or patches */
 	uint64_t round_trip;
 	uint64_t mad_to_lose;
-	uint64_t mads, smp, perf, vendor, sets, lost, peak_smp, peak, peak_kb;
+	uint64_t mads, smp, perf, vendor, sets, lost, violations, peak_smp, peak, peak_kb;
 };
 
 extern struct fabric *fabric;

@@ -13,6 +13,10 @@ enum {
 	VENDOR_REGISTER = 0x51
 };
 enum {
+	FIRMWARE_SMP = 0xff17,
+	FIRMWARE_MODIFIER = 1
+};
+enum {
 	KEY_SIZE = 8,
 	VENDOR_DATA = MAD_HEADER_SIZE + KEY_SIZE,
 	VENDOR_DATA_SIZE = MAD_SIZE - VENDOR_DATA,
@@ -81,6 +85,22 @@ static int read_register_tlv(uint8_t *tlv, size_t size, struct port *target)
 	tlv[6] |= METHOD_RESPONSE;
 	memcpy(tlv + TLV_HEADERS_SIZE, reg, size - TLV_HEADERS_SIZE);
 	return 0;
+}
+
+bool vendor_answer_firmware(const struct packet *request, struct packet *reply,
+			    const struct port *target)
+{
+	enum vendor_mode mode = chip_of(target)->vendor_mode;
+
+	if (!is_smp(request) || method_of(request) != METHOD_GET ||
+	    attribute_of(request) != FIRMWARE_SMP ||
+	    get_be(request->mad + MAD_MODIFIER, 4) != FIRMWARE_MODIFIER)
+		return false;
+	if (mode != VENDOR_REFUSE && mode != VENDOR_AGGREGATION) {
+		put_firmware_info(reply->mad + MAD_DATA, target);
+		set_status(reply, 0);
+	}
+	return true;
 }
 
 int vendor_answer(struct packet *reply, int method, struct port *target)

@@ -11,7 +11,7 @@ void check_everything(const struct run *run, GPtrArray *findings)
 						  check_uplinks,       check_rails,
 						  check_devices,       check_cabling,
 						  check_missing_links, check_missing_rails,
-						  check_scope };
+						  check_silence,       check_scope };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
 		families[i](run, findings);

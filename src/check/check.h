@@ -19,6 +19,8 @@ check_family check_cabling;
 check_family check_missing_links, check_missing_rails;
 /* What devices hold beyond their links. */
 check_family check_devices;
+/* Devices that ignore a class of queries. */
+check_family check_silence;
 /* That the hosts of the run's scope are there. */
 check_family check_scope;
 /* All of the above. */

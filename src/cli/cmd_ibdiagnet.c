@@ -44,7 +44,7 @@ static void respell_advice(GError *error)
 	GString *message = g_string_new(error->message);
 
 	g_string_replace(message, "-C and -P", "-i and -p", 0);
-	g_string_replace(message, "-y or --m-key-file", "--m_key or --m_key_files", 0);
+	g_string_replace(message, "-y or --keys", "--m_key or --security_keys", 0);
 	g_string_replace(message, "one, --from FILE", "one, 'ibvet scan --from FILE'", 0);
 	g_free(error->message);
 	error->message = g_string_free(message, false);

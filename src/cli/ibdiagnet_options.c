@@ -5,8 +5,10 @@
 #include "base/suggest.h"
 #include "base/text_file.h"
 #include "base/wrap.h"
+#include "cli/option_table.h"
 #include "ibdiagnet/scope.h"
 
+#include <infiniband/mad.h>
 #include <math.h>
 #include <string.h>
 
@@ -74,6 +76,26 @@ static bool parse_count(const char *text, unsigned lowest, unsigned *count, GErr
 		return fail(error, "'%s' is not a whole number of %u or more", text, lowest);
 	*count = number;
 	return true;
+}
+
+/* By the flag's name, such as "vs_key_file". */
+static uint8_t keyed_class(const struct flag *flag)
+{
+	if (g_str_has_prefix(flag->name, "vs_"))
+		return VENDOR_CLASS;
+	if (g_str_has_prefix(flag->name, "pm_"))
+		return IB_PERFORMANCE_CLASS;
+	return g_str_has_prefix(flag->name, "cc_") ? IB_CC_CLASS : NODE_TO_NODE_CLASS;
+}
+
+SETTER(set_key)
+{
+	return options_set_key(&given->options, keyed_class(flag), value, error);
+}
+
+SETTER(set_key_file)
+{
+	return options_read_keys(&given->options, keyed_class(flag), value, error);
 }
 
 SETTER(set_max_hops)
@@ -302,8 +324,16 @@ static const struct flag flag_table[] = {
 	  "counter queries in flight (default: 128)" },
 	{ "max_hops", 0, "N", set_max_hops, NULL, 0, "how far to discover" },
 	{ "m_key", 0, "KEY", pass_on, "m-key", 0, "the fabric's M_Key" },
-	{ "m_key_files", 0, "DIR", pass_on, "m-key-file", 0,
-	  "OpenSM's cache folder, with guid2mkey" },
+	{ "security_keys", 0, "DIR", pass_on, "keys", 0, "OpenSM's folder of key files" },
+	{ "m_key_files", 0, "DIR", pass_on, "keys", 0, "the same" },
+	{ "vs_key", 0, "KEY", set_key, NULL, 0, "the fabric's vendor key" },
+	{ "vs_key_file", 0, "FILE", set_key_file, NULL, 0, "that key for each port" },
+	{ "pm_key", 0, "KEY", set_key, NULL, 0, "the fabric's performance key" },
+	{ "pm_key_file", 0, "FILE", set_key_file, NULL, 0, "that key for each port" },
+	{ "cc_key", 0, "KEY", set_key, NULL, 0, "the fabric's congestion-control key" },
+	{ "cc_key_file", 0, "FILE", set_key_file, NULL, 0, "that key for each port" },
+	{ "m2n_key", 0, "KEY", set_key, NULL, 0, "the fabric's node-to-node key" },
+	{ "m2n_key_file", 0, "FILE", set_key_file, NULL, 0, "that key for each port" },
 	{ "version", 'V', NULL, set_version, NULL, 0, "show ibvet's version" },
 	{ "help", 'h', NULL, pass_on, "help", 0, "show this help" },
 	{ "deep_help", 'H', NULL, pass_on, "help", 0, "the same" },
@@ -357,7 +387,7 @@ static const struct flag flag_table[] = {
 /* The rest of ibdiagnet's. They change the fabric, the way to it, or what the results mean. */
 static const char unsupported[] =
 	"reset_p_info scr pm_clear_all clear_congestion_counters "
-	"vs_key vs_key_file cc_key cc_key_file am_key am_key_file m2n_key m2n_key_file "
+	"am_key am_key_file "
 	"vlr llr_active_cell f load_from_file sl out_ibnl_dir path "
 	"back_compat_db c config_file create_config_file read_capability";
 

@@ -10,9 +10,11 @@
 #include "import/name_map.h"
 #include "import/rules_file.h"
 #include "import/sql_rules.h"
+#include "mad/key_folder.h"
 #include "plugin/plugins.h"
 
 #include <errno.h>
+#include <infiniband/mad.h>
 #include <math.h>
 #include <string.h>
 
@@ -47,16 +49,6 @@ static bool parse_file(const char *path, text_parser *parse, void *target, GErro
 	if (text && !parse(target, text, error))
 		g_prefix_error(error, "%s: ", path);
 	return !*error;
-}
-
-static bool add_keys(void *keys, const char *text, GError **error)
-{
-	return keys_add_guid2mkey(keys, text, error);
-}
-
-static bool add_neighbors(void *keys, const char *text, GError **error)
-{
-	return keys_add_neighbors(keys, text, error);
 }
 
 static bool add_names(void *map, const char *text, GError **error)
@@ -284,12 +276,23 @@ SETTER(set_folder)
 	return *value || fail(error, "the folder's name is empty");
 }
 
+bool options_set_key(struct options *options, uint8_t management_class, char *text, GError **error)
+{
+	bool parsed = keys_set_default(keys_of(options), management_class, text, error);
+
+	memset(text, 'x', strlen(text));
+	return parsed;
+}
+
+bool options_read_keys(struct options *options, uint8_t management_class, const char *path,
+		       GError **error)
+{
+	return keys_read_file(keys_of(options), management_class, path, error);
+}
+
 SETTER(set_m_key)
 {
-	bool parsed = keys_set_default(keys_of(options), value, error);
-
-	memset(value, 'x', strlen(value));
-	return parsed;
+	return options_set_key(options, IB_SMI_DIRECT_CLASS, value, error);
 }
 
 SETTER(set_m_key_file)
@@ -297,11 +300,15 @@ SETTER(set_m_key_file)
 	bool is_folder = g_file_test(value, G_FILE_TEST_IS_DIR);
 	g_autofree char *folder = is_folder ? g_strdup(value) : g_path_get_dirname(value);
 	g_autofree char *keys = g_build_filename(value, is_folder ? "guid2mkey" : NULL, NULL);
-	g_autofree char *neighbors = g_build_filename(folder, "neighbors", NULL);
 
-	return parse_file(keys, add_keys, keys_of(options), error) &&
-	       (!g_file_test(neighbors, G_FILE_TEST_EXISTS) ||
-		parse_file(neighbors, add_neighbors, options->settings.wire.keys, error));
+	return options_read_keys(options, IB_SMI_DIRECT_CLASS, keys, error) &&
+	       keys_read_neighbors(keys_of(options), folder, error);
+}
+
+SETTER(set_keys)
+{
+	options->settings.wire.key_folder = g_intern_string(value);
+	return keys_read_folder(keys_of(options), value, error);
 }
 
 SETTER(set_hosts)
@@ -480,6 +487,7 @@ HEADING("Input and output"),
 HEADING("The wire"),
 { "device", 'C', "NAME", OPTIONS_WIRE, set_device, "local adapter (default: the first that fits)" },
 { "port", 'P', "N", OPTIONS_WIRE, set_port, "local port" },
+{ "keys", 0, "DIR", OPTIONS_WIRE, set_keys, "OpenSM's folder of key files, such as /var/cache/opensm" },
 { "m-key", 'y', "KEY", OPTIONS_WIRE, set_m_key, "the fabric's M_Key" },
 { "m-key-file", 0, "FILE", OPTIONS_WIRE, set_m_key_file, "OpenSM's guid2mkey, or its folder" },
 { "crawler", 0, "NAME", OPTIONS_WIRE, set_crawler,

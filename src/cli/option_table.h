@@ -21,3 +21,8 @@ extern const struct option_info option_table[];
 
 /* By its long name or, if that is NULL, its letter. NULL if none of these groups has it. */
 const struct option_info *find_option(const char *name, char letter, unsigned groups);
+
+/* Sets a class's key for all ports, and overwrites the text, which ps(1) would show. */
+bool options_set_key(struct options *options, uint8_t management_class, char *text, GError **error);
+bool options_read_keys(struct options *options, uint8_t management_class, const char *path,
+		       GError **error);

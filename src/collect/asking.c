@@ -1,6 +1,7 @@
 #include "collect/asking.h"
 
 #include "collect/collector.h"
+#include "collect/key_gate.h"
 #include "fabric/lookup.h"
 #include "mad/packet.h"
 
@@ -21,6 +22,7 @@ struct asker {
 	bool has_routes;
 	GQueue waiting;
 	GHashTable *kinds;
+	struct key_gate *gate;
 };
 
 /*
@@ -42,7 +44,7 @@ struct pending_request {
 	uint32_t modifier;
 	uint16_t data_offset, data_size;
 	bool is_refused; /* without being sent */
-	bool is_sample;
+	bool is_sample, is_gated;
 	max_align_t context[]; /* and after it the data */
 };
 
@@ -62,6 +64,7 @@ struct asker *asker_new(struct transport *transport, const struct collect_option
 	asker->selected = selected;
 	asker->shared_lids = fabric_shared_lids(fabric);
 	asker->kinds = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_kind);
+	asker->gate = key_gate_new(&asker->collector);
 	return asker;
 }
 
@@ -119,12 +122,12 @@ static enum preparation prepare(void *context, const struct query *query,
 	const struct pending_request *pending = pending_of(query);
 	struct device_kind *kind = pending->kind;
 
-	if (pending->is_refused)
+	if (pending->is_refused || (pending->is_gated && key_gate_refuses(asker->gate, query)))
 		return UNROUTABLE;
 	memcpy(payload - PAYLOAD_OFFSET + pending->data_offset,
 	       (uint8_t *)pending->context + query->block, pending->data_size);
 	address->modifier = pending->modifier;
-	address->lid = lid_of(asker->collector.fabric, query->subject);
+	collector_address_by_lid(&asker->collector, query, address);
 	if (query_type_is_smp(query->query_type)
 		    ? address_node(&asker->collector, query->subject, address) != PREPARED
 		    : !answers_by_lid(asker, query->subject))
@@ -138,11 +141,21 @@ static enum preparation prepare(void *context, const struct query *query,
 static void finish(void *context, const struct query *query, const struct reply *reply)
 {
 	struct asker *asker = context;
+	/* Others of its kind refused the query, so they have no key that we lack. */
+	static const struct reply refusal = { .outcome = OUTCOME_REFUSED };
+
+	if (pending_of(query)->is_gated &&
+	    key_gate_takes_back(asker->gate, query,
+				pending_of(query)->is_refused ? &refusal : reply))
+		return;
+
 	g_autofree struct pending_request *pending = pending_of(query);
 	bool is_answered = reply->outcome == OUTCOME_ANSWERED;
 
 	pending->kind->has_answered |= is_answered;
-	pending->kind->failures += reply->address && !is_answered;
+	/* Silence in a gated class is the gate's matter. */
+	pending->kind->failures += pending->is_gated ? reply->outcome == OUTCOME_REFUSED
+						     : reply->address && !is_answered;
 	g_queue_unlink(&asker->waiting, &pending->link);
 	pending->answer(pending->context, pending->is_refused ? OUTCOME_REFUSED : reply->outcome,
 			is_answered ? reply->payload - PAYLOAD_OFFSET : NULL);
@@ -163,14 +176,33 @@ static bool can_be_sent(const struct asker *asker, const struct asker_request *r
 	return transport->opens_class(transport, request->management_class);
 }
 
-void asker_ask(struct asker *asker, const struct asker_request *request)
+static void queue(struct asker *asker, struct pending_request *pending,
+		  const struct asker_request *request)
 {
 	const struct fabric *fabric = asker->collector.fabric;
+	const struct port *port = port_at(fabric, request->port);
+	struct query query = {
+		.query_type = &pending->query_type,
+		.device = port->node,
+		/* An adapter's port 0 has no address of its own. */
+		.subject = port->number ? request->port : node_main_port(fabric, port->node),
+		.block = request->context_size, /* where the data starts */
+	};
+
+	pending->is_gated = class_is_gated(request->management_class) && !pending->is_refused &&
+			    answers_by_lid(asker, query.subject);
+	if (pending->is_gated)
+		key_gate_ask(asker->gate, query);
+	else
+		engine_ask(asker->collector.engine, query);
+}
+
+void asker_ask(struct asker *asker, const struct asker_request *request)
+{
 	bool is_refused = !can_be_sent(asker, request);
 	unsigned data_size = is_refused ? 0 : request->data_size;
 	struct pending_request *pending =
 		g_malloc(sizeof(*pending) + request->context_size + data_size);
-	uint32_t node = port_at(fabric, request->port)->node;
 
 	*pending = (struct pending_request){
 		.query_type = { request->management_class, request->attribute,
@@ -192,11 +224,7 @@ void asker_ask(struct asker *asker, const struct asker_request *request)
 		asker->has_routes = true;
 	}
 	g_queue_push_tail_link(&asker->waiting, &pending->link);
-	/* An adapter's port 0 has no address of its own. `block` is where the data starts. */
-	collector_ask_block(&asker->collector, &pending->query_type,
-			    port_at(fabric, request->port)->number ? request->port
-								   : node_main_port(fabric, node),
-			    request->context_size);
+	queue(asker, pending, request);
 }
 
 /* Queues a sample, or after that all the rest: to be sent, or to be refused. */
@@ -240,7 +268,9 @@ static bool queue_all_deferred(struct asker *asker)
 
 bool asker_finish(struct asker *asker, GError **error)
 {
-	while (collector_run(&asker->collector) && queue_all_deferred(asker))
+	key_gate_advance(asker->gate);
+	while (collector_run(&asker->collector) &&
+	       (queue_all_deferred(asker) || key_gate_advance(asker->gate)))
 		;
 
 	bool done = collector_check_transport(&asker->collector, error);
@@ -248,6 +278,7 @@ bool asker_finish(struct asker *asker, GError **error)
 	collector_destroy(&asker->collector);
 	for (GList *link; (link = g_queue_pop_head_link(&asker->waiting));)
 		g_free(link->data);
+	key_gate_free(asker->gate);
 	g_hash_table_unref(asker->kinds);
 	g_free(asker->shared_lids);
 	g_free(asker);

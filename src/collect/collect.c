@@ -27,7 +27,7 @@ static bool check_start(const struct collector *collector, GError **error)
 		return fail(error, "stopped before anything was read");
 	return fail(error,
 		    "the local port %s does not answer management queries; if the fabric uses an "
-		    "M_Key, pass -y or --m-key-file",
+		    "M_Key, pass -y or --keys",
 		    collector->transport->name);
 }
 

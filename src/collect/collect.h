@@ -14,6 +14,7 @@ enum {
 struct collect_options {
 	struct engine_limits limits;
 	const struct keys *keys; /* or NULL */
+	struct silence *silence; /* or NULL */
 	bool counters, managers, partitions, alias_guids;
 	/* See fabric/raw.h. P_Keys and alias GUIDs are kept whenever they are read. */
 	bool keep_raw;

@@ -90,6 +90,22 @@ void collector_ask(struct collector *collector, const struct query_type *query_t
 	collector_ask_block(collector, query_type, port, 0);
 }
 
+uint64_t collector_class_key(const struct collector *collector, uint8_t management_class,
+			     uint32_t port)
+{
+	const struct fabric *fabric = collector->fabric;
+
+	return keys_for_class(collector->options->keys, management_class, port_at(fabric, end_port_of(fabric, port))->guid);
+}
+
+void collector_address_by_lid(const struct collector *collector, const struct query *query,
+			      struct query_address *address)
+{
+	address->lid = lid_of(collector->fabric, query->subject);
+	address->class_key =
+		collector_class_key(collector, query->query_type->management_class, query->subject);
+}
+
 void collector_keep(struct collector *collector, uint32_t port, enum raw_kind kind,
 		    const uint8_t *bytes, size_t length)
 {

@@ -131,6 +131,12 @@ void collector_destroy(struct collector *collector);
 /* Starts a pass on this fabric, which the caller goes on owning. */
 void collector_begin(struct collector *collector, struct fabric *fabric);
 /* Queues a query about a port. It counts against the window of the port's node. */
+/* The key that this port's device demands in a class other than the SMPs', or 0. */
+uint64_t collector_class_key(const struct collector *collector, uint8_t management_class,
+			     uint32_t port);
+/* Sets the LID and the key for the query's subject, which is a port. */
+void collector_address_by_lid(const struct collector *collector, const struct query *query,
+			      struct query_address *address);
 void collector_ask(struct collector *collector, const struct query_type *query_type, uint32_t port);
 void collector_ask_block(struct collector *collector, const struct query_type *query_type,
 			 uint32_t port, unsigned block);

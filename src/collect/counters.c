@@ -78,7 +78,7 @@ static enum preparation prepare(void *context, const struct query *query,
 	uint32_t clear = query->query_type->is_set ? collector->clear : 0;
 	const struct port *local = port_at(fabric, fabric->origin);
 
-	address->lid = lid_of(fabric, query->subject);
+	collector_address_by_lid(collector, query, address);
 	if (query->query_type->attribute == IB_GSI_PORT_COUNTERS)
 		encode_narrow_counters(payload, number ? number : ALL_PORTS,
 				       clear & support->narrow);

@@ -213,7 +213,7 @@ bool port_control_set(struct port_control *control, struct port_setting setting,
 		if (sent > control->options.limits.retries)
 			return fail(error,
 				    "the port answers queries but ignores the change; if the "
-				    "fabric uses an M_Key, pass -y or --m-key-file");
+				    "fabric uses an M_Key, pass -y or --keys");
 
 		uint32_t modifier = encode_port_info(control->payload, now.number,
 						     end_port(control), control->m_key, setting);

@@ -16,6 +16,15 @@
 /* "b8:00.0", of an adapter's port. Only ibdiagnet's database gives it. */
 #define VALUE_PCI_ADDRESS "pci_address"
 
+/* Of a node that left a class of queries unanswered, or whose kind did: an enum class_silence. */
+#define VALUE_VENDOR_SILENCE "vendor_silence"
+#define VALUE_CONGESTION_SILENCE "congestion_silence"
+
+enum class_silence {
+	SILENT_WITHOUT_KEY = 1,
+	SILENT_WITH_KEY,
+};
+
 struct value {
 	const char *name; /* from g_intern_string() */
 	uint32_t next; /* private */

@@ -37,7 +37,7 @@ const struct check checks[CHECK_COUNT] = {
 [CHECK_UNREACHABLE] = { "node.unreachable", "ports", CHECK_FOLDS_EAGERLY, 0,
 	"A link is up, but nothing behind it answers",
 	"see whether the device at the far end has hung, and restart it; if the fabric uses an "
-	"M_Key, pass -y or --m-key-file",
+	"M_Key, pass -y or --keys",
 	"The named port has a physical link, yet every query sent through it was lost, by every "
 	"route tried. The neighbour is a hung switch, or a host that is booting or has crashed. "
 	"A wrong M_Key looks the same. Directed routes also end after 63 hops. Whatever can only "
@@ -395,14 +395,22 @@ const struct check checks[CHECK_COUNT] = {
 	"scan again with a longer timeout (-t); if it persists, restart the device",
 	"The device was found, but its description or a port's state could not be read. It is "
 	"overloaded, or went away during the scan. Links on such a port may be missing." },
+[CHECK_NODE_IGNORES_CLASS] = { "node.ignores_class", "nodes", CHECK_FOLDS_EAGERLY, 0,
+	"A device ignores vendor or congestion-control queries",
+	"if the fabric uses keys, pass --keys with the subnet manager's key folder",
+	"A device that demands a VS_Key or CC_Key drops queries without it, and counts each as a "
+	"violation. So when up to eight devices of one model stay silent, the rest are not asked, "
+	"and are listed here too. What these queries read, such as bit error rates and modules, is "
+	"not checked. Firmware is read by SMP instead." },
 [CHECK_COUNTER_UNREADABLE] = { "counter.unreadable", "ports",
 	CHECK_FOLDS_EAGERLY, TOPIC_BIT(TOPIC_COUNTERS),
 	"Counters could not be read",
 	"check the route to the port's LID (ibtracert) and that the driver is loaded; try a longer "
-	"timeout (-t)",
+	"timeout (-t); if the fabric uses a PM_Key, pass --keys with a current guid2pmkey",
 	"Discovery uses directed routes, but counter queries travel by LID like job traffic. When "
-	"only they are lost, the route is broken, the two ports share no partition, or the "
-	"device's performance agent has hung. These ports may have errors that nobody sees." },
+	"only they are lost, the route is broken, the two ports share no partition, the "
+	"device demands a PM_Key, or its performance agent has hung. These ports may have errors "
+	"that nobody sees." },
 [CHECK_SM_UNRESPONSIVE] = { "sm.unresponsive", "subnet managers",
 	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST, TOPIC_BIT(TOPIC_SUBNET_MANAGERS),
 	"A subnet manager does not answer",

@@ -30,6 +30,12 @@ enum {
 	MIN_TIMEOUTS_TO_GIVE_UP = 12,
 };
 
+/* After a busy reply the query pauses, twice as long each time. The first pauses cost no try. */
+enum {
+	FIRST_PAUSE_US = 4000,
+	FREE_PAUSES = 5,
+};
+
 G_STATIC_ASSERT(MAX_SMP_WINDOW + MAX_GMP_WINDOW + OVERDUE_SMPS + OVERDUE_GMPS <= 1 << SLOT_BITS);
 
 const struct engine_limits default_engine_limits = {
@@ -52,6 +58,7 @@ struct flight {
 	uint32_t transaction;
 	uint8_t selected_port;
 	bool overdue, holds_device, cancelled, redirected;
+	bool is_paused; /* it had a busy reply, and is sent again at its deadline */
 };
 
 struct engine {
@@ -270,6 +277,27 @@ static bool follow_redirection(struct engine *engine, struct flight *flight, uin
 	return flight->query.tries < flight->query.max_tries;
 }
 
+/*
+ * Returns whether the query has a try left. It then keeps its place in its device's share while it
+ * pauses, so that the device gets no other query in its stead.
+ */
+static bool pause_flight(struct engine *engine, struct flight *flight)
+{
+	struct query *query = &flight->query;
+
+	if (query->busy_replies < FREE_PAUSES) {
+		query->busy_replies++;
+		query->tries--;
+	}
+	if (flight->cancelled || query->tries >= query->max_tries)
+		return false;
+	learn_from(engine, flight, true);
+	flight->is_paused = true;
+	flight->deadline_us = now_us(engine) + (FIRST_PAUSE_US << (query->busy_replies - 1));
+	engine->next_expiry_us = MIN(engine->next_expiry_us, flight->deadline_us);
+	return true;
+}
+
 /* Ends one try. `arrival` is NULL after a timeout. */
 static void finish_try(struct engine *engine, struct flight *slot, struct arrival *arrival,
 		       enum packet_verdict verdict)
@@ -286,7 +314,8 @@ static void finish_try(struct engine *engine, struct flight *slot, struct arriva
 	engine->free_slots[engine->free_count++] = slot - engine->flights;
 	if (flight.cancelled)
 		return;
-	learn_from(engine, &flight, arrival != NULL);
+	if (!flight.is_paused)
+		learn_from(engine, &flight, arrival != NULL);
 
 	bool is_silent = !arrival || verdict == PACKET_BUSY;
 
@@ -298,6 +327,7 @@ static void finish_try(struct engine *engine, struct flight *slot, struct arriva
 	}
 	if (!is_silent) {
 		reply.outcome = verdict == PACKET_GOOD ? OUTCOME_ANSWERED : OUTCOME_REFUSED;
+		packet_erase_key(arrival->packet);
 		reply.payload = arrival->packet + PAYLOAD_OFFSET;
 	}
 	flight.query.query_type->finish(engine->hooks.context, &flight.query, &reply);
@@ -313,7 +343,7 @@ static void take_arrival(struct engine *engine, struct arrival *arrival)
 
 	struct flight *flight = &engine->flights[slot];
 
-	if (!flight->lane || flight->transaction != transaction)
+	if (!flight->lane || flight->transaction != transaction || flight->is_paused)
 		return; /* late, or a duplicate */
 	if (arrival->timed_out) {
 		finish_try(engine, flight, NULL, PACKET_GOOD);
@@ -323,6 +353,8 @@ static void take_arrival(struct engine *engine, struct arrival *arrival)
 	enum packet_verdict verdict = packet_judge(arrival, flight->query.query_type,
 						   &flight->address, flight->selected_port);
 
+	if (verdict == PACKET_BUSY && pause_flight(engine, flight))
+		return;
 	if (verdict != PACKET_MALFORMED)
 		finish_try(engine, flight, arrival, verdict);
 }

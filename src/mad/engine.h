@@ -17,7 +17,8 @@ struct directed_route {
 struct query_address {
 	struct directed_route route; /* for SMPs */
 	uint64_t m_key;
-	uint16_t lid; /* for all others */
+	uint64_t class_key; /* for all others, as is the LID */
+	uint16_t lid;
 	uint32_t modifier;
 	uint8_t variant; /* the caller's note on how this try was addressed */
 };
@@ -65,6 +66,7 @@ struct query {
 	uint16_t block; /* for the caller's use too */
 	uint8_t tries; /* made so far */
 	uint8_t max_tries; /* 0 for the configured number */
+	uint8_t busy_replies; /* so far */
 	bool hurried; /* wait only as long as this device has ever taken, with a margin */
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <infiniband/mad.h>
 #include <string.h>
 
 /* With so few keys, guessing costs a device no more violations than retries would. */
@@ -10,7 +11,8 @@ enum {
 };
 
 struct keys {
-	GHashTable *by_guid; /* port GUID to key */
+	GHashTable *by_guid[UINT8_MAX + 1]; /* for each class: port GUID to key, or NULL */
+	uint64_t defaults[UINT8_MAX + 1]; /* for each class but the SMPs', which has `guesses` */
 	GHashTable *neighbors; /* "GUID:port" to port GUID */
 	uint64_t guesses[MAX_GUESSES];
 	unsigned guess_count;
@@ -20,7 +22,6 @@ struct keys *keys_new(void)
 {
 	struct keys *keys = g_new0(struct keys, 1);
 
-	keys->by_guid = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
 	keys->neighbors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	return keys;
 }
@@ -29,7 +30,8 @@ void keys_free(struct keys *keys)
 {
 	if (!keys)
 		return;
-	g_hash_table_unref(keys->by_guid);
+	for (size_t i = 0; i < G_N_ELEMENTS(keys->by_guid); i++)
+		g_clear_pointer(&keys->by_guid[i], g_hash_table_unref);
 	g_hash_table_unref(keys->neighbors);
 	g_free(keys);
 }
@@ -51,13 +53,17 @@ static bool parse_number(const char *text, guint64 *number)
 					  G_MAXUINT64, number, NULL);
 }
 
-bool keys_set_default(struct keys *keys, const char *text, GError **error)
+bool keys_set_default(struct keys *keys, uint8_t management_class, const char *text, GError **error)
 {
 	guint64 key;
 
 	if (!parse_number(text, &key))
-		return fail(error, "an M_Key is a 64-bit number, decimal or with 0x");
-	add_guess(keys, key);
+		return fail(error, "%s is a 64-bit number, decimal or with 0x",
+			    management_class == IB_SMI_DIRECT_CLASS ? "an M_Key" : "a key");
+	if (management_class == IB_SMI_DIRECT_CLASS)
+		add_guess(keys, key);
+	else
+		keys->defaults[management_class] = key;
 	return true;
 }
 
@@ -66,22 +72,28 @@ static char *neighbor_name(uint64_t guid, uint64_t port)
 	return g_strdup_printf("%" G_GINT64_MODIFIER "x:%u", guid, (unsigned)port);
 }
 
-static void add_key(struct keys *keys, const guint64 *numbers)
+static void add_key(struct keys *keys, uint8_t management_class, const guint64 *numbers)
 {
-	g_hash_table_insert(keys->by_guid, g_memdup2(&numbers[0], sizeof(*numbers)),
+	GHashTable **table = &keys->by_guid[management_class];
+
+	if (!*table)
+		*table = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+	g_hash_table_insert(*table, g_memdup2(&numbers[0], sizeof(*numbers)),
 			    g_memdup2(&numbers[1], sizeof(*numbers)));
-	add_guess(keys, numbers[1]);
+	if (management_class == IB_SMI_DIRECT_CLASS)
+		add_guess(keys, numbers[1]);
 }
 
-static void add_neighbor(struct keys *keys, const guint64 *numbers)
+static void add_neighbor(struct keys *keys, uint8_t management_class, const guint64 *numbers)
 {
 	g_hash_table_insert(keys->neighbors, neighbor_name(numbers[0], numbers[1]),
 			    g_memdup2(&numbers[2], sizeof(*numbers)));
 }
 
 /* Calls `add` for each line of `count` numbers. */
-static bool read_rows(struct keys *keys, const char *text, unsigned count, const char *form,
-		      void (*add)(struct keys *, const guint64 *), GError **error)
+static bool read_rows(struct keys *keys, uint8_t management_class, const char *text, unsigned count,
+		      const char *form, void (*add)(struct keys *, uint8_t, const guint64 *),
+		      GError **error)
 {
 	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 
@@ -98,29 +110,40 @@ static bool read_rows(struct keys *keys, const char *text, unsigned count, const
 			word = strtok_r(NULL, " \t\r:", &rest);
 		if (word || found < count)
 			return fail(error, "line %u is not of the form '%s'", line + 1, form);
-		add(keys, numbers);
+		add(keys, management_class, numbers);
 	}
 	return true;
 }
 
-bool keys_add_guid2mkey(struct keys *keys, const char *text, GError **error)
+bool keys_add_file(struct keys *keys, uint8_t management_class, const char *text, GError **error)
 {
-	return read_rows(keys, text, 2, "0xGUID 0xKEY", add_key, error);
+	return read_rows(keys, management_class, text, 2, "0xGUID 0xKEY", add_key, error);
 }
 
 bool keys_add_neighbors(struct keys *keys, const char *text, GError **error)
 {
-	return read_rows(keys, text, 4, "0xGUID:PORT 0xGUID:PORT", add_neighbor, error);
+	return read_rows(keys, IB_SMI_DIRECT_CLASS, text, 4, "0xGUID:PORT 0xGUID:PORT",
+			 add_neighbor, error);
+}
+
+static uint64_t listed_or(const GHashTable *table, uint64_t port_guid, uint64_t otherwise)
+{
+	const uint64_t *key = table ? g_hash_table_lookup((GHashTable *)table, &port_guid) : NULL;
+
+	return key ? *key : otherwise;
+}
+
+uint64_t keys_for_class(const struct keys *keys, uint8_t management_class, uint64_t port_guid)
+{
+	return keys ? listed_or(keys->by_guid[management_class], port_guid,
+				keys->defaults[management_class])
+		    : 0;
 }
 
 uint64_t keys_for_port(const struct keys *keys, uint64_t port_guid)
 {
-	if (!keys)
-		return 0;
-
-	const uint64_t *key = g_hash_table_lookup(keys->by_guid, &port_guid);
-
-	return key ? *key : keys->guesses[0];
+	return keys ? listed_or(keys->by_guid[IB_SMI_DIRECT_CLASS], port_guid, keys->guesses[0])
+		    : 0;
 }
 
 uint64_t keys_for_peer(const struct keys *keys, uint64_t port_guid, unsigned port, unsigned try)

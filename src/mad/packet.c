@@ -6,6 +6,7 @@
 
 enum {
 	TRANSACTION_LOW_OFFSET = 12,
+	KEY_OFFSET = 24,
 	SMP_PAYLOAD_SIZE = 64,
 	SA_REPLY_SIZE = 120, /* the headers and one PathRecord */
 	PERMISSIVE_LID = 0xffff,
@@ -26,7 +27,11 @@ void packet_encode(uint8_t *packet, const struct query_type *query_type,
 		.attr = { .id = query_type->attribute, .mod = address->modifier },
 		.trid = transaction,
 		.mask = query_type->component_mask,
-		.mkey = address->m_key,
+		/*
+		 * Every class has its key in bytes 24 to 31. For the PM_Key no open source says so,
+		 * but other devices ignore these bytes, and a wrong place can only mean silence.
+		 */
+		.mkey = query_type_is_smp(query_type) ? address->m_key : address->class_key,
 	};
 	ib_dr_path_t path = { .cnt = address->route.hops };
 
@@ -67,6 +72,11 @@ static bool can_follow(uint8_t *packet, const struct query_type *query_type)
 static bool names_another_port(const uint8_t *packet, uint8_t selected_port)
 {
 	return packet[PAYLOAD_OFFSET + 1] && packet[PAYLOAD_OFFSET + 1] != selected_port;
+}
+
+void packet_erase_key(uint8_t *packet)
+{
+	memset(packet + KEY_OFFSET, 0, sizeof(uint64_t));
 }
 
 uint32_t packet_transaction(const uint8_t *packet)

@@ -12,6 +12,8 @@ void packet_encode(uint8_t *packet, const struct query_type *query_type,
 /* Returns where to send a query, unless its device has redirected such queries. */
 struct destination packet_destination(const struct query_type *query_type,
 				      const struct query_address *address);
+/* A reply repeats the key of its request. */
+void packet_erase_key(uint8_t *packet);
 /* Returns the half of the transaction ID that the kernel leaves to us. */
 uint32_t packet_transaction(const uint8_t *packet);
 

@@ -46,8 +46,7 @@ void print_port_outcome(const struct port_plan *plan, const struct port_outcome 
 	if (outcome->after)
 		printf("  Now: %s\n", outcome->after);
 	if (outcome->was_tried && plan->undo)
-		printf("To undo it%s: %s\n", used_keys ? ", with your M_Key option" : "",
-		       plan->undo);
+		printf("To undo it%s: %s\n", used_keys ? ", with your key option" : "", plan->undo);
 	fflush(stdout);
 }
 

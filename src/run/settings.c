@@ -1,7 +1,9 @@
 #include "run/settings.h"
 
+#include "collect/silence.h"
 #include "import/name_map.h"
 #include "import/rules_file.h"
+#include "mad/key_folder.h"
 
 enum {
 	DEFAULT_PATIENCE_S = 20
@@ -47,4 +49,23 @@ void settings_destroy(struct settings *settings)
 	g_strfreev(settings->probe.launch.launcher);
 	g_array_unref(settings->probe.sizes);
 	g_array_unref(settings->targets);
+}
+
+struct settings settings_for_repeating(const struct settings *settings)
+{
+	struct settings copy = *settings;
+
+	copy.wire.silence = silence_new();
+	return copy;
+}
+
+void settings_end_repeating(struct settings *settings)
+{
+	g_clear_pointer(&settings->wire.silence, silence_free);
+}
+
+bool settings_reread_keys(const struct settings *settings, GError **error)
+{
+	return !settings->wire.key_folder ||
+	       keys_read_folder(settings->wire.keys, settings->wire.key_folder, error);
 }

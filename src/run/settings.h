@@ -13,6 +13,8 @@ struct wire_settings {
 	int port; /* or -1 */
 	struct engine_limits limits;
 	struct keys *keys; /* or NULL */
+	const char *key_folder; /* that they were read from, or NULL */
+	struct silence *silence; /* kept from scan to scan by a watch; else NULL */
 	bool uses_ibnetdisc; /* as the crawler */
 	int cable_test;
 	unsigned max_hops; /* or 0 */
@@ -41,5 +43,13 @@ struct settings {
 /* With the default rules. */
 void settings_init(struct settings *settings);
 void settings_destroy(struct settings *settings);
+/*
+ * A shallow copy for scanning again and again, which remembers what stays silent. Give it to
+ * settings_end_repeating(), and not to settings_destroy().
+ */
+struct settings settings_for_repeating(const struct settings *settings);
+void settings_end_repeating(struct settings *settings);
+/* Reads the folder of keys again, if there is one. */
+bool settings_reread_keys(const struct settings *settings, GError **error);
 /* The folder that is used unless another is named. Free it. */
 char *default_folder(void);

@@ -70,6 +70,7 @@ static struct collect_options begin(struct wire *wire, unsigned parts)
 	return (struct collect_options){
 		.limits = way->limits,
 		.keys = way->keys,
+		.silence = way->silence,
 		.counters = parts & SCAN_COUNTERS,
 		.managers = parts & SCAN_MANAGERS,
 		.partitions = parts & SCAN_PARTITIONS,

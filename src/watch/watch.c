@@ -31,7 +31,7 @@ struct watcher {
 	struct watch_health health;
 	int status; /* of the last scan */
 	/* Each of these troubles is told when it begins, and not for every scan. */
-	bool scan_fails, file_fails, output_fails;
+	bool scan_fails, keys_fail, file_fails, output_fails;
 };
 
 /* One scan's changes on their way out. */
@@ -186,6 +186,17 @@ static bool scan_once(struct watcher *watcher, GError **error)
 	return true;
 }
 
+/* The subnet manager adds keys for new devices, and may change all when it restarts. */
+static void reread_keys(struct watcher *watcher)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!settings_reread_keys(watcher->settings, &error) && !watcher->keys_fail)
+		g_message("--keys: %s; the watch goes on with the keys that it has",
+			  error->message);
+	watcher->keys_fail = error;
+}
+
 /* Fails only if nobody is left to listen. */
 static bool flush_output(struct watcher *watcher, GError **error)
 {
@@ -207,6 +218,8 @@ static int keep_watch(struct watcher *watcher, GError **error)
 			g_get_monotonic_time() + (int64_t)(watcher->health.interval_s * 1e6);
 		g_autoptr(GError) failure = NULL;
 
+		if (watcher->health.scans)
+			reread_keys(watcher);
 		if (!scan_once(watcher, &failure) && !interrupt_count()) {
 			/* Most likely a mistake in the options, which waiting does not mend. */
 			if (!watcher->health.scans) {
@@ -240,8 +253,9 @@ static bool open_outlets(struct watcher *watcher, GError **error)
 int watch_fabric(const struct settings *settings, const struct watch_request *request,
 		 GError **error)
 {
+	struct settings repeated = settings_for_repeating(settings);
 	struct watcher watcher = {
-		.settings = settings,
+		.settings = &repeated,
 		.request = request,
 		.health.interval_s =
 			request->interval_s > 0 ? request->interval_s : DEFAULT_INTERVAL_S,
@@ -257,5 +271,6 @@ int watch_fabric(const struct settings *settings, const struct watch_request *re
 	g_clear_pointer(&watcher.server, metrics_server_stop);
 	changes_clear(&watcher.changes);
 	g_free(watcher.device);
+	settings_end_repeating(&repeated);
 	return status;
 }

@@ -46,7 +46,7 @@ def test_file_with_one_key_needs_no_neighbors(fabric):
 def test_silence_suggests_a_key(fabric, options):
     fabric.protect(KEY)
     message = refusal(fabric, "scan", *options, *IMPATIENT)
-    assert "M_Key" in message and "-y" in message and "--m-key-file" in message
+    assert "M_Key" in message and "-y" in message and "--keys" in message
     assert_no_keys(message.encode(), [KEY + 1])
 
 

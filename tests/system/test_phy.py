@@ -154,9 +154,7 @@ def test_refusing_kind_is_left_alone(start_fabric, mode):
 def test_silent_kind_is_left_alone(start_fabric):
     fabric = start_fabric(fat_tree("medium"))
     fabric.phy.set_vendor_mads(None, "silent")
-    kinds, tries, overdue, window = 2, 2, 256, 4
-    asked = ibvet(fabric, "scan", *IMPATIENT, "--gmp-window", str(window)).wire["vendor"]
-    assert 0 < asked <= kinds * tries * (PATIENCE + overdue + window) < len(fabric.topology.nodes)
+    assert 0 < ibvet(fabric, "scan", *IMPATIENT).wire["vendor"] <= 50
 
 
 def test_other_vendors_are_not_asked(start_fabric):

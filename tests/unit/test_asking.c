@@ -6,7 +6,6 @@
 enum {
 	SIZE = 10,
 	HOSTS = SIZE * SIZE,
-	VENDOR_CLASS = 0x0a,
 	SMP_CLASS = 0x81,
 	NODE_INFO = 0x11,
 };

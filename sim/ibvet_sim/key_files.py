@@ -1,4 +1,4 @@
-"""M_Keys in the files that OpenSM keeps in its cache folder."""
+"""Keys in the files that OpenSM keeps in its cache folder."""
 
 from __future__ import annotations
 
@@ -6,13 +6,19 @@ from pathlib import Path
 
 from .topology import Topology
 
+CLASS_KEYS = ("vs", "pm", "cc")
 
-def write_key_files(folder: Path, topology: Topology, keys: dict[int, int]) -> None:
-    """guid2mkey has the key of each port GUID; neighbors, the port at the far end of each cable."""
+
+def write_keys(folder: Path, kind: str, keys: dict[int, int]) -> None:
+    """Writes guid2mkey, guid2vskey or the like, which has the key of each port GUID."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "guid2mkey").write_text(
+    (folder / f"guid2{kind}key").write_text(
         "".join(f"{guid:#018x} {key:#018x}\n\n" for guid, key in keys.items())
     )
+
+
+def write_neighbors(folder: Path, topology: Topology) -> None:
+    """The file has the port at the far end of each cable."""
     (folder / "neighbors").write_text(
         "".join(
             f"{node.port_guid(port):#018x}:{port} {peer.port_guid(peer_port):#018x}:{peer_port}\n\n"
