@@ -25,7 +25,7 @@ groups:
             ibvet_port_state == 1
             and max_over_time(ibvet_port_state[1h]) >= 4
             unless ibvet_port_physical_state == 3
-          ) * on (job, instance, guid, clone) group_left (name) ibvet_node_info
+          ) * on (job, instance, subnet, guid, clone) group_left (name) ibvet_node_info
         for: 15m
         labels:
           severity: warning

@@ -32,6 +32,11 @@ struct text_style terminal_style(FILE *stream)
 	};
 }
 
+bool progress_is_quiet(void)
+{
+	return progress_is_off;
+}
+
 void progress_set_quiet(bool quiet)
 {
 	progress_is_off = quiet;

@@ -20,3 +20,4 @@ struct text_style terminal_style(FILE *stream);
 void progress_show(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void progress_end(void);
 void progress_set_quiet(bool quiet);
+bool progress_is_quiet(void);

@@ -19,8 +19,8 @@ static bool options_go_together(const struct options *options, GError **error)
 	if (settings->since_us && (is_offline || has_interval))
 		return fail(error, "--since compares a live scan with the history, so it does not "
 				   "go with --from or --interval");
-	if (options->all_subnets && (is_offline || settings->plan || has_interval))
-		return fail(error, "--all-subnets does not go with --from, --plan or --interval");
+	if (options->all_subnets && (is_offline || settings->plan))
+		return fail(error, "--all-subnets does not go with --from or --plan");
 	if (is_offline && (has_interval || settings->probes_blamed_links))
 		return fail(error, "%s needs the live fabric, so it does not go with --from",
 			    settings->probes_blamed_links ? "--probe" : "--interval");
@@ -31,7 +31,7 @@ int cmd_scan(const struct options *options, GError **error)
 {
 	if (!options_go_together(options, error))
 		return EXIT_COULD_NOT_RUN;
-	if (options->all_subnets)
+	if (options->all_subnets && !(options->interval_s > 0))
 		return scan_all_subnets(options, error);
 	if (options->settings.sources->len)
 		return conclude(options, run_import(&options->settings, error));

@@ -63,7 +63,7 @@ static const struct command {
 	  "text|json|csv", cmd_clear, "Clear counters, after storing what they held",
 	  "  ibvet clear                           the whole fabric\n"
 	  "  ibvet clear leaf3:17                  both ends of a cable that was replaced\n" },
-	{ "sm", "", 0, LOOKING, "text|json|csv", cmd_sm,
+	{ "sm", "", 0, LOOKING | OPTIONS_SM, "text|json|csv", cmd_sm,
 	  "List the subnet managers, the master first",
 	  "  ibvet sm\n"
 	  "  ibvet sm --from ibdiagnet2.db_csv     as it was when that dump was made\n" },

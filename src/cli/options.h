@@ -31,7 +31,8 @@ enum option_group {
 	OPTIONS_REASON = 1 << 22,
 	OPTIONS_ACK = 1 << 23,
 	OPTIONS_CABLES = 1 << 24,
-	ALL_OPTIONS = (1 << 25) - 1,
+	OPTIONS_SM = 1 << 25,
+	ALL_OPTIONS = (1 << 26) - 1,
 };
 
 struct options {

@@ -63,6 +63,7 @@ struct host_port {
 	unsigned port;
 	enum host_port_kind kind;
 	bool is_infiniband;
+	bool is_bridge; /* to the NVSwitches; only known on the host itself */
 	enum port_state state;
 	enum port_access access;
 	uint64_t node_guid, port_guid, subnet_prefix;
@@ -102,6 +103,8 @@ struct host_facts {
 struct host_facts *host_read(const char *root);
 /* The same, but it opens no device, and so leaves each port's `access` unknown. */
 struct host_facts *host_read_sysfs(const char *root);
+/* Only the ports, without their counters, which are slow to read. */
+struct host_facts *host_read_ports(const char *root);
 void host_facts_free(struct host_facts *host);
 typedef struct host_facts HostFacts;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostFacts, host_facts_free)

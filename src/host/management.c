@@ -81,5 +81,7 @@ void mark_management_ports(const char *devices, const struct host_facts *host)
 {
 	mark_guest_bridges(devices, host);
 	mark_whole_bridges(host);
+	for_each_host_port(host, port)
+		port->is_bridge = port->kind == HOST_PORT_MANAGEMENT;
 	mark_smi_devices(host);
 }

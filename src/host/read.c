@@ -229,7 +229,7 @@ static void read_all_counters(const char *devices, const struct host_facts *host
 		g_thread_join(threads->pdata[i]);
 }
 
-struct host_facts *host_read_sysfs(const char *root)
+struct host_facts *host_read_ports(const char *root)
 {
 	g_autofree char *devices = g_build_filename(root, "sys/class/infiniband", NULL);
 	g_autoptr(GPtrArray) names = sysfs_list(devices, ".");
@@ -239,6 +239,14 @@ struct host_facts *host_read_sysfs(const char *root)
 		read_device(devices, names->pdata[i], host);
 	host_sort_ports(host);
 	mark_management_ports(devices, host);
+	return host;
+}
+
+struct host_facts *host_read_sysfs(const char *root)
+{
+	g_autofree char *devices = g_build_filename(root, "sys/class/infiniband", NULL);
+	struct host_facts *host = host_read_ports(root);
+
 	read_all_counters(devices, host);
 	pci_find_dead_functions(root, host->dead_functions);
 	read_settings(root, host);

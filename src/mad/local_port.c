@@ -88,6 +88,11 @@ GArray *local_ports(const char *device, int number)
 	return ports;
 }
 
+struct label local_port_name(const struct local_port *port)
+{
+	return label_printf("%s/%d", port->device, port->number);
+}
+
 static bool allows_smps(const struct local_port *port)
 {
 	return !(port->capabilities & CAPABILITY_SM_DISABLED);
@@ -110,8 +115,14 @@ static const struct local_port *other_half(GArray *all, const struct local_port 
 	return NULL;
 }
 
-static struct transport *open_if_fit(GArray *all, const struct local_port *port, GError **error)
+static struct transport *open_if_fit(GArray *all, const struct local_port *port,
+				     const char *const *bridges, GError **error)
 {
+	if (g_strv_contains(bridges, port->device)) {
+		fail(error, "it manages this host's NVSwitches; -C %s takes it all the same",
+		     port->device);
+		return NULL;
+	}
 	if (port->unreadable) {
 		fail(error, "%s", port->unreadable);
 		return NULL;
@@ -142,7 +153,8 @@ static int compare_states(const void *left, const void *right)
 	return COMPARE(b->state, a->state);
 }
 
-struct transport *local_port_open(const char *device, int number, GError **error)
+struct transport *local_port_open(const char *device, int number, const char *const *bridges,
+				  GError **error)
 {
 	g_autoptr(GArray) all = local_ports(NULL, -1);
 	g_autoptr(GArray) candidates = local_ports(device, number);
@@ -152,7 +164,7 @@ struct transport *local_port_open(const char *device, int number, GError **error
 	for (guint i = 0; i < candidates->len; i++) {
 		const struct local_port *port = local_at(candidates, i);
 		g_autoptr(GError) refusal = NULL;
-		struct transport *transport = open_if_fit(all, port, &refusal);
+		struct transport *transport = open_if_fit(all, port, bridges, &refusal);
 
 		if (transport)
 			return transport;

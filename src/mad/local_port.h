@@ -2,6 +2,7 @@
 
 /* This machine's ports. libibumad's own choice can fall on an Ethernet port, so we choose. */
 
+#include "base/label.h"
 #include "mad/transport.h"
 
 #include <glib.h>
@@ -24,8 +25,13 @@ struct local_port {
  */
 GArray *local_ports(const char *device, int number);
 
+/* "mlx5_0/1" */
+struct label local_port_name(const struct local_port *port);
+
 /*
  * Opens the best of the ports that local_ports() lists; the transport's `close` frees it. If none
- * is usable it returns NULL, and the error gives the reason for each.
+ * is usable it returns NULL, and the error gives the reason for each. `bridges` ends in NULL,
+ * and names the devices to pass over because they lead to NVSwitches.
  */
-struct transport *local_port_open(const char *device, int number, GError **error);
+struct transport *local_port_open(const char *device, int number, const char *const *bridges,
+				  GError **error);

@@ -5,8 +5,8 @@
 #include "base/lock.h"
 #include "base/terminal.h"
 #include "collect/port_control.h"
-#include "mad/local_port.h"
 #include "run/history.h"
+#include "run/own_ports.h"
 #include "run/source.h"
 #include "store/actions.h"
 
@@ -152,7 +152,7 @@ static struct transport *look(struct port_plan *plan, const struct settings *set
 		return NULL;
 	}
 	return port_plan_choose(plan, settings, g_steal_pointer(&fabric), error)
-		       ? local_port_open(settings->wire.device, settings->wire.port, error)
+		       ? own_port_open(settings->wire.device, settings->wire.port, error)
 		       : NULL;
 }
 

@@ -9,6 +9,7 @@ struct exposition {
 	GString *text;
 	const char *name; /* of the family that is being written, less the prefix */
 	bool has_labels; /* the series that is being written */
+	const char *subnet;
 	const struct fabric *fabric;
 	struct label *node_labels; /* by node, for there may be millions of series */
 };
@@ -28,12 +29,6 @@ static void begin_family(struct exposition *out, const char *name, const char *h
 	       g_str_has_suffix(name, "_total") ? " counter\n" : " gauge\n");
 }
 
-static void begin_series(struct exposition *out)
-{
-	APPEND(out, "ibvet_", out->name);
-	out->has_labels = false;
-}
-
 /* To Prometheus, a label that is missing and one that is empty are the same. */
 static void add_label(struct exposition *out, const char *name, const char *value)
 {
@@ -47,6 +42,13 @@ static void add_label(struct exposition *out, const char *name, const char *valu
 		g_string_append_c(out->text, *value == '\n' ? 'n' : *value);
 	}
 	g_string_append_c(out->text, '"');
+}
+
+static void begin_series(struct exposition *out)
+{
+	APPEND(out, "ibvet_", out->name);
+	out->has_labels = false;
+	add_label(out, "subnet", out->subnet);
 }
 
 static void end_series(struct exposition *out, const char *value)
@@ -90,9 +92,9 @@ static struct label *label_nodes(const struct fabric *fabric)
 		unsigned earlier = GPOINTER_TO_UINT(g_hash_table_lookup(seen, guid));
 
 		g_hash_table_insert(seen, guid, GUINT_TO_POINTER(earlier + 1));
-		labels[node] = earlier ? label_printf("{guid=\"%s\",clone=\"%u\"",
+		labels[node] = earlier ? label_printf("guid=\"%s\",clone=\"%u\"",
 						      guid_label(*guid).text, earlier)
-				       : label_printf("{guid=\"%s\"", guid_label(*guid).text);
+				       : label_printf("guid=\"%s\"", guid_label(*guid).text);
 	}
 	return labels;
 }
@@ -100,7 +102,7 @@ static struct label *label_nodes(const struct fabric *fabric)
 static void begin_node_series(struct exposition *out, uint32_t node)
 {
 	begin_series(out);
-	g_string_append(out->text, out->node_labels[node].text);
+	APPEND(out, out->has_labels ? "," : "{", out->node_labels[node].text);
 	out->has_labels = true;
 }
 
@@ -298,7 +300,7 @@ static void add_plugin_values(struct exposition *out)
 
 GBytes *metrics_render(const struct watch_health *health, const struct run *run)
 {
-	struct exposition out = { .text = g_string_new(NULL) };
+	struct exposition out = { .text = g_string_new(NULL), .subnet = health->subnet };
 
 	add_health(&out, health, run);
 	if (run) {

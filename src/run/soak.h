@@ -16,3 +16,6 @@ struct soak_request {
  * `error` and returns the plan of it.
  */
 struct run *run_soak(const struct settings *settings, struct soak_request request, GError **error);
+/* The same for all subnets at once, without load. It returns what run_all_subnets() does. */
+GPtrArray *run_soak_of_subnets(const struct settings *settings, struct soak_request request,
+			       bool *is_partial, GError **error);

@@ -2,107 +2,132 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
-#include "host/host.h"
-#include "mad/local_port.h"
+#include "run/own_ports.h"
 
-/* An NVSwitch's ports lead to NVLink, and a virtual function's to its adapter's subnet. */
-static bool has_own_subnet(const struct host_facts *host, const struct local_port *local)
+static void subnet_free(void *data)
 {
-	for (guint i = 0; i < host->ports->len; i++)
-		if (g_str_equal(host_port_at(host, i)->device, local->device) &&
-		    host_port_at(host, i)->kind != HOST_PORT_PHYSICAL)
-			return false;
-	return local->unreadable ||
-	       (local->state > PORT_DOWN && g_str_equal(local->link_layer, "InfiniBand"));
+	struct subnet *subnet = data;
+
+	g_clear_pointer(&subnet->wire, wire_close);
+	fabric_free(subnet->fabric);
+	g_clear_error(&subnet->failure);
+	g_free(subnet);
 }
 
-static struct local_port *local_at(const GArray *ports, guint index)
+static struct subnet *read_through(const struct settings *settings, const struct local_port *local,
+				   unsigned parts)
 {
-	return &g_array_index(ports, struct local_port, index);
+	struct subnet subnet = { .name = local_port_name(local),
+				 .subfolder = label_printf("%s-%d", local->device, local->number),
+				 .port_guid = local->guid };
+
+	if (interrupt_count())
+		fail(&subnet.failure, "the scan was interrupted");
+	else
+		subnet.wire = wire_open_at(settings, local->device, local->number, &subnet.failure);
+	if (subnet.wire)
+		subnet.fabric = wire_scan(subnet.wire, parts, &subnet.failure);
+	return g_memdup2(&subnet, sizeof(subnet));
 }
 
-/*
- * Subnets share prefixes and LIDs, so only finding a port in a scan tells that it is on that one.
- */
-static bool is_in_any(const GPtrArray *fabrics, const struct local_port *local)
+bool fabrics_have_port(const GPtrArray *fabrics, uint64_t port_guid)
 {
 	for_each_item(struct fabric, fabrics, fabric)
-		for_each_port(fabric, port)
-			if (local->guid && port_at(fabric, port)->guid == local->guid &&
-			    peer_of(fabric, port) != NONE)
-				return true;
+		if (fabric_has_port_guid(fabric, port_guid))
+			return true;
 	return false;
 }
 
-/* All are read before any is judged, so that a host's dead rail is told from a dead host. */
-struct scanned_subnets {
-	GPtrArray *fabrics, *wires, *subfolders;
-};
-
-static bool scan_through(const struct settings *settings, const struct local_port *local,
-			 struct scanned_subnets scanned, GError **error)
+GPtrArray *subnets_read(const struct settings *settings, unsigned parts)
 {
-	if (interrupt_count())
-		return fail(error, "the scan was interrupted");
+	g_autoptr(GArray) ports = own_subnet_ports(settings->wire.device, settings->wire.port);
+	g_autoptr(GPtrArray) fabrics = g_ptr_array_new();
+	GPtrArray *subnets = g_ptr_array_new_with_free_func(subnet_free);
 
-	g_autoptr(Wire) wire = wire_open_at(settings, local->device, local->number, error);
-	struct fabric *fabric = wire ? wire_scan(wire, scan_parts_wanted(settings), error) : NULL;
+	for (guint i = 0; i < ports->len; i++) {
+		const struct local_port *local = &g_array_index(ports, struct local_port, i);
 
-	if (!fabric)
-		return false;
-	g_ptr_array_add(scanned.fabrics, fabric);
-	g_ptr_array_add(scanned.wires, g_steal_pointer(&wire));
-	g_ptr_array_add(scanned.subfolders, g_strdup_printf("%s-%d", local->device, local->number));
+		if (fabrics_have_port(fabrics, local->guid))
+			continue;
+
+		struct subnet *subnet = read_through(settings, local, parts);
+
+		g_ptr_array_add(subnets, subnet);
+		if (subnet->fabric)
+			g_ptr_array_add(fabrics, subnet->fabric);
+	}
+	/* A later port may have reached what an earlier one could not. */
+	for (guint i = subnets->len; i--;) {
+		const struct subnet *subnet = subnets->pdata[i];
+
+		if (!subnet->fabric && fabrics_have_port(fabrics, subnet->port_guid))
+			g_ptr_array_remove_index(subnets, i);
+	}
+	return subnets;
+}
+
+GPtrArray *subnets_fabrics(const GPtrArray *subnets)
+{
+	GPtrArray *fabrics = g_ptr_array_new();
+
+	for_each_item(struct subnet, subnets, subnet)
+		if (subnet->fabric)
+			g_ptr_array_add(fabrics, subnet->fabric);
+	return fabrics;
+}
+
+bool subnets_drop_failed(const struct settings *settings, GPtrArray *subnets, bool *is_partial,
+			 GError **error)
+{
+	g_autoptr(GPtrArray) fabrics = subnets_fabrics(subnets);
+
+	*is_partial = fabrics->len < subnets->len;
+	if (!fabrics->len) {
+		/* This words the reason against each port. */
+		g_autoptr(Wire) wire = wire_open(settings, error);
+
+		return wire && fail(error, "no subnet could be scanned; try without --all-subnets");
+	}
+	for (guint i = 0; i < subnets->len;) {
+		const struct subnet *subnet = subnets->pdata[i];
+
+		if (subnet->fabric) {
+			i++;
+			continue;
+		}
+		g_message("the subnet of %s was not scanned: %s", subnet->name.text,
+			  subnet->failure->message);
+		g_ptr_array_remove_index(subnets, i);
+	}
 	return true;
 }
 
-static GPtrArray *judge_each(const struct settings *settings, struct scanned_subnets scanned)
+struct run *subnet_begin_run(const struct settings *settings, struct subnet *subnet,
+			     const GPtrArray *fabrics)
 {
-	GPtrArray *runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+	struct run *run = run_new(RUN_SCAN, settings, g_steal_pointer(&subnet->fabric));
 
-	for (guint i = 0; i < scanned.fabrics->len; i++) {
-		struct run *run = run_new(RUN_SCAN, settings, scanned.fabrics->pdata[i]);
-
-		run->subnets = scanned.fabrics;
-		history_compare(run, settings->folder, NULL);
-		scan_finish(run, settings, scanned.wires->pdata[i], scanned.subfolders->pdata[i]);
-		run->subnets = NULL;
-		g_ptr_array_add(runs, run);
-	}
-	return runs;
+	run->subnets = fabrics;
+	history_compare(run, settings->folder, NULL);
+	return run;
 }
 
 GPtrArray *run_all_subnets(const struct settings *settings, bool *is_partial, GError **error)
 {
-	g_autoptr(HostFacts) host = host_read_sysfs("/");
-	g_autoptr(GArray) ports = local_ports(settings->wire.device, settings->wire.port);
-	g_autoptr(GPtrArray) fabrics = g_ptr_array_new(),
-			     subfolders = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) wires = g_ptr_array_new_with_free_func((GDestroyNotify)wire_close);
-	struct scanned_subnets scanned = { fabrics, wires, subfolders };
-	g_autofree GError **failures = g_new0(GError *, ports->len + 1);
+	g_autoptr(GPtrArray) subnets = subnets_read(settings, scan_parts_wanted(settings));
 
-	for (guint i = 0; i < ports->len; i++)
-		if (has_own_subnet(host, local_at(ports, i)) &&
-		    !is_in_any(fabrics, local_at(ports, i)))
-			scan_through(settings, local_at(ports, i), scanned, &failures[i]);
-	*is_partial = false;
-	for (guint i = 0; i < ports->len; i++) {
-		g_autoptr(GError) failure = failures[i];
+	if (!subnets_drop_failed(settings, subnets, is_partial, error))
+		return NULL;
 
-		if (!failure || !fabrics->len || is_in_any(fabrics, local_at(ports, i)))
-			continue;
-		g_message("the subnet of %s port %d was not scanned: %s",
-			  local_at(ports, i)->device, local_at(ports, i)->number, failure->message);
-		*is_partial = true;
+	g_autoptr(GPtrArray) fabrics = subnets_fabrics(subnets);
+	GPtrArray *runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+
+	for_each_item(struct subnet, subnets, subnet) {
+		struct run *run = subnet_begin_run(settings, subnet, fabrics);
+
+		scan_finish(run, settings, subnet->wire, subnet->subfolder.text);
+		run->subnets = NULL;
+		g_ptr_array_add(runs, run);
 	}
-	if (fabrics->len)
-		return judge_each(settings, scanned);
-
-	/* This words the reason against each port. */
-	g_autoptr(Wire) wire = wire_open(settings, error);
-
-	if (wire)
-		fail(error, "no subnet could be scanned; try without --all-subnets");
-	return NULL;
+	return runs;
 }

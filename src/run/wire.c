@@ -6,9 +6,9 @@
 #include "collect/phy_reset.h"
 #include "fabric/names.h"
 #include "import/ibnetdisc.h"
-#include "mad/local_port.h"
 #include "plugin/plugins.h"
 #include "route/credit.h"
+#include "run/own_ports.h"
 
 enum {
 	QUIET_START_US = 2000000
@@ -19,20 +19,27 @@ struct wire {
 	struct transport *transport;
 	int64_t show_progress_us;
 	unsigned interrupts_before;
+	bool tells_of_subnets; /* after its next scan, since nobody chose its port */
 	const struct fabric *analysed;
 	struct analysis *analysis;
 };
 
 struct wire *wire_open(const struct settings *settings, GError **error)
 {
-	return wire_open_at(settings, settings->wire.device, settings->wire.port, error);
+	struct wire *wire =
+		wire_open_at(settings, settings->wire.device, settings->wire.port, error);
+
+	if (wire)
+		wire->tells_of_subnets =
+			!settings->wire.device && !settings->wire.max_hops && !progress_is_quiet();
+	return wire;
 }
 
 struct wire *wire_open_at(const struct settings *settings, const char *device, int port,
 			  GError **error)
 {
 	struct wire wire = { .settings = settings,
-			     .transport = local_port_open(device, port, error) };
+			     .transport = own_port_open(device, port, error) };
 
 	if (!wire.transport)
 		return NULL;
@@ -96,8 +103,7 @@ static struct fabric *crawl_with_ibnetdisc(struct wire *wire, const struct colle
 		ibnetdisc_crawl(before.smi_device, before.smi_port, options->limits,
 				keys_for_port(options->keys, before.port_guid), error);
 
-	wire->transport =
-		local_port_open(before.smi_device, before.smi_port, fabric ? error : NULL);
+	wire->transport = own_port_open(before.smi_device, before.smi_port, fabric ? error : NULL);
 	if (!fabric || !wire->transport || !collect_onto(wire->transport, options, fabric, error))
 		return NULL;
 	fabric->duration_us = snapshot_time_us() - fabric->time_us;
@@ -189,6 +195,9 @@ struct fabric *wire_scan(struct wire *wire, unsigned parts, GError **error)
 		g_clear_pointer(&fabric, fabric_free);
 	if (!(parts & SCAN_QUIETLY))
 		progress_end();
+	if (fabric && wire->tells_of_subnets && !fabric->cut_short)
+		tell_of_other_subnets(fabric);
+	wire->tells_of_subnets = false;
 	return fabric;
 }
 

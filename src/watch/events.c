@@ -2,21 +2,30 @@
 
 #include "report/report.h"
 
-static json_object *new_event(const char *name, int64_t time_us)
+static json_object *new_event(struct event_style events, const char *name, int64_t time_us)
 {
 	json_object *event = json_new_head();
 
 	set_text(event, "event", name);
 	set_text(event, "time", time_label(time_us).text);
+	if (events.subnet)
+		set_text(event, "subnet", events.subnet);
 	return event;
 }
 
-static json_object *new_scan_event(const char *name, const struct run *run)
+static json_object *new_scan_event(struct event_style events, const char *name,
+				   const struct run *run)
 {
-	json_object *event = new_event(name, run->fabric->time_us);
+	json_object *event = new_event(events, name, run->fabric->time_us);
 
 	set_text(event, "verdict", verdict_name(findings_verdict(run->findings)));
 	return event;
+}
+
+static struct label line_start(struct event_style events, int64_t time_us)
+{
+	return events.subnet ? label_printf("%s %s", time_label(time_us).text, events.subnet)
+			     : time_label(time_us);
 }
 
 /* Takes the event. `finding` and `findings` may be NULL. */
@@ -34,27 +43,27 @@ static void print_event(json_object *event, const struct finding *finding,
 	json_end_object(&writer);
 }
 
-void print_first_verdict(bool as_json, const struct run *run, bool lists_all)
+void print_first_verdict(struct event_style events, const struct run *run, bool lists_all)
 {
 	struct text_style style = terminal_style(stdout);
 
 	if (lists_all)
 		style.height = 0;
-	if (as_json)
-		print_event(new_scan_event("start", run), NULL, run->findings);
+	if (events.as_json)
+		print_event(new_scan_event(events, "start", run), NULL, run->findings);
 	else
 		write_verdict(stdout, run, style);
 }
 
-void print_change(bool as_json, const struct run *run, const struct change *change)
+void print_change(struct event_style events, const struct run *run, const struct change *change)
 {
 	static const char *const names[] = { "new", "changed", "cleared", "merged" };
 	const struct told *told = change->told;
 	bool was_graded_anew =
 		change->kind == CHANGE_CHANGED && change->severity_before != told->severity;
 
-	if (!as_json) {
-		printf("%s %s %s%s%s %s: %s\n", time_label(run->fabric->time_us).text,
+	if (!events.as_json) {
+		printf("%s %s %s%s%s %s: %s\n", line_start(events, run->fabric->time_us).text,
 		       names[change->kind],
 		       was_graded_anew ? severity_name(change->severity_before) : "",
 		       was_graded_anew ? " to " : "", severity_name(told->severity),
@@ -62,7 +71,7 @@ void print_change(bool as_json, const struct run *run, const struct change *chan
 		return;
 	}
 
-	json_object *event = new_scan_event(names[change->kind], run);
+	json_object *event = new_scan_event(events, names[change->kind], run);
 
 	set_text(event, "summary", told->headline);
 	if (change->kind == CHANGE_CHANGED)
@@ -77,23 +86,23 @@ void print_change(bool as_json, const struct run *run, const struct change *chan
 	print_event(event, change->finding, NULL);
 }
 
-void print_scan_failed(bool as_json, const char *cause)
+void print_scan_failed(struct event_style events, const char *cause)
 {
-	if (!as_json) {
-		printf("%s cannot scan: %s\n", time_label(snapshot_time_us()).text, cause);
+	if (!events.as_json) {
+		printf("%s cannot scan: %s\n", line_start(events, snapshot_time_us()).text, cause);
 		return;
 	}
 
-	json_object *event = new_event("failed", snapshot_time_us());
+	json_object *event = new_event(events, "failed", snapshot_time_us());
 
 	set_text(event, "summary", cause);
 	print_event(event, NULL, NULL);
 }
 
-void print_scan_resumed(bool as_json, const struct run *run)
+void print_scan_resumed(struct event_style events, const struct run *run)
 {
-	if (as_json)
-		print_event(new_scan_event("resumed", run), NULL, NULL);
+	if (events.as_json)
+		print_event(new_scan_event(events, "resumed", run), NULL, NULL);
 	else
-		printf("%s scanning again\n", time_label(run->fabric->time_us).text);
+		printf("%s scanning again\n", line_start(events, run->fabric->time_us).text);
 }

@@ -4,7 +4,12 @@
 
 #include "watch/changes.h"
 
-void print_first_verdict(bool as_json, const struct run *run, bool lists_all);
-void print_change(bool as_json, const struct run *run, const struct change *change);
-void print_scan_failed(bool as_json, const char *cause);
-void print_scan_resumed(bool as_json, const struct run *run);
+struct event_style {
+	bool as_json;
+	const char *subnet; /* to name in each event, or NULL */
+};
+
+void print_first_verdict(struct event_style events, const struct run *run, bool lists_all);
+void print_change(struct event_style events, const struct run *run, const struct change *change);
+void print_scan_failed(struct event_style events, const char *cause);
+void print_scan_resumed(struct event_style events, const struct run *run);

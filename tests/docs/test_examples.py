@@ -84,8 +84,10 @@ def site(start_fabric):
         "fabric.top": run_ibvet(fabric, "topology").out,
         "hosts": "node01\nnode02\nnode17\n",
         "page-someone": "#!/bin/sh\n",
+        "keys/guid2vskey": "",
         **dict.fromkeys(("monday.txt", "friday.txt", "fabric.txt", "peer.txt"), dump),
     }
+    (fabric.dir / "keys").mkdir()
     for name, text in files.items():
         (fabric.dir / name).write_text(text)
     (fabric.dir / "page-someone").chmod(0o755)

@@ -72,6 +72,13 @@ int open(const char *path, int flags, ...)
 
 int open64(const char *path, int flags, ...) __attribute__((alias("open")));
 
+char *realpath(const char *path, char *resolved)
+{
+	char buffer[PATH_MAX];
+
+	return NEXT(realpath)(divert(path, buffer), resolved);
+}
+
 DIR *opendir(const char *path)
 {
 	char buffer[PATH_MAX];

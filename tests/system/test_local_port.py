@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import sysfs
 from built import IBVET
 from harness import TIMEOUT, checked, sql
 from ibvet_sim import fat_tree
@@ -57,6 +58,17 @@ class Host:
         path = self.devices[f"{device}/{port}"] = self.root / "dev/infiniband" / umad
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode)
+
+    def adopt(self, build):
+        """Gives each device of a tree from sysfs.py a umad device."""
+        build(self.root)
+        for device in sorted((self.root / "sys/class/infiniband").iterdir()):
+            port = device / "ports/1"
+            names = "link_layer", "rate", "lid", "sm_lid"
+            kept = {
+                name: (port / name).read_text().strip() for name in names if (port / name).exists()
+            }
+            self.add(device.name, **kept)
 
     def run(self, *args):
         preloads = f"LD_PRELOAD={self.preload}:{self.fabric.dir / PRELOAD_LINK}"
@@ -242,4 +254,57 @@ def test_all_subnets_scans_each_subnet_once(host):
 
     host.add("mlx5_5", mode=0o400)
     run = host.run("scan", "--all-subnets")
-    assert run.status == 1 and "the subnet of mlx5_5 port 1 was not scanned" in run.err
+    assert run.status == 1 and "the subnet of mlx5_5/1 was not scanned" in run.err
+
+
+def test_nvswitch_bridge_is_taken_only_by_name(host):
+    host.adopt(sysfs.hgx_b200)
+    for command in "scan", "clear", "soak --duration 0.1s", "watch --count 1", "sm":
+        assert host.run(*command.split()).status == 0
+    assert host.classes_sent() == only("mlx5_4/1")
+    assert "mlx5_0/1" in host.classes_sent("-C", "mlx5_0")
+
+
+def test_guest_with_only_a_bridge_has_no_usable_port(host):
+    host.adopt(sysfs.b200_guest)
+    reasons = [line for line in host.refusal() if line.startswith("  ibp")]
+    assert len(reasons) == 2 and all("NVSwitches" in line for line in reasons)
+
+
+@pytest.fixture
+def two_subnets(host):
+    """mlx5_1 is found by a scan through mlx5_0, and mlx5_2 is not."""
+    for device, name in ("mlx5_0", "node00001"), ("mlx5_1", "node00002"):
+        groups = sysfs.groups(host.fabric.topology[name].port_guid(1))
+        host.add(device, **{"gids/0": f"fe80:0000:0000:0000:{groups}"})
+    host.add("mlx5_2")
+    return host
+
+
+def test_other_subnets_are_named(two_subnets):
+    for command in "scan", "watch --count 2 --interval 0.01s":
+        [line] = two_subnets.run(*command.split()).err.splitlines()
+        assert "subnet of mlx5_0/1" in line and "mlx5_2/1" in line and "mlx5_1" not in line
+    assert two_subnets.run("scan", "-C", "mlx5_0").err == two_subnets.run("scan", "-q").err == ""
+
+
+@pytest.mark.parametrize("command", ["sm", "soak --duration 0.2s"])
+def test_sm_and_soak_cover_all_subnets(two_subnets, command):
+    run = two_subnets.run(*command.split(), "--all-subnets", "--format", "json")
+    sources = [subnet["scan"]["source"] for subnet in json.loads(run.out)["subnets"]]
+    assert (run.status, sources) == (0, ["mlx5_0/1", "mlx5_2/1"])
+
+
+def test_watch_covers_all_subnets(two_subnets):
+    two_subnets.add("mlx5_3", mode=0o400)
+    options = "--all-subnets --count 2 --interval 0.01s --format json --metrics-file m.prom"
+    run = two_subnets.run("watch", *options.split())
+    events = [(event["event"], event["subnet"]) for event in map(json.loads, run.out.splitlines())]
+    assert events == [("start", "mlx5_0/1"), ("start", "mlx5_2/1"), ("failed", "mlx5_3/1")]
+    assert run.status == 3
+
+    metrics = (two_subnets.fabric.dir / "m.prom").read_text()
+    subprocess.run(["promtool", "check", "metrics"], input=metrics, text=True, check=True)
+    assert [line for line in metrics.splitlines() if line.startswith("ibvet_scan_success")] == [
+        f'ibvet_scan_success{{subnet="mlx5_{number}/1"}} {int(number < 3)}' for number in (0, 2, 3)
+    ]
