@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 
 add_library(ibvet-sim-preload MODULE
   preload/adaptive.c
+  preload/admission.c
   preload/agent.c preload/counters.c preload/device.c preload/hooks.c preload/ibsim.c
   preload/links.c preload/module.c preload/module_memory.c preload/phy.c preload/phy_counters.c
   preload/phy_histogram.c preload/phy_limits.c

@@ -125,8 +125,11 @@ static struct target *target_of(struct key_gate *gate, const struct query *query
 static struct silent_subject device_subject(const struct key_gate *gate,
 					    const struct target *target)
 {
-	return (struct silent_subject){ .port_guid = port_at(gate->collector->fabric, target->end_port)->guid,
-					.key = key_of(gate, target), .management_class = target->management_class };
+	return (struct silent_subject){
+		.port_guid = port_at(gate->collector->fabric, target->end_port)->guid,
+		.key = key_of(gate, target),
+		.management_class = target->management_class
+	};
 }
 
 /* A kind is known by its first device, since another subnet has the same kinds. */
@@ -152,8 +155,7 @@ static void mark_silent(const struct key_gate *gate, struct target *target)
 								   : VALUE_VENDOR_SILENCE;
 
 	target->contact = CONTACT_SILENT;
-	if (target->management_class == IB_CC_CLASS ||
-	    target->management_class == VENDOR_CLASS)
+	if (target->management_class == IB_CC_CLASS || target->management_class == VENDOR_CLASS)
 		fabric_set_value(fabric, node_of(fabric, target->end_port)->first_port,
 				 (struct value){ .name = g_intern_static_string(name),
 						 .type = CELL_INTEGER,
@@ -212,13 +214,30 @@ void key_gate_ask(struct key_gate *gate, struct query query)
 	}
 }
 
+/* For a device that was silent although its kind replies. Returns whether it gets more tries. */
+static bool ask_again(const struct key_gate *gate, struct target *target)
+{
+	if (target->first.tries < all_tries(gate) &&
+	    target->kind->silences++ < SILENCES_TO_BLAME_KEY) {
+		send_first(gate, target, all_tries(gate));
+		return true;
+	}
+	silence_note(gate->collector->options->silence, device_subject(gate, target));
+	return false;
+}
+
 static void open_kind(const struct key_gate *gate, struct kind *kind)
 {
 	silence_forget(gate->collector->options->silence, kind_subject(gate, kind));
 	kind->contact = CONTACT_REPLIED;
-	for_each_item(struct target, kind->waiting, target)
-		if (target->contact == CONTACT_NONE)
+	for_each_item(struct target, kind->waiting, target) {
+		if (target->contact != CONTACT_NONE)
+			continue;
+		if (!target->first.tries)
 			approach(gate, target);
+		else if (!ask_again(gate, target))
+			leave_alone(gate, target);
+	}
 }
 
 bool key_gate_takes_back(struct key_gate *gate, const struct query *query,
@@ -239,17 +258,13 @@ bool key_gate_takes_back(struct key_gate *gate, const struct query *query,
 			open_kind(gate, kind);
 		return false;
 	}
+	target->first.tries = query->tries;
 	if (kind->contact != CONTACT_REPLIED) {
 		target->contact = CONTACT_NONE;
 		return true;
 	}
-	if (reply->address && query->tries < all_tries(gate) &&
-	    kind->silences++ < SILENCES_TO_BLAME_KEY) {
-		target->first.tries = query->tries;
-		send_first(gate, target, all_tries(gate));
+	if (ask_again(gate, target))
 		return true;
-	}
-	silence_note(silence, device_subject(gate, target));
 	mark_silent(gate, target);
 	return false;
 }
@@ -259,14 +274,21 @@ bool key_gate_refuses(struct key_gate *gate, const struct query *query)
 	return target_of(gate, query)->contact == CONTACT_SILENT;
 }
 
-/* From all over the fabric, since neighbours are often alike. */
+/* From all over the fabric, since neighbours are often alike; but not those known to be silent. */
 static void try_kind(const struct key_gate *gate, struct kind *kind)
 {
-	guint count = MIN(kind->waiting->len, TRIAL_MADS), last = kind->waiting->len - 1;
+	g_autoptr(GPtrArray) hopeful = g_ptr_array_new();
+
+	for_each_item(struct target, kind->waiting, target)
+		if (!silence_knows(gate->collector->options->silence, device_subject(gate, target)))
+			g_ptr_array_add(hopeful, target);
+
+	const GPtrArray *choice = hopeful->len ? hopeful : kind->waiting;
+	guint count = MIN(choice->len, TRIAL_MADS), last = choice->len - 1;
 
 	kind->contact = CONTACT_ASKED;
 	for (guint i = 0; i < count; i++)
-		send_first(gate, kind->waiting->pdata[i ? i * last / (count - 1) : 0],
+		send_first(gate, choice->pdata[i ? i * last / (count - 1) : 0],
 			   MIN(TRIAL_MADS / count, all_tries(gate)));
 }
 

@@ -66,6 +66,11 @@ void silence_forget(struct silence *silence, struct silent_subject subject)
 		g_hash_table_remove(silence->records, &subject);
 }
 
+bool silence_knows(const struct silence *silence, struct silent_subject subject)
+{
+	return silence && g_hash_table_contains(silence->records, &subject);
+}
+
 bool silence_skips(struct silence *silence, struct silent_subject subject)
 {
 	struct record *record = silence ? g_hash_table_lookup(silence->records, &subject) : NULL;

@@ -20,5 +20,6 @@ void silence_free(struct silence *silence);
 /* Below, `silence` may be NULL, which remembers nothing. */
 void silence_note(struct silence *silence, struct silent_subject subject);
 void silence_forget(struct silence *silence, struct silent_subject subject);
+bool silence_knows(const struct silence *silence, struct silent_subject subject);
 /* Whether to leave it out of this scan. Call it once in each. */
 bool silence_skips(struct silence *silence, struct silent_subject subject);

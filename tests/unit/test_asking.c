@@ -60,13 +60,12 @@ static void test_the_first_to_fail_do_not_cost_the_rest(void)
 		}
 }
 
-static void test_a_silent_kind_costs_the_first_and_a_sample(void)
+static void test_a_silent_kind_costs_a_sample(void)
 {
 	unsigned outcomes[OUTCOME_UNANSWERED + 1] = { 0 };
 
-	g_assert_cmpuint(queries_sent(HOSTS, VENDOR_IS_SILENT, outcomes), ==, 16);
-	g_assert_cmpuint(outcomes[OUTCOME_UNANSWERED], ==, 16);
-	g_assert_cmpuint(outcomes[OUTCOME_REFUSED], ==, HOSTS - 16);
+	g_assert_cmpuint(queries_sent(HOSTS, VENDOR_IS_SILENT, outcomes), ==, 8);
+	g_assert_cmpuint(outcomes[OUTCOME_UNANSWERED], ==, HOSTS);
 }
 
 static void test_an_adapters_port_without_a_cable_has_no_address(void)
@@ -97,7 +96,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/asking/first to fail", test_the_first_to_fail_do_not_cost_the_rest);
-	g_test_add_func("/asking/silent kind", test_a_silent_kind_costs_the_first_and_a_sample);
+	g_test_add_func("/asking/silent kind", test_a_silent_kind_costs_a_sample);
 	g_test_add_func("/asking/no cable", test_an_adapters_port_without_a_cable_has_no_address);
 	return g_test_run();
 }
