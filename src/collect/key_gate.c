@@ -20,17 +20,17 @@ enum contact {
 };
 
 /* The devices of one model, in one class. Those for which we have a key are a kind apart. */
-struct kind {
+struct gated_kind {
 	uint64_t id;
 	enum contact contact;
 	unsigned silences;
-	GPtrArray *waiting; /* of struct target, until the kind has replied */
+	GPtrArray *waiting; /* of struct gated_port, until the kind has replied */
 };
 
 /* One end port in one class. Its first query is the only one sent until it has replied. */
-struct target {
+struct gated_port {
 	uint64_t id;
-	struct kind *kind;
+	struct gated_kind *kind;
 	enum contact contact;
 	uint32_t end_port;
 	uint8_t management_class;
@@ -51,13 +51,13 @@ bool class_is_gated(uint8_t management_class)
 
 static void free_kind(void *kind)
 {
-	g_ptr_array_unref(((struct kind *)kind)->waiting);
+	g_ptr_array_unref(((struct gated_kind *)kind)->waiting);
 	g_free(kind);
 }
 
 static void free_target(void *data)
 {
-	struct target *target = data;
+	struct gated_port *target = data;
 
 	g_clear_pointer(&target->held, g_array_unref);
 	g_free(target);
@@ -83,36 +83,36 @@ void key_gate_free(struct key_gate *gate)
 	g_free(gate);
 }
 
-static uint64_t key_of(const struct key_gate *gate, const struct target *target)
+static uint64_t key_of(const struct key_gate *gate, const struct gated_port *target)
 {
 	return collector_class_key(gate->collector, target->management_class, target->end_port);
 }
 
-static struct kind *kind_of(struct key_gate *gate, const struct target *target)
+static struct gated_kind *kind_of(struct key_gate *gate, const struct gated_port *target)
 {
 	const struct node *node = node_of(gate->collector->fabric, target->end_port);
 	uint64_t id = (uint64_t)node->vendor_id << 32 | (uint64_t)node->device_id << 16 |
 		      target->management_class << 8 | (key_of(gate, target) != 0);
-	struct kind *kind = g_hash_table_lookup(gate->kinds, &id);
+	struct gated_kind *kind = g_hash_table_lookup(gate->kinds, &id);
 
 	if (!kind) {
-		kind = g_new(struct kind, 1);
-		*kind = (struct kind){ .id = id, .waiting = g_ptr_array_new() };
+		kind = g_new(struct gated_kind, 1);
+		*kind = (struct gated_kind){ .id = id, .waiting = g_ptr_array_new() };
 		g_hash_table_insert(gate->kinds, &kind->id, kind);
 	}
 	return kind;
 }
 
-static struct target *target_of(struct key_gate *gate, const struct query *query)
+static struct gated_port *target_of(struct key_gate *gate, const struct query *query)
 {
 	uint32_t end_port = end_port_of(gate->collector->fabric, query->subject);
 	uint8_t management_class = query->query_type->management_class;
 	uint64_t id = (uint64_t)end_port << 8 | management_class;
-	struct target *target = g_hash_table_lookup(gate->targets, &id);
+	struct gated_port *target = g_hash_table_lookup(gate->targets, &id);
 
 	if (!target) {
-		target = g_new(struct target, 1);
-		*target = (struct target){ .id = id,
+		target = g_new(struct gated_port, 1);
+		*target = (struct gated_port){ .id = id,
 					   .end_port = end_port,
 					   .management_class = management_class };
 		target->kind = kind_of(gate, target);
@@ -123,7 +123,7 @@ static struct target *target_of(struct key_gate *gate, const struct query *query
 
 /* What earlier scans know a device by. A new key makes it a new one, which is asked at once. */
 static struct silent_subject device_subject(const struct key_gate *gate,
-					    const struct target *target)
+					    const struct gated_port *target)
 {
 	return (struct silent_subject){
 		.port_guid = port_at(gate->collector->fabric, target->end_port)->guid,
@@ -133,7 +133,7 @@ static struct silent_subject device_subject(const struct key_gate *gate,
 }
 
 /* A kind is known by its first device, since another subnet has the same kinds. */
-static struct silent_subject kind_subject(const struct key_gate *gate, const struct kind *kind)
+static struct silent_subject kind_subject(const struct key_gate *gate, const struct gated_kind *kind)
 {
 	struct silent_subject subject = device_subject(gate, kind->waiting->pdata[0]);
 
@@ -141,14 +141,14 @@ static struct silent_subject kind_subject(const struct key_gate *gate, const str
 	return subject;
 }
 
-static void queue_held(const struct key_gate *gate, struct target *target)
+static void queue_held(const struct key_gate *gate, struct gated_port *target)
 {
 	for (guint i = 0; target->held && i < target->held->len; i++)
 		engine_ask(gate->collector->engine, g_array_index(target->held, struct query, i));
 	g_clear_pointer(&target->held, g_array_unref);
 }
 
-static void mark_silent(const struct key_gate *gate, struct target *target)
+static void mark_silent(const struct key_gate *gate, struct gated_port *target)
 {
 	struct fabric *fabric = gate->collector->fabric;
 	const char *name = target->management_class == IB_CC_CLASS ? VALUE_CONGESTION_SILENCE
@@ -166,7 +166,7 @@ static void mark_silent(const struct key_gate *gate, struct target *target)
 }
 
 /* The engine ends its queries unsent, as key_gate_refuses() tells it to. */
-static void leave_alone(const struct key_gate *gate, struct target *target)
+static void leave_alone(const struct key_gate *gate, struct gated_port *target)
 {
 	engine_ask(gate->collector->engine, target->first);
 	mark_silent(gate, target);
@@ -177,7 +177,7 @@ static unsigned all_tries(const struct key_gate *gate)
 	return gate->collector->options->limits.retries + 1;
 }
 
-static void send_first(const struct key_gate *gate, struct target *target, unsigned tries)
+static void send_first(const struct key_gate *gate, struct gated_port *target, unsigned tries)
 {
 	target->contact = CONTACT_ASKED;
 	target->first.max_tries = tries;
@@ -185,7 +185,7 @@ static void send_first(const struct key_gate *gate, struct target *target, unsig
 }
 
 /* For a device whose kind replies. */
-static void approach(const struct key_gate *gate, struct target *target)
+static void approach(const struct key_gate *gate, struct gated_port *target)
 {
 	if (silence_skips(gate->collector->options->silence, device_subject(gate, target)))
 		leave_alone(gate, target);
@@ -195,7 +195,7 @@ static void approach(const struct key_gate *gate, struct target *target)
 
 void key_gate_ask(struct key_gate *gate, struct query query)
 {
-	struct target *target = target_of(gate, &query);
+	struct gated_port *target = target_of(gate, &query);
 
 	if (target->contact >= CONTACT_REPLIED) {
 		engine_ask(gate->collector->engine, query);
@@ -215,7 +215,7 @@ void key_gate_ask(struct key_gate *gate, struct query query)
 }
 
 /* For a device that was silent although its kind replies. Returns whether it gets more tries. */
-static bool ask_again(const struct key_gate *gate, struct target *target)
+static bool ask_again(const struct key_gate *gate, struct gated_port *target)
 {
 	if (target->first.tries < all_tries(gate) &&
 	    target->kind->silences++ < SILENCES_TO_BLAME_KEY) {
@@ -226,11 +226,11 @@ static bool ask_again(const struct key_gate *gate, struct target *target)
 	return false;
 }
 
-static void open_kind(const struct key_gate *gate, struct kind *kind)
+static void open_kind(const struct key_gate *gate, struct gated_kind *kind)
 {
 	silence_forget(gate->collector->options->silence, kind_subject(gate, kind));
 	kind->contact = CONTACT_REPLIED;
-	for_each_item(struct target, kind->waiting, target) {
+	for_each_item(struct gated_port, kind->waiting, target) {
 		if (target->contact != CONTACT_NONE)
 			continue;
 		if (!target->first.tries)
@@ -244,8 +244,8 @@ bool key_gate_takes_back(struct key_gate *gate, const struct query *query,
 			 const struct reply *reply)
 {
 	struct silence *silence = gate->collector->options->silence;
-	struct target *target = target_of(gate, query);
-	struct kind *kind = target->kind;
+	struct gated_port *target = target_of(gate, query);
+	struct gated_kind *kind = target->kind;
 
 	if (target->contact != CONTACT_ASKED)
 		return false;
@@ -275,11 +275,11 @@ bool key_gate_refuses(struct key_gate *gate, const struct query *query)
 }
 
 /* From all over the fabric, since neighbours are often alike; but not those known to be silent. */
-static void try_kind(const struct key_gate *gate, struct kind *kind)
+static void try_kind(const struct key_gate *gate, struct gated_kind *kind)
 {
 	g_autoptr(GPtrArray) hopeful = g_ptr_array_new();
 
-	for_each_item(struct target, kind->waiting, target)
+	for_each_item(struct gated_port, kind->waiting, target)
 		if (!silence_knows(gate->collector->options->silence, device_subject(gate, target)))
 			g_ptr_array_add(hopeful, target);
 
@@ -292,10 +292,10 @@ static void try_kind(const struct key_gate *gate, struct kind *kind)
 			   MIN(TRIAL_MADS / count, all_tries(gate)));
 }
 
-static void close_kind(const struct key_gate *gate, struct kind *kind)
+static void close_kind(const struct key_gate *gate, struct gated_kind *kind)
 {
 	kind->contact = CONTACT_SILENT;
-	for_each_item(struct target, kind->waiting, target)
+	for_each_item(struct gated_port, kind->waiting, target)
 		leave_alone(gate, target);
 }
 
@@ -306,7 +306,7 @@ bool key_gate_advance(struct key_gate *gate)
 	bool any = false;
 
 	for (GList *link = kinds; link; link = link->next) {
-		struct kind *kind = link->data;
+		struct gated_kind *kind = link->data;
 
 		if (kind->contact >= CONTACT_REPLIED)
 			continue;
