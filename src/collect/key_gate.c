@@ -113,8 +113,8 @@ static struct gated_port *target_of(struct key_gate *gate, const struct query *q
 	if (!target) {
 		target = g_new(struct gated_port, 1);
 		*target = (struct gated_port){ .id = id,
-					   .end_port = end_port,
-					   .management_class = management_class };
+					       .end_port = end_port,
+					       .management_class = management_class };
 		target->kind = kind_of(gate, target);
 		g_hash_table_insert(gate->targets, &target->id, target);
 	}
@@ -133,7 +133,8 @@ static struct silent_subject device_subject(const struct key_gate *gate,
 }
 
 /* A kind is known by its first device, since another subnet has the same kinds. */
-static struct silent_subject kind_subject(const struct key_gate *gate, const struct gated_kind *kind)
+static struct silent_subject kind_subject(const struct key_gate *gate,
+					  const struct gated_kind *kind)
 {
 	struct silent_subject subject = device_subject(gate, kind->waiting->pdata[0]);
 
