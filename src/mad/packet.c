@@ -21,7 +21,9 @@ bool query_type_is_smp(const struct query_type *query_type)
 void packet_encode(uint8_t *packet, const struct query_type *query_type,
 		   const struct query_address *address, uint32_t transaction)
 {
-	ib_rpc_t rpc = {
+	/* For congestion control, mad_encode() reads this longer structure. */
+	ib_rpc_cc_t rpc = {
+		.cckey = address->class_key,
 		.mgtclass = query_type->management_class,
 		.method = query_type->is_set ? IB_MAD_METHOD_SET : IB_MAD_METHOD_GET,
 		.attr = { .id = query_type->attribute, .mod = address->modifier },
@@ -36,7 +38,7 @@ void packet_encode(uint8_t *packet, const struct query_type *query_type,
 	ib_dr_path_t path = { .cnt = address->route.hops };
 
 	memcpy(path.p, address->route.ports, address->route.hops + 1);
-	mad_encode(packet, &rpc, &path, NULL);
+	mad_encode(packet, (ib_rpc_t *)&rpc, &path, NULL);
 }
 
 struct destination packet_destination(const struct query_type *query_type,
