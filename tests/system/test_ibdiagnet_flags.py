@@ -51,7 +51,7 @@ MISTAKES = {
     f"--m_key{KEY}": "unknown flag --m_key",
     f"-w --m_key={KEY}": "--write_topo_file needs a value",
     f"--m_key 1 {KEY}": "argument 5 is neither",
-    f"--vs_key={KEY}": "--vs_key is not supported",
+    f"--am_key={KEY}": "--am_key is not supported",
 }
 BAD_SCOPES = {
     "version: 2.0\nALL_CAS\n": "line 1: only version 1.0",
