@@ -36,6 +36,7 @@ FAMILIES = {
     "phy": "The physical layer, with --phy",
     "pkey": "Partitions, with --partitions",
     "plan": "Cabling, with --plan",
+    "plane": "XDR planes",
     "probe": "Traffic",
     "route": "Routes, with --routing",
     "scan": "The scan itself",

@@ -13,6 +13,7 @@ from .fabric import Fabric
 from .fat_trees import SIZES, fat_tree
 from .netfile import format_topology, load_topology
 from .patches import Patch
+from .planes import with_planes
 from .rail_clusters import rail_cluster
 from .split_clusters import split_cluster
 from .topology import Kind, Node, Topology
@@ -32,4 +33,5 @@ __all__ = [
     "load_topology",
     "rail_cluster",
     "split_cluster",
+    "with_planes",
 ]

@@ -47,6 +47,7 @@ MODELS = {
     0xD2F2: Chip(
         (31, 2012, 3008), b"MT_0000000579", 0x257, 2, True, speed="NDR", splittable_ports=64
     ),  # Quantum-2
+    0xD2F4: Chip((35, 2014, 2012), b"MT_0000001128", 0x25B, 1, True, speed="XDR"),  # Quantum-3
 }
 OTHER_ADAPTER, OTHER_SWITCH = Chip((2, 42, 5000), b"MT_1090120019"), Chip((9, 4, 5110), b"MT_1270")
 

@@ -17,6 +17,7 @@ from .foreground import run_in_foreground
 from .netfile import format_topology, load_topology
 from .key_files import CLASS_KEYS
 from .phy_faults import add_phy_options, plan_phy_faults
+from .planes import with_planes
 from .rail_clusters import rail_cluster
 from .signals import exit_on_signals
 from .split_clusters import split_cluster
@@ -24,7 +25,7 @@ from .topology import Topology
 
 MASTER_PRIORITY, STANDBY_PRIORITY = "10", "1"
 SPLIT_SPEEDS = {"split-hdr": "HDR", "split-ndr": "NDR"}
-FABRIC_NAMES = (*SIZES, "rails", *SPLIT_SPEEDS)
+FABRIC_NAMES = (*SIZES, "rails", "xdr", *SPLIT_SPEEDS)
 
 USAGE = f"%(prog)s [FILE | {'|'.join(FABRIC_NAMES)}] [options] [faults] [-- COMMAND]"
 DESCRIPTION = """\
@@ -32,7 +33,8 @@ Runs COMMAND in a simulated InfiniBand fabric, or prints the topology without on
 FILE holds the output of ibnetdiscover. The sizes are fat trees of 16, 128, 2,000,
 16,384 and 40,960 hosts; the default is tiny. rails is an NDR cluster of 16 hosts,
 gpu01 to gpu16, with eight adapters each and a leaf for each rail. split-hdr and
-split-ndr have 22 hosts, most of them with half-rate adapters on split ports."""
+split-ndr have 22 hosts, most of them with half-rate adapters on split ports. xdr is
+like rails, with 8 hosts and on Quantum-3 switches of four planes."""
 EPILOG = """\
 NODE is a description, its first word or a GUID. RATE is a width, a speed or both:
 1x, EDR, 2xNDR. NAME is a counter, such as symbol_errors or SymbolErrorCounter.
@@ -108,6 +110,8 @@ def find_topology(name: str) -> Topology:
         return fat_tree(name)
     if name == "rails":
         return rail_cluster()
+    if name == "xdr":
+        return with_planes(rail_cluster(hosts=4))
     if name in SPLIT_SPEEDS:
         return split_cluster(SPLIT_SPEEDS[name])
     if not Path(name).exists():

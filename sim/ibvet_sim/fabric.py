@@ -244,10 +244,10 @@ class Fabric:
         """Gives every port this M_Key, or else a random one each. Returns the keys by port GUID."""
         if m_key is not None and not 0 < m_key < 2**64:
             raise SimError("an M_Key is a 64-bit number other than 0")
-        keys = {}
+        keys: dict[int, int] = {}
         for node in self.topology.nodes:
             for port in node.end_ports:
-                key = keys[node.port_guid(port)] = m_key or secrets.randbits(64) | 1
+                key = keys.setdefault(node.port_guid(port), m_key or secrets.randbits(64) | 1)
                 self._state.set_key(node, port, "m", key)
                 self.patch(node, port, m_key_patch(key))
         if folder:
@@ -264,7 +264,7 @@ class Fabric:
         keys = {}
         for node in self.topology.nodes if nodes is None else [self.topology[n] for n in nodes]:
             for port in node.end_ports:
-                key = keys[node.port_guid(port)] = secrets.randbits(64) | 1
+                key = keys.setdefault(node.port_guid(port), secrets.randbits(64) | 1)
                 self._state.set_key(node, port, kind, key)
         if folder:
             write_keys(folder, kind, keys)

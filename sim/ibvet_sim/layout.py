@@ -138,6 +138,7 @@ class PortRecord(Structure):
         ("last_number", c_uint8),
         ("grouping", c_uint8),
         ("is_adaptive", c_bool),
+        ("plane", c_uint8),
         ("on_switch", c_bool),
         ("is_split", c_bool),
         ("is_disabled", c_bool),

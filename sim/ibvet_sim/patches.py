@@ -109,6 +109,8 @@ def topology_patches(topology: Topology) -> Iterator[tuple[Node, int, Patch]]:
     for node in topology.nodes:
         if not ibsim_can_read(node.name):
             yield node, 0, description_patch(node.name)
+        if node.has_planes:
+            yield node, 0, Patch.of_bytes(NODE_INFO, 20, node.port_guid(1).to_bytes(8, "big"))
         for port, link in node.links.items():
             enabled = node.enabled.get(port, link.rate)
             supported = node.supported_rate(port)

@@ -80,6 +80,7 @@ class SharedState:
             record.routes = self._routes.get(node, 0)
             if is_in_split_mode and not record.gbps:
                 record.is_split = node.is_split(number)
+            record.plane = number if node.has_planes else node.plane
             if link and not record.gbps:  # a port keeps its rate when it is plugged in again
                 record.gbps = link.rate.gbps
                 record.lanes, record.speed = link.rate.lanes, SPEEDS.index(link.rate.speed)

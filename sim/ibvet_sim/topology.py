@@ -47,6 +47,8 @@ class Node:
     vendor_id: int = 0x2C9
     system_guid: int = 0
     enhanced_port0: bool = False
+    plane: int = 0  # from 1, of a chip of an XDR switch
+    has_planes: bool = False  # an adapter whose ports are the planes of one
     links: dict[int, Link] = field(default_factory=dict, repr=False)
     # By port: a LID for the subnet manager to keep, and a rate enabled above the link's.
     lids: dict[int, int] = field(default_factory=dict, repr=False)
@@ -91,7 +93,7 @@ class Node:
         return range(1) if self.is_switch else range(1, self.ports + 1)
 
     def port_guid(self, port: int) -> int:
-        return self.guid if self.is_switch else self.guid + port
+        return self.guid if self.is_switch else self.guid + (1 if self.has_planes else port)
 
     def check_port(self, port: int) -> None:
         if not 1 <= port <= self.ports and port not in self.end_ports:
@@ -106,6 +108,8 @@ class Node:
     def answers_to(self, name: str) -> bool:
         managed_switch = re.match(r"MF0;([^:]+):", self.name)
         short_names = [managed_switch[1]] if managed_switch else self.name.split()[:1]
+        if self.plane:
+            short_names = [f"{short_names[0]}/U{self.plane}", *short_names[: self.plane == 1]]
         return name in (*short_names, f"{self.guid:#x}", f"{self.guid:#018x}")
 
 

@@ -12,6 +12,7 @@
 #include "phy.h"
 #include "phy_counters.h"
 #include "phy_limits.h"
+#include "planes.h"
 #include "vendor.h"
 
 enum {
@@ -102,6 +103,9 @@ bool agent_ask(const struct packet *request, uint16_t tag)
 	if (target && class_of(request) == CLASS_PERF)
 		counters_prepare(request, target);
 
+	if (target)
+		planes_readdress(&question, target, subject_of(request, target));
+
 	/* ibsim drops what it does not know. A stand-in shows whether a refusal would get back. */
 	if (!ibsim_knows(request) && is_smp(request))
 		rephrase(&question, class_of(request), SMP_NODE_INFO);
@@ -183,6 +187,8 @@ void agent_amend(const struct packet *request, struct packet *reply)
 {
 	struct port *target = target_of(request);
 
+	if (target && !is_smp(request))
+		planes_amend(request, reply, target);
 	if (target && is_busy(request, target)) {
 		refuse(request, reply);
 		set_status(reply, STATUS_BUSY);
@@ -224,6 +230,7 @@ void agent_amend(const struct packet *request, struct packet *reply)
 		adaptive_note_sweep(subject);
 	if (attribute_of(request) == SMP_UNICAST_TABLE && method_of(request) == METHOD_SET)
 		record_routes(subject, request);
+	planes_amend(request, reply, subject);
 	agent_patch(subject, attribute_of(request), reply->mad + MAD_DATA);
 	if (attribute_of(request) == SMP_PORT_INFO)
 		links_amend(subject, reply->mad + MAD_DATA);

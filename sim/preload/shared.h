@@ -192,6 +192,7 @@ struct port {
 	uint8_t last_number;
 	uint8_t grouping;
 	bool is_adaptive; /* on port 0 */
+	uint8_t plane; /* from 1, of an XDR adapter's port or of any port of a chip; else 0 */
 	bool on_switch;
 	bool is_split; /* it is one half of a port */
 	bool is_disabled;

@@ -9,7 +9,7 @@ void report_loss(const struct fabric *fabric, const struct incident *incident, G
 
 typedef void check_family(const struct run *run, GPtrArray *findings);
 
-check_family check_reach, check_links, check_rates, check_counters, check_identities,
+check_family check_reach, check_links, check_planes, check_rates, check_counters, check_identities,
 	check_managers, check_firmware, check_routes, check_multicast, check_partitions,
 	check_uplinks, check_rails;
 check_family check_credit_loops, check_adaptive_routing;
@@ -25,11 +25,15 @@ check_family check_silence;
 check_family check_scope;
 /* All of the above. */
 check_family check_everything;
+/* Runs a family on the snapshot with its planes joined into cables. */
+void check_joined(const struct run *run, check_family *family, GPtrArray *findings);
 
 /* This one for a run with traffic: it marks the probed links that run below their rate. */
 check_family check_probed_links;
 /* This one on screened findings: it notes in their evidence a part that several cables share. */
 check_family check_shared_parts;
+/* And this one the cable that a finding's plane is part of. */
+check_family check_shared_cables;
 /* This one after the waivers: it keeps a run that has not seen everything from passing. */
 check_family check_completeness;
 

@@ -1,5 +1,6 @@
 #include "check/differences.h"
 
+#include "fabric/joined.h"
 #include "fabric/lookup.h"
 #include "fabric/names.h"
 #include "fabric/values.h"
@@ -103,7 +104,7 @@ static void add_lone_node(const struct snapshot_pair *comparison, const struct f
 	g_autoptr(GString) cabling = g_string_new(NULL);
 	unsigned cables = 0;
 
-	if (node->type == NODE_AGGREGATION)
+	if (node->type == NODE_AGGREGATION || is_later_chip(fabric, index))
 		return; /* it comes and goes with its switch, or with SHARP */
 	for_each_port_of(fabric, index, each)
 		cables += peer_of(fabric, each) != NONE && !link_is_internal(fabric, each);
@@ -366,7 +367,7 @@ static void compare_errors(const struct snapshot_pair *comparison)
 	}
 }
 
-GArray *find_differences(const struct fabric *before, const struct fabric *after)
+static GArray *compare_snapshots(const struct fabric *before, const struct fabric *after)
 {
 	g_autofree uint32_t *later = g_new(uint32_t, before->nodes->len);
 	g_autofree uint32_t *earlier = g_new(uint32_t, after->nodes->len);
@@ -388,4 +389,17 @@ GArray *find_differences(const struct fabric *before, const struct fabric *after
 	compare_values(&comparison);
 	compare_errors(&comparison);
 	return comparison.differences;
+}
+
+GArray *find_differences(const struct fabric *before, const struct fabric *after)
+{
+	g_autoptr(Joined) earlier = joined_new(before), later = joined_new(after);
+	GArray *differences = compare_snapshots(earlier, later);
+
+	for (guint i = 0; i < differences->len; i++) {
+		struct difference *difference = &g_array_index(differences, struct difference, i);
+
+		difference->fabric = difference->fabric == earlier ? before : after;
+	}
+	return differences;
 }

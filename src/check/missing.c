@@ -2,6 +2,7 @@
 #include "check/missing.h"
 
 #include "base/host_list.h"
+#include "fabric/planes.h"
 
 #include <fnmatch.h>
 
@@ -231,7 +232,7 @@ static void report_lost_hosts(struct missing_audit *audit, const GPtrArray *lost
 
 bool plan_expects(const struct run *run, const struct missing_link *link)
 {
-	uint32_t port = link->ends[link->ends[0].port == NONE].port;
+	uint32_t port = lead_plane(run->fabric, link->ends[link->ends[0].port == NONE].port);
 
 	if (!run->plan_match || port == NONE || run->plan_match->link_at[port] != NONE)
 		return true;
@@ -247,8 +248,15 @@ static GPtrArray *list_expected(const struct run *run)
 	GPtrArray *links = g_ptr_array_new();
 
 	for_each_missing_link(run->inventory, link)
-		if (!link->has_ended && !link->is_retired && plan_expects(run, link))
+		if (!link->has_ended)
 			g_ptr_array_add(links, link);
+	keep_whole_cables(run, links);
+	for (guint i = links->len; i--;) {
+		const struct missing_link *link = links->pdata[i];
+
+		if (link->is_retired || !plan_expects(run, link))
+			g_ptr_array_remove_index(links, i);
+	}
 	return links;
 }
 

@@ -20,3 +20,8 @@ void report_missing_switches(struct missing_audit *audit);
 bool end_is_silent(const struct run *run, const struct end *end);
 /* False if the run has a plan that has cables of its kind, and leaves its port empty. */
 bool plan_expects(const struct run *run, const struct missing_link *link);
+/*
+ * Leaves one link in the list for each XDR cable that is gone, and none where check_planes() tells
+ * of a lost plane or chip.
+ */
+void keep_whole_cables(const struct run *run, GPtrArray *links);

@@ -1,6 +1,7 @@
 /* Switches with fewer uplinks than their peers: a missing cable, found with no plan. */
 #include "check/check.h"
 
+#include "fabric/joined.h"
 #include "fabric/names.h"
 
 /*
@@ -127,10 +128,10 @@ void check_uplinks(const struct run *run, GPtrArray *findings)
 		struct tier_census census = { 0 };
 
 		for_each_node(run->fabric, node)
-			if (shape->tier_of[node] == tier)
+			if (shape->tier_of[node] == tier && !is_later_chip(run->fabric, node))
 				count_switch(run, node, &census);
 		for_each_node(run->fabric, node)
-			if (shape->tier_of[node] == tier)
+			if (shape->tier_of[node] == tier && !is_later_chip(run->fabric, node))
 				check_switch(run, node, &census, findings);
 	}
 }

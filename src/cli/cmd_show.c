@@ -1,6 +1,7 @@
 /* ibvet show */
 #include "base/error.h"
 #include "cli/commands.h"
+#include "fabric/joined.h"
 #include "fabric/summary.h"
 #include "mad/local_port.h"
 #include "report/show.h"
@@ -63,13 +64,47 @@ static int show_local_ports(const struct options *options, GError **error)
 	return 0;
 }
 
-static void print(const struct options *options, const struct shown *shown,
+static void print(const struct options *options, const struct fabric *fabric,
 		  const GArray *selections)
 {
+	g_auto(Shown) shown =
+		shown_new(fabric, (struct selection *)selections->data, selections->len);
+
 	if (format_is(options, "json"))
-		write_shown_json(stdout, shown);
-	else if (!print_as_data(options, &shown_ports_table, shown))
-		write_selections(stdout, shown->fabric, selections, options->settings.phy);
+		write_shown_json(stdout, &shown);
+	else if (!print_as_data(options, &shown_ports_table, &shown))
+		write_selections(stdout, fabric, selections, options->settings.phy);
+}
+
+static void add_once(GArray *selections, struct selection selection)
+{
+	for (guint i = 0; i < selections->len; i++)
+		if (g_array_index(selections, struct selection, i).node == selection.node &&
+		    g_array_index(selections, struct selection, i).port == selection.port)
+			return;
+	g_array_append_val(selections, selection);
+}
+
+/* The same switches and ports, as their lead planes or as all of them. */
+static GArray *select_planes(const struct fabric *fabric, const GArray *named, bool all)
+{
+	GArray *selections = g_array_new(false, false, sizeof(struct selection));
+
+	for (guint i = 0; i < named->len; i++) {
+		struct selection one = g_array_index(named, struct selection, i);
+		uint32_t port = one.port == NONE ? port_index(fabric, one.node, 1) : one.port;
+
+		if (!plane_of(fabric, port) || (one.port == NONE && !on_switch(fabric, port))) {
+			g_array_append_val(selections, one);
+			continue;
+		}
+		for_each_plane(fabric, port, plane)
+			if (all || plane == lead_plane(fabric, port))
+				add_once(selections,
+					 (struct selection){ port_at(fabric, plane)->node,
+							     one.port == NONE ? NONE : plane });
+	}
+	return selections;
 }
 
 static int show_selected(const struct options *options, struct wire *wire, struct fabric *fabric,
@@ -87,8 +122,9 @@ static int show_selected(const struct options *options, struct wire *wire, struc
 		return EXIT_COULD_NOT_RUN;
 	}
 
-	g_auto(Shown) shown =
-		shown_new(fabric, (struct selection *)selections->data, selections->len);
+	g_autoptr(GArray) planes = select_planes(fabric, selections, true);
+	g_autoptr(GArray) leads = select_planes(fabric, selections, false);
+	g_auto(Shown) shown = shown_new(fabric, (struct selection *)planes->data, planes->len);
 
 	for (guint i = 0; i < shown.ports->len; i++) {
 		uint32_t port = g_array_index(shown.ports, uint32_t, i);
@@ -99,7 +135,10 @@ static int show_selected(const struct options *options, struct wire *wire, struc
 		      wire_ask_plugins(wire, options->settings.phy ? SCAN_PHY : 0, fabric,
 				       selected_nodes, error)))
 		return EXIT_COULD_NOT_RUN;
-	print(options, &shown, selections);
+
+	g_autoptr(Joined) joined = joined_new(fabric);
+
+	print(options, options->planes ? fabric : joined, options->planes ? planes : leads);
 	for_each_port(fabric, port)
 		unread |= selected[port] && counters_of(fabric, port)->reading > READING_REFUSED;
 	return unread ? SEVERITY_WARNING : 0;

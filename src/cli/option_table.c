@@ -127,6 +127,7 @@ PARSES(set_threshold, rules_parse_thresholds(options->settings.rules, value, err
 ASSIGNS(set_all_subnets, options->all_subnets = true)
 ASSIGNS(set_link, g_ptr_array_add(options->links, value))
 ASSIGNS(set_all_links, options->all_links = true)
+ASSIGNS(set_planes, options->planes = true)
 ASSIGNS(set_suspects, options->suspects = true)
 ASSIGNS(set_probes, options->settings.probes_blamed_links = true)
 ASSIGNS(set_load, options->load = true)
@@ -417,6 +418,7 @@ HEADING("Options"),
 { "sysroot", 0, "DIR", OPTIONS_SYSROOT, set_sysroot, "read a copy of /sys that is in DIR/sys" },
 { "phy", 0, NULL, OPTIONS_PHY, set_phy,
   "add bit error rates, error correction, temperatures and cable modules" },
+{ "planes", 0, NULL, OPTIONS_PHY, set_planes, "each plane of an XDR port, and not their sum" },
 
 HEADING("What to check"),
 { "speed", 0, "NAME", OPTIONS_JUDGE, set_speed,

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "collect/collector.h"
 #include "fabric/names.h"
+#include "fabric/planes.h"
 
 #include <infiniband/mad.h>
 #include <string.h>
@@ -93,7 +94,8 @@ struct port_control *port_control_new(struct transport *transport,
 	collector_init(&control->collector, transport, &control->options);
 	collector_begin(&control->collector, fabric);
 	routes_adopt(&control->collector);
-	port_progress(&control->collector, port)->flags &= ~PEER_CONFIRMED;
+	for_each_plane(fabric, port, plane)
+		port_progress(&control->collector, plane)->flags &= ~PEER_CONFIRMED;
 	routes_recompute(&control->collector);
 	return control;
 }

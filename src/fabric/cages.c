@@ -2,6 +2,7 @@
 
 #include "fabric/devices.h"
 #include "fabric/names.h"
+#include "fabric/planes.h"
 
 #include <string.h>
 
@@ -36,6 +37,8 @@ static struct label position_label(const struct fabric *fabric, uint32_t port, b
 	const struct device_family *family = node->type == NODE_SWITCH ? family_of(node) : NULL;
 	unsigned number = port_at(fabric, port)->number, step = is_in_split_mode(node) ? 2 : 1;
 
+	if (node->plane && plane_of(fabric, port))
+		return label_printf("sw%up%u", (number + 1) / 2, (number - 1) % 2 + 1);
 	if (!family || !family->can_split || node->port_count < family->ports || !number ||
 	    number > step * family->ports || (step == 2 && is_in_director(node)))
 		return (struct label){ "" };
@@ -88,9 +91,9 @@ uint32_t port_by_chip_label(const struct fabric *fabric, uint32_t node, const ch
 struct label cage_label(const struct fabric *fabric, uint32_t port)
 {
 	struct label label = port_panel_label(fabric, port);
-	char *slash = strchr(label.text, '/');
+	char *rest = strchr(label.text, g_str_has_prefix(label.text, "sw") ? 'p' : '/');
 
-	*(slash ? slash : label.text) = '\0';
+	*(rest ?: label.text) = '\0';
 	return label;
 }
 

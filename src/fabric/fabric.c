@@ -1,5 +1,6 @@
 #include "fabric/fabric.h"
 
+#include "fabric/joined.h"
 #include "fabric/names.h"
 #include "fabric/tables.h"
 #include "fabric/values.h"
@@ -27,6 +28,7 @@ void fabric_free(struct fabric *fabric)
 {
 	if (!fabric)
 		return;
+	fabric_split(fabric);
 	for_each_node(fabric, node)
 		tables_free(node_at(fabric, node)->tables);
 	g_array_unref(fabric->nodes);
@@ -76,6 +78,7 @@ struct fabric *fabric_copy_sample(const struct fabric *fabric)
 	g_array_append_vals(copy->ports, fabric->ports->data, fabric->ports->len);
 	g_array_append_vals(copy->counters, fabric->counters->data, fabric->counters->len);
 	g_byte_array_append(copy->raw, fabric->raw->data, fabric->raw->len);
+	copy->has_planes = fabric->has_planes;
 	return copy;
 }
 
@@ -190,7 +193,8 @@ bool link_is_internal(const struct fabric *fabric, uint32_t port)
 {
 	const struct node *a = node_of(fabric, port), *b = node_of(fabric, peer_of(fabric, port));
 
-	if (a->type == NODE_AGGREGATION || b->type == NODE_AGGREGATION)
+	if (a->type == NODE_AGGREGATION || b->type == NODE_AGGREGATION ||
+	    link_joins_chips(fabric, port))
 		return true;
 	/* Leaf boards ("L08/U2") meet spine boards ("S01/U1") inside; two leaves meet by cable. */
 	return a->chassis && a->chassis == b->chassis && a->on_spine_board != b->on_spine_board;

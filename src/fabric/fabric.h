@@ -14,6 +14,7 @@ enum {
 	MAX_PORT_NUMBER = 254,
 	MAX_UNICAST_LID = 0xbfff,
 	MAX_HOPS = 63,
+	MAX_PLANES = 4,
 	VENDOR_MELLANOX = 0x0002c9,
 };
 
@@ -60,6 +61,10 @@ struct node {
 	const char *chassis; /* a managed switch's system, or NULL; equal ones are one pointer */
 	bool on_spine_board;
 	bool name_is_shared; /* the name alone does not tell which node is meant */
+	/* See planes.h. All are 0 for a node without planes. */
+	uint8_t plane_count; /* of each of its ports */
+	uint8_t plane; /* of a switch's chip, from 1 */
+	uint32_t chips[MAX_PLANES]; /* of that switch, by plane; NONE for one that is not here */
 };
 
 /* An "end port" has a GUID and a LID: an adapter's or router's port, or a switch's port 0. */
@@ -140,6 +145,10 @@ struct fabric {
 	int64_t time_us, duration_us;
 	bool cut_short; /* by a deadline or a signal, or in a file */
 	const char *shortfall; /* where and how the file falls short, or NULL */
+	bool has_planes;
+	/* While the planes are joined: what `ports`, `counters` and `origin` were. */
+	GArray *plane_ports, *plane_counters;
+	uint32_t plane_origin;
 };
 
 struct fabric *fabric_new(void);

@@ -1,6 +1,7 @@
 /* Gives a snapshot its final, reproducible form. */
 #include "fabric/fabric.h"
 #include "fabric/names.h"
+#include "fabric/planes.h"
 
 #include <string.h>
 
@@ -123,4 +124,5 @@ void fabric_finish(struct fabric *fabric)
 	renumber(fabric);
 	fabric_sort_records(fabric);
 	fabric_name_nodes(fabric, NULL);
+	fabric_find_planes(fabric);
 }

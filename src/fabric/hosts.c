@@ -2,6 +2,7 @@
 
 #include "base/host_list.h"
 #include "fabric/names.h"
+#include "fabric/planes.h"
 
 #include <string.h>
 
@@ -74,7 +75,7 @@ struct hosts *hosts_new(const struct fabric *fabric)
 			continue;
 		hosts->of_node[node] = host_for(hosts, name);
 		for_each_port_of(fabric, node, port)
-			if (peer_of(fabric, port) != NONE)
+			if (linked_plane(fabric, port) == port)
 				g_array_append_val(hosts->of_node[node]->ports, port);
 	}
 	return hosts;

@@ -16,7 +16,7 @@ const char *device_name_in(const char *adapter_name);
 
 struct host {
 	char *name;
-	GArray *ports; /* its adapters' ports that have a link, whichever rail they are on */
+	GArray *ports; /* its adapters' ports that have a link; of one with planes, the first */
 };
 
 /* Those of one snapshot. An adapter without a host name belongs to none. */

@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "fabric/cages.h"
 #include "fabric/hosts.h"
+#include "fabric/joined.h"
 #include "fabric/names.h"
 
 #include <string.h>
@@ -212,6 +213,7 @@ bool fabric_select_links(const struct fabric *fabric, const char *text, bool *se
 			if (selection.port == NONE || selection.port == port)
 				any |= mark_link(fabric, port, selected);
 	}
+	mark_all_planes(fabric, selected);
 	return any || fail(error, "there is no link on %s", text);
 }
 
@@ -299,6 +301,8 @@ uint32_t *fabric_shared_lids(const struct fabric *fabric)
 				owners[lid] = index;
 				continue;
 			}
+			if (is_same_end_port(fabric, owner, index) && groups[owner] == NONE)
+				continue;
 			if (groups[index] == NONE)
 				groups[index] = groups[owner] == NONE ? owner : groups[owner];
 			if (groups[owner] == NONE)

@@ -1,6 +1,8 @@
 #include "fabric/names.h"
 
 #include "fabric/cages.h"
+#include "fabric/devices.h"
+#include "fabric/planes.h"
 #include "fabric/values.h"
 
 #include <fnmatch.h>
@@ -66,10 +68,27 @@ void fabric_name_nodes(struct fabric *fabric, GHashTable *map)
 	}
 }
 
+/* A Quantum-3 calls the port that its registers know as 1/2/1 "sw1p2s1", on every plane. */
+static struct label as_printed(const struct node *node, const char *own)
+{
+	const struct device_family *family = node->type == NODE_SWITCH ? family_of(node) : NULL;
+	const char *plane = g_str_has_prefix(own, "sw") ? strstr(own, "pl") : NULL;
+
+	if (plane)
+		return label_printf("%.*s", (int)(plane - own), own);
+	if (!family || family->speed < SPEED_XDR || !strchr(own, '/'))
+		return label_printf("%s", own);
+
+	g_auto(GStrv) parts = g_strsplit(own, "/", 3);
+
+	return label_printf("sw%sp%s%s%s", parts[0], parts[1], parts[2] ? "s" : "", parts[2] ?: "");
+}
+
 struct label port_panel_label(const struct fabric *fabric, uint32_t port)
 {
 	const char *own = find_text_value(fabric, port, VALUE_PORT_LABEL);
-	struct label label = own ? label_printf("%s", own) : label_by_number(fabric, port);
+	struct label label =
+		own ? as_printed(node_of(fabric, port), own) : label_by_number(fabric, port);
 
 	if (!*label.text || (own && strlen(own) >= sizeof(label.text)) ||
 	    g_str_equal(label.text, label_printf("%u", port_at(fabric, port)->number).text))
@@ -97,12 +116,16 @@ struct long_label port_label(const struct fabric *fabric, uint32_t port)
 {
 	struct long_label label = node_label(node_of(fabric, port));
 	struct label panel = port_panel_label(fabric, port);
+	/* The lead plane also stands for the whole port. */
+	struct label plane = lead_plane(fabric, port) == port
+				     ? (struct label){ "" }
+				     : label_printf(", plane %u", plane_of(fabric, port));
 	unsigned number = port_at(fabric, port)->number;
 
 	if (number)
 		g_strlcat(label.text, label_printf(" port %u", number).text, sizeof(label.text));
 	if (*panel.text)
-		g_strlcat(label.text, label_printf(" (cage %s)", panel.text).text,
+		g_strlcat(label.text, label_printf(" (cage %s%s)", panel.text, plane.text).text,
 			  sizeof(label.text));
 	return label;
 }

@@ -1,5 +1,6 @@
 #include "fabric/partitions.h"
 
+#include "fabric/planes.h"
 #include "fabric/raw.h"
 
 static void add(GArray *memberships, guint first, uint32_t port, unsigned key)
@@ -37,7 +38,8 @@ GArray *fabric_memberships(const struct fabric *fabric)
 	GArray *memberships = g_array_new(false, false, sizeof(struct membership));
 
 	for_each_port(fabric, port)
-		if (is_attached_end_port(fabric, port))
+		if (is_attached_end_port(fabric, port) &&
+		    (!plane_of(fabric, port) || linked_plane(fabric, port) == port))
 			port_memberships(fabric, port, memberships);
 	g_array_sort(memberships, compare_partitions); /* which is stable */
 	return memberships;

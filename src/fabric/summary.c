@@ -1,5 +1,6 @@
 #include "fabric/summary.h"
 
+#include "fabric/joined.h"
 #include "fabric/tables.h"
 #include "fabric/values.h"
 
@@ -30,16 +31,19 @@ struct summary fabric_summary(const struct fabric *fabric)
 {
 	struct summary summary = { .not_checked = ~fabric->topics & ((1U << TOPIC_COUNT) - 1) };
 	const unsigned *readings = summary.counter_readings;
+	g_autoptr(Joined) joined = joined_new(fabric);
 
+	for_each_link(joined, port)
+		summary.links++;
 	for_each_node(fabric, index) {
 		const struct node *node = node_at(fabric, index);
 
-		summary.nodes[node->type]++;
+		summary.nodes[node->type] += !is_later_chip(fabric, index);
 		if (node->type != NODE_AGGREGATION)
 			count_subject(&summary, TOPIC_FIRMWARE, node->firmware);
 	}
 	for_each_link(fabric, port) {
-		summary.links++;
+		summary.plane_links += plane_of(fabric, port) > 0;
 		count_link_end(&summary, fabric, port);
 		count_link_end(&summary, fabric, peer_of(fabric, port));
 	}

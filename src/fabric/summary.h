@@ -5,7 +5,8 @@
 /* How much a snapshot holds, and how much it lacks. */
 struct summary {
 	unsigned nodes[NODE_TYPE_COUNT];
-	unsigned links;
+	unsigned links; /* the planes of a cable count as one, as do the chips of their switch */
+	unsigned plane_links;
 	unsigned counter_readings[READING_COUNT]; /* of the ports that have a link */
 	/* How many there are of what a topic is read from, and how many of those were not read. */
 	unsigned subjects[TOPIC_COUNT], unread[TOPIC_COUNT];

@@ -119,6 +119,27 @@ const struct check checks[CHECK_COUNT] = {
 	"if nobody moved it, read the old master's log, and see that the new one has the same settings",
 	"The master is not the one that the last scan found. A new master may route anew, and may lack "
 	"the old one's partitions or routing engine." },
+[CHECK_PLANE_CHIP] = { "plane.chip", "switches", 0, 0,
+	"An XDR switch lacks one of its chips",
+	"look at the switch's log, and restart it; if the chip does not come back, replace the switch",
+	"A Quantum-3 switch has a chip for each of its four planes, and each lane of a cable ends at "
+	"one of them. Without a chip, every cable of the switch loses that plane." },
+[CHECK_PLANE_MISSING] = { "plane.missing", "cables", CHECK_NAMES_CABLE, 0,
+	"A plane of an XDR cable has no link",
+	"clean and " MEND_CABLE,
+	"Each lane of an XDR cable is a link of its own, called a plane. One that is down leaves the "
+	"others up, so the port still looks Active. A port with just planes 1 and 2, or 3 and 4, may "
+	"be meant to run at half the rate. Unless an earlier scan had more, link.width judges that." },
+[CHECK_PLANE_CROSSED] = { "plane.crossed", "cables", CHECK_NAMES_CABLE, 0,
+	"The planes of an XDR cable are crossed",
+	"check the cable's type and polarity, and any patch panel on its way; else replace it",
+	"A lane of the cable arrives at another port than the rest, or on another plane than it does "
+	"in the fabric's other cables. The planes are routed apart, so packets on it go astray." },
+[CHECK_PLANE_UNEQUAL] = { "plane.unequal", "cables", CHECK_BLAMES_CABLE, 0,
+	"The planes of an XDR cable differ",
+	"clean and " MEND_CABLE,
+	"The planes of one cable must have the same rate and MTU, and those of an adapter the same "
+	"LID. Traffic is spread over all of them, so the slowest holds up the rest." },
 [CHECK_LINK_STATE] = { "link.state", "links", CHECK_BLAMES_CABLE, 0,
 	"A link is up but not Active",
 	"look for this port in the subnet manager's log; if it was not logged, make the subnet "

@@ -156,8 +156,11 @@ void finding_locate_ends(struct finding *finding, struct locator *locator)
 void finding_add_link(struct finding *finding, const struct fabric *fabric, uint32_t port)
 {
 	finding_add_end(finding, port);
-	if (peer_of(fabric, port) != NONE)
-		finding_add_end(finding, peer_of(fabric, port));
+	if (peer_of(fabric, port) == NONE)
+		return;
+	/* With the planes apart again, the lead planes may have no link. */
+	finding_end_at(finding, finding->ends->len - 1)->precedes_far_end = fabric->plane_ports;
+	finding_add_end(finding, peer_of(fabric, port));
 }
 
 void finding_add_text(struct finding *finding, const char *key, const char *text)

@@ -1,4 +1,5 @@
 /* Moves symptoms under their cause. */
+#include "fabric/planes.h"
 #include "finding/triage_steps.h"
 
 enum reach {
@@ -28,6 +29,20 @@ static const struct consequence {
 	{ CHECK_ROUTE_LOOP, CHECK_GROUP_WRONG_PORT, ANYWHERE },
 	{ CHECK_PLAN_SWAPPED, CHECK_GROUP_WRONG_PORT, SAME_CABLE },
 	{ CHECK_PLAN_MISWIRED, CHECK_GROUP_WRONG_PORT, SAME_CABLE },
+	{ CHECK_PLANE_CHIP, CHECK_GROUP_DEAD_PORT, SAME_CABLE },
+	{ CHECK_PLANE_MISSING, CHECK_GROUP_DEAD_PORT, SAME_CABLE },
+	{ CHECK_PLANE_CROSSED, CHECK_GROUP_WRONG_PORT, SAME_CABLE },
+	{ CHECK_PLANE_CHIP, CHECK_UNREACHABLE, SAME_CABLE },
+	{ CHECK_PLANE_CHIP, CHECK_LINK_WIDTH, SAME_CABLE },
+	{ CHECK_PLANE_CHIP, CHECK_LINK_SPEED, SAME_CABLE },
+	{ CHECK_PLANE_CHIP, CHECK_ROUTE_DEAD_END, SAME_CABLE },
+	{ CHECK_PLANE_CHIP, CHECK_COUNTER_UNREADABLE, ANYWHERE },
+	{ CHECK_PLANE_CROSSED, CHECK_LINK_WIDTH, SAME_CABLE },
+	{ CHECK_PLANE_CROSSED, CHECK_ROUTE_DEAD_END, SAME_CABLE },
+	{ CHECK_PLANE_MISSING, CHECK_LINK_WIDTH, SAME_CABLE },
+	{ CHECK_PLANE_MISSING, CHECK_LINK_SPEED, SAME_CABLE },
+	{ CHECK_PLANE_MISSING, CHECK_ROUTE_DEAD_END, SAME_CABLE },
+	{ CHECK_PLANE_MISSING, CHECK_COUNTER_UNREADABLE, ANYWHERE },
 	{ CHECK_SWITCH_MISSING, CHECK_PLAN_MISSING, SAME_CABLE },
 	{ CHECK_SWITCH_MISSING, CHECK_UPLINKS, SAME_NODE },
 	{ CHECK_SWITCH_MISSING, CHECK_ROUTE_DEAD_END, SAME_CABLE },
@@ -99,51 +114,71 @@ static void absorb(struct finding *cause, GPtrArray *findings, guint index)
 	symptom->related = findings_new();
 }
 
-/* A claims table says which finding is the first to name a port. */
-static GHashTable *claims_new(void)
+/* Which finding is the first to name a port. */
+struct claims {
+	GHashTable *findings;
+	const struct fabric *fabric; /* or NULL */
+};
+
+typedef struct claims Claims;
+
+static void claims_clear(struct claims *claims)
 {
-	return g_hash_table_new(NULL, NULL);
+	g_hash_table_unref(claims->findings);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Claims, claims_clear)
+
+static struct claims claims_new(const struct fabric *fabric)
+{
+	return (struct claims){ g_hash_table_new(NULL, NULL), fabric };
+}
+
+/* The planes of a port are one cable. */
+static void *port_key(const struct claims *claims, uint32_t port)
+{
+	return GSIZE_TO_POINTER(claims->fabric ? lead_plane(claims->fabric, port) : port);
 }
 
 /* Clones share a GUID, so a port of the snapshot goes by its index. */
-static void *claim_key(const struct end *end)
+static void *claim_key(const struct claims *claims, const struct end *end)
 {
-	return GSIZE_TO_POINTER(end->port != NONE
-					? end->port
-					: (gsize)(end_hash(end) + g_direct_hash(end->name)) << 32 |
-						  (NONE - 1));
+	if (end->port != NONE)
+		return port_key(claims, end->port);
+	return GSIZE_TO_POINTER((gsize)(end_hash(end) + g_direct_hash(end->name)) << 32 |
+				(NONE - 1));
 }
 
-static void claim(GHashTable *claims, void *key, struct finding *finding)
+static void claim(struct claims *claims, void *key, struct finding *finding)
 {
-	if (key != GSIZE_TO_POINTER(NONE) && !g_hash_table_contains(claims, key))
-		g_hash_table_insert(claims, key, finding);
+	if (key != GSIZE_TO_POINTER(NONE) && !g_hash_table_contains(claims->findings, key))
+		g_hash_table_insert(claims->findings, key, finding);
 }
 
-static void claim_cables(GHashTable *claims, struct finding *finding)
+static void claim_cables(struct claims *claims, struct finding *finding)
 {
 	for (guint i = 0; i < finding->ends->len; i++) {
-		claim(claims, claim_key(finding_end_at(finding, i)), finding);
-		claim(claims, GSIZE_TO_POINTER(finding_end_at(finding, i)->peer), finding);
+		claim(claims, claim_key(claims, finding_end_at(finding, i)), finding);
+		claim(claims, port_key(claims, finding_end_at(finding, i)->peer), finding);
 	}
 	for (guint i = 0; finding->explains && i < finding->explains->len; i++)
-		claim(claims, GSIZE_TO_POINTER(g_array_index(finding->explains, uint32_t, i)),
+		claim(claims, port_key(claims, g_array_index(finding->explains, uint32_t, i)),
 		      finding);
 }
 
-static void claim_node(GHashTable *claims, const struct fabric *fabric, uint32_t port,
+static void claim_node(struct claims *claims, const struct fabric *fabric, uint32_t port,
 		       struct finding *finding)
 {
 	const struct node *node = port == NONE ? NULL : node_of(fabric, port);
 
 	for (unsigned number = 0; node && number <= node->port_count; number++) {
-		claim(claims, GSIZE_TO_POINTER(node->first_port + number), finding);
-		claim(claims, GSIZE_TO_POINTER(peer_of(fabric, node->first_port + number)),
+		claim(claims, port_key(claims, node->first_port + number), finding);
+		claim(claims, port_key(claims, peer_of(fabric, node->first_port + number)),
 		      finding);
 	}
 }
 
-static void claim_nodes(GHashTable *claims, const struct fabric *fabric, struct finding *finding)
+static void claim_nodes(struct claims *claims, const struct fabric *fabric, struct finding *finding)
 {
 	for (guint i = 0; i < finding->ends->len; i++)
 		claim_node(claims, fabric, finding_end(finding, i), finding);
@@ -151,22 +186,23 @@ static void claim_nodes(GHashTable *claims, const struct fabric *fabric, struct 
 		claim_node(claims, fabric, g_array_index(finding->explains, uint32_t, i), finding);
 }
 
-static void claim_hosts(GHashTable *claims, struct finding *finding)
+static void claim_hosts(struct claims *claims, struct finding *finding)
 {
 	g_autoptr(GPtrArray) hosts = finding_hosts(finding);
 
 	for_each_item(char, hosts, host) {
 		struct end end = end_named(host, 0, 0);
 
-		claim(claims, claim_key(&end), finding);
+		claim(claims, claim_key(claims, &end), finding);
 	}
 }
 
 /* The finding that has claimed this one's first end, or NULL. */
-static struct finding *claimant(GHashTable *claims, const struct finding *finding)
+static struct finding *claimant(struct claims *claims, const struct finding *finding)
 {
 	return finding->ends->len
-		       ? g_hash_table_lookup(claims, claim_key(finding_end_at(finding, 0)))
+		       ? g_hash_table_lookup(claims->findings,
+					     claim_key(claims, finding_end_at(finding, 0)))
 		       : NULL;
 }
 
@@ -183,7 +219,7 @@ static bool can_explain(const struct finding *cause, const struct finding *sympt
 
 static void apply(const struct consequence *rule, GPtrArray *findings, const struct fabric *fabric)
 {
-	g_autoptr(GHashTable) claims = claims_new();
+	g_auto(Claims) claims = claims_new(fabric);
 	struct finding *anywhere = NULL;
 
 	for_each_finding(findings, cause) {
@@ -191,18 +227,18 @@ static void apply(const struct consequence *rule, GPtrArray *findings, const str
 		    (rule->reach == SAME_RAIL && !finding_end_at(cause, 0)->hosts))
 			continue;
 		if (rule->reach == SAME_HOST)
-			claim_hosts(claims, cause);
+			claim_hosts(&claims, cause);
 		else if (rule->reach != ANYWHERE)
-			claim_cables(claims, cause);
+			claim_cables(&claims, cause);
 		if (rule->reach == SAME_NODE)
-			claim_nodes(claims, fabric, cause);
+			claim_nodes(&claims, fabric, cause);
 		if (rule->reach == ANYWHERE && !anywhere && cause->cuts_routes)
 			anywhere = cause;
 	}
 	for (guint i = 0; i < findings->len; i++) {
 		struct finding *symptom = findings->pdata[i];
 		struct finding *cause = symptom->check == &checks[rule->symptom]
-						? anywhere ?: claimant(claims, symptom)
+						? anywhere ?: claimant(&claims, symptom)
 						: NULL;
 
 		if (can_explain(cause, symptom))
@@ -212,19 +248,19 @@ static void apply(const struct consequence *rule, GPtrArray *findings, const str
 }
 
 /* The history knows better than one scan's counts whether drops were reboots. */
-void drop_refuted_excuses(GPtrArray *findings)
+void drop_refuted_excuses(GPtrArray *findings, const struct fabric *fabric)
 {
-	g_autoptr(GHashTable) flapping = claims_new();
+	g_auto(Claims) flapping = claims_new(fabric);
 
 	for_each_finding(findings, finding)
 		if (finding->check == &checks[CHECK_LINK_FLAPPING] ||
 		    (finding->check == &checks[CHECK_COUNTER_RISING] &&
 		     finding_find_evidence(finding, "drops")))
-			claim_cables(flapping, finding);
+			claim_cables(&flapping, finding);
 	for (guint i = findings->len; i--;) {
 		const struct finding *finding = findings->pdata[i];
 
-		if (finding->check == &checks[CHECK_COUNTER_REBOOT] && claimant(flapping, finding))
+		if (finding->check == &checks[CHECK_COUNTER_REBOOT] && claimant(&flapping, finding))
 			g_ptr_array_remove_index(findings, i);
 	}
 }
@@ -235,9 +271,9 @@ void absorb_consequences(GPtrArray *findings, const struct fabric *fabric)
 		apply(&consequences[i], findings, fabric);
 }
 
-void merge_by_cable(GPtrArray *findings)
+void merge_by_cable(GPtrArray *findings, const struct fabric *fabric)
 {
-	g_autoptr(GHashTable) claims = claims_new();
+	g_auto(Claims) claims = claims_new(fabric);
 
 	g_ptr_array_sort(findings, compare_findings);
 	for (guint i = 0; i < findings->len; i++) {
@@ -246,10 +282,10 @@ void merge_by_cable(GPtrArray *findings)
 		if (!(finding->check->traits & CHECK_BLAMES_CABLE) || finding->ends->len > 2 ||
 		    finding->waived)
 			continue;
-		if (claimant(claims, finding))
-			absorb(claimant(claims, finding), findings, i);
+		if (claimant(&claims, finding))
+			absorb(claimant(&claims, finding), findings, i);
 		else
-			claim_cables(claims, finding);
+			claim_cables(&claims, finding);
 	}
 	close_gaps(findings);
 }

@@ -4,6 +4,7 @@
 #include "base/intern.h"
 #include "fabric/hosts.h"
 #include "fabric/names.h"
+#include "fabric/planes.h"
 #include "fabric/values.h"
 
 struct end end_of_port(uint32_t port)
@@ -22,9 +23,12 @@ static const char *hosts_at(const struct fabric *fabric, uint32_t port)
 		return intern_text(name);
 	}
 	for_each_port_of(fabric, port_at(fabric, port)->node, own) {
-		bool counts = peer_of(fabric, own) != NONE &&
-			      (own == port || !port_at(fabric, port)->number);
-		char *name = counts ? plain_host_name(node_of(fabric, peer_of(fabric, own))) : NULL;
+		uint32_t plane = own == port || !port_at(fabric, port)->number
+					 ? linked_plane(fabric, own)
+					 : NONE;
+		char *name = plane != NONE
+				     ? plain_host_name(node_of(fabric, peer_of(fabric, plane)))
+				     : NULL;
 
 		if (name)
 			g_ptr_array_add(names, name);

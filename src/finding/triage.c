@@ -124,17 +124,18 @@ void triage_screen(GPtrArray *findings, const struct fabric *fabric, const struc
 {
 	findings_describe_ends(findings, fabric);
 	waive(findings, rules, today);
-	drop_refuted_excuses(findings);
+	drop_refuted_excuses(findings, fabric);
 }
 
 void triage_group(GPtrArray *findings, const struct fabric *fabric)
 {
 	g_ptr_array_sort(findings, compare_findings);
 	absorb_consequences(findings, fabric);
+	fold_planes(findings);
 	fold_by_part(findings);
 	/* Before the merge, so that a damaged cable does not vanish among 500 below spec. */
 	fold(findings, false);
-	merge_by_cable(findings);
+	merge_by_cable(findings, fabric);
 	for_each_finding(findings, finding) {
 		quote_serial(finding);
 		name_port_in_action(finding);

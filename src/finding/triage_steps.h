@@ -5,9 +5,11 @@
 #include "finding/triage.h"
 
 void waive(GPtrArray *findings, const struct rules *rules, const GDate *today);
-void drop_refuted_excuses(GPtrArray *findings);
+void drop_refuted_excuses(GPtrArray *findings, const struct fabric *fabric);
 void absorb_consequences(GPtrArray *findings, const struct fabric *fabric);
-void merge_by_cable(GPtrArray *findings);
+void merge_by_cable(GPtrArray *findings, const struct fabric *fabric);
+/* Folds those of one check that are on planes of one cable, as their evidence says. */
+void fold_planes(GPtrArray *findings);
 /* Folds those that a check has found to share a switch, a host or a module. */
 void fold_by_part(GPtrArray *findings);
 /* Folds alike findings; `eagerly` even two of any check. */

@@ -31,6 +31,13 @@ bool parse_plan_port(struct plan *plan, const char *text, struct plan_end *end)
 		end->cage = plan_intern(plan, groups[1]);
 		return true;
 	}
+	/* A Quantum-3's cage, port and split. A plane is part of the same cable. */
+	if ((groups = pattern_match(PATTERN("^(sw\\d{1,3}p\\d(?:s\\d)?)(?:pl\\d)?$"), text))) {
+		g_autofree char *label = g_ascii_strdown(groups[1], -1);
+
+		end->cage = plan_intern(plan, label);
+		return true;
+	}
 	/* A director's leaf board, its chip, and the chip's port. */
 	if ((groups = pattern_match(
 		     PATTERN("^Blade\\s*(\\d{1,3})[_\\s]*Port\\s*(\\d{1,3})/(\\d+)$"), text))) {

@@ -1,6 +1,7 @@
 #include "plan/directory.h"
 
 #include "fabric/names.h"
+#include "fabric/planes.h"
 
 #include <string.h>
 
@@ -83,12 +84,12 @@ struct directory *directory_new(const struct fabric *fabric)
 		struct node *node = node_at(fabric, index);
 		g_auto(GStrv) aliases = node_aliases(node);
 
-		enter(directory->by_guid, &node->guid, index);
+		enter(directory->by_guid, &node->guid, lead_chip(fabric, index));
 		for (unsigned i = 0; aliases[i]; i++) {
 			if (is_factory_description(i < NODE_OWN_ALIASES ? aliases[i] : node->name))
 				continue;
 			enter_name(i < NODE_OWN_ALIASES ? directory->by_name : directory->by_system,
-				   aliases[i], index);
+				   aliases[i], lead_chip(fabric, index));
 		}
 	}
 	/* Some sources know only port GUIDs. Another node's own GUID wins over one. */
@@ -96,7 +97,7 @@ struct directory *directory_new(const struct fabric *fabric)
 		if (port_at(fabric, port)->guid &&
 		    find(directory->by_guid, &port_at(fabric, port)->guid) == NONE)
 			enter(directory->by_guid, &port_at(fabric, port)->guid,
-			      port_at(fabric, port)->node);
+			      lead_chip(fabric, port_at(fabric, port)->node));
 	return directory;
 }
 

@@ -2,6 +2,7 @@
 #include "plan/match.h"
 
 #include "fabric/cages.h"
+#include "fabric/joined.h"
 #include "fabric/names.h"
 #include "plan/directory.h"
 
@@ -406,6 +407,21 @@ static bool yields_to_rival(const struct matcher *matcher, const struct planned_
 	return true;
 }
 
+/* A topology file lists the links inside a switch with planes, which no crew can change. */
+static bool is_between_chips(const struct matcher *matcher, const struct planned_link *link)
+{
+	const struct fabric *fabric = matcher->fabric;
+
+	if (link->ports[0] == NONE || link->ports[1] == NONE)
+		return false;
+
+	const struct node *a = node_of(fabric, link->ports[0]),
+			  *b = node_of(fabric, link->ports[1]);
+
+	return (a->plane || b->plane) && a->system_guid == b->system_guid &&
+	       (a != b || link->devices[0] != link->devices[1]);
+}
+
 static void place_links(const struct matcher *matcher)
 {
 	struct plan_match *match = matcher->match;
@@ -415,8 +431,10 @@ static void place_links(const struct matcher *matcher)
 		struct planned_link link = *planned_link_at(match, i);
 
 		for (int side = 0; side < 2; side++)
-			link.ports[side] = resolve_port(matcher, &link, side);
-		if (yields_to_rival(matcher, &link, 0) || yields_to_rival(matcher, &link, 1))
+			link.ports[side] =
+				lead_plane(matcher->fabric, resolve_port(matcher, &link, side));
+		if (is_between_chips(matcher, &link) || yields_to_rival(matcher, &link, 0) ||
+		    yields_to_rival(matcher, &link, 1))
 			continue;
 		for (int side = 0; side < 2; side++)
 			if (link.ports[side] != NONE && match->link_at[link.ports[side]] == NONE)
@@ -426,8 +444,9 @@ static void place_links(const struct matcher *matcher)
 	g_array_set_size(match->links, kept);
 }
 
-struct plan_match *plan_match_new(const struct plan *plan, const struct fabric *fabric)
+struct plan_match *plan_match_new(const struct plan *plan, const struct fabric *snapshot)
 {
+	g_autoptr(Joined) fabric = joined_new(snapshot);
 	struct plan_match *match = g_new(struct plan_match, 1);
 	g_autoptr(Directory) directory = directory_new(fabric);
 	g_autofree bool *taken = g_new0(bool, fabric->nodes->len + 1);
@@ -461,8 +480,9 @@ void plan_match_free(struct plan_match *match)
 	g_free(match);
 }
 
-struct plan_tally plan_match_tally(const struct plan_match *match, const struct fabric *fabric)
+struct plan_tally plan_match_tally(const struct plan_match *match, const struct fabric *snapshot)
 {
+	g_autoptr(Joined) fabric = joined_new(snapshot);
 	struct plan_tally tally = { .cables = match->links->len };
 
 	for (guint i = 0; i < match->links->len; i++) {
@@ -478,10 +498,13 @@ struct plan_tally plan_match_tally(const struct plan_match *match, const struct 
 const struct plan_cable *planned_cable(const struct plan_match *match, const struct fabric *fabric,
 				       uint32_t port)
 {
+	port = lead_plane(fabric, port);
 	if (!match || match->link_at[port] == NONE || peer_of(fabric, port) == NONE)
 		return NULL;
 
 	const struct planned_link *link = planned_link_at(match, match->link_at[port]);
 
-	return link->ports[link->ports[0] == port] == peer_of(fabric, port) ? &link->cable : NULL;
+	return link->ports[link->ports[0] == port] == lead_plane(fabric, peer_of(fabric, port))
+		       ? &link->cable
+		       : NULL;
 }

@@ -30,7 +30,7 @@ struct plan_match {
 };
 
 /* The plan must outlive the result. */
-struct plan_match *plan_match_new(const struct plan *plan, const struct fabric *fabric);
+struct plan_match *plan_match_new(const struct plan *plan, const struct fabric *snapshot);
 void plan_match_free(struct plan_match *match);
 typedef struct plan_match PlanMatch;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlanMatch, plan_match_free)
@@ -46,7 +46,7 @@ static inline struct planned_link *planned_link_at(const struct plan_match *matc
 	return &g_array_index(match->links, struct planned_link, index);
 }
 
-struct plan_tally plan_match_tally(const struct plan_match *match, const struct fabric *fabric);
+struct plan_tally plan_match_tally(const struct plan_match *match, const struct fabric *snapshot);
 
 /* Returns the planned cable at this port if it is in place, and else NULL. `match` may be NULL. */
 const struct plan_cable *planned_cable(const struct plan_match *match, const struct fabric *fabric,

@@ -1,6 +1,7 @@
 #include "plan/plan.h"
 
 #include "base/error.h"
+#include "fabric/joined.h"
 #include "fabric/names.h"
 #include "fabric/systems.h"
 
@@ -47,8 +48,10 @@ static struct plan_end end_at(struct plan *plan, const struct fabric *fabric, ui
 				  .is_unnamed = node->name_is_shared || !*node->description };
 }
 
-void plan_add_fabric(struct plan *plan, const struct fabric *fabric, bool with_internal_links)
+void plan_add_fabric(struct plan *plan, const struct fabric *snapshot, bool with_internal_links)
 {
+	g_autoptr(Joined) fabric = joined_new(snapshot);
+
 	for_each_link(fabric, port)
 		if (with_internal_links || !link_is_internal(fabric, port))
 			plan_add(plan,

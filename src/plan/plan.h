@@ -43,7 +43,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 const char *plan_intern(struct plan *plan, const char *text);
 void plan_add(struct plan *plan, const struct plan_cable *cable);
 /* Adds each link of a snapshot as a planned cable. */
-void plan_add_fabric(struct plan *plan, const struct fabric *fabric, bool with_internal_links);
+void plan_add_fabric(struct plan *plan, const struct fabric *snapshot, bool with_internal_links);
 /* Fails if two lines want different cables in one port. */
 bool plan_check(const struct plan *plan, GError **error);
 

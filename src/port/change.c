@@ -4,7 +4,7 @@
 #include "base/interrupt.h"
 #include "base/lock.h"
 #include "base/terminal.h"
-#include "collect/port_control.h"
+#include "collect/plane_control.h"
 #include "run/history.h"
 #include "run/own_ports.h"
 #include "run/source.h"
@@ -72,7 +72,7 @@ const struct port_result *port_result_after_change(const struct port_plan *plan,
 }
 
 static void carry_out(const struct settings *settings, const struct port_plan *plan,
-		      struct port_control *control, struct port_outcome *outcome, GError **error)
+		      struct plane_control *control, struct port_outcome *outcome, GError **error)
 {
 	g_autofree char *path = history_path(settings->folder);
 	g_autofree char *user = history_user();
@@ -91,8 +91,8 @@ static void carry_out(const struct settings *settings, const struct port_plan *p
 		return;
 	}
 	outcome->was_tried = !interrupt_count() || fail(error, "nothing was changed: interrupted");
-	if (outcome->was_tried && port_control_set(control, plan->setting, error)) {
-		bool is_read = port_control_await(control, (int64_t)(patience_s * 1e6), &after);
+	if (outcome->was_tried && plane_control_set(control, plan->setting, error)) {
+		bool is_read = plane_control_await(control, (int64_t)(patience_s * 1e6), &after);
 
 		progress_end();
 		outcome->result = is_read ? port_result_after_change(plan, &after) : &unconfirmed;
@@ -124,11 +124,11 @@ static struct port_outcome change_through(struct transport *transport, struct po
 				       .keys = settings->wire.keys,
 				       .progress = keep_waiting,
 				       .context = &quiet_until_us };
-	g_autoptr(PortControl) control =
-		port_control_new(transport, &way, plan->fabric, plan->port);
+	g_autoptr(PlaneControl) control =
+		plane_control_new(transport, &way, plan->fabric, plan->port);
 	struct port_outcome outcome = { 0 };
 
-	if (!port_control_read(control, &plan->before, error) ||
+	if (!plane_control_read(control, port_plan_physical_state(plan), &plan->before, error) ||
 	    !port_plan_complete(plan, settings, error))
 		return outcome;
 	if (announce)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "fabric/joined.h"
 #include "fabric/lookup.h"
 #include "fabric/names.h"
 #include "run/history.h"
@@ -121,7 +122,10 @@ bool port_plan_choose(struct port_plan *plan, const struct settings *settings,
 {
 	const char *text = plan->named;
 	g_autoptr(GError) not_found = NULL;
-	uint32_t named = only_port_named(fabric, text, &not_found);
+
+	fabric_join(fabric);
+
+	uint32_t named = lead_plane(fabric, only_port_named(fabric, text, &not_found));
 
 	plan->fabric = fabric;
 	plan->port = NONE;
@@ -203,6 +207,11 @@ static char *undo_command(const struct port_plan *plan, const struct settings *s
 	return g_string_free(command, false);
 }
 
+unsigned port_plan_physical_state(const struct port_plan *plan)
+{
+	return plan->action == ACTION_DISABLE ? PHYSICAL_DISABLED : PHYSICAL_POLLING;
+}
+
 bool port_plan_complete(struct port_plan *plan, const struct settings *settings, GError **error)
 {
 	const struct fabric *fabric = plan->fabric;
@@ -211,12 +220,13 @@ bool port_plan_complete(struct port_plan *plan, const struct settings *settings,
 	bool is_disabled = before->physical_state == PHYSICAL_DISABLED;
 	uint32_t peer = peer_of(fabric, plan->port);
 
-	if (port_is_up(before) != port_is_up(port_at(fabric, plan->port)))
+	/* One plane may be disabled in a cable that is up. */
+	if (port_is_up(before) != port_is_up(port_at(fabric, plan->port)) &&
+	    !(is_disabled && plane_of(fabric, plan->port)))
 		return fail(error, "the link of %s came or went just now; try again", label.text);
 	if (is_disabled && (plan->action == ACTION_RESET || plan->action == ACTION_SPEED))
 		return fail(error, "%s is disabled; enable it first", label.text);
-	plan->setting.physical_state =
-		plan->action == ACTION_DISABLE ? PHYSICAL_DISABLED : PHYSICAL_POLLING;
+	plan->setting.physical_state = port_plan_physical_state(plan);
 	plan->is_needless = plan->action == (is_disabled ? ACTION_DISABLE : ACTION_ENABLE);
 	if (plan->action == ACTION_RESET)
 		plan->rate = before->rate;

@@ -42,6 +42,8 @@ void port_plan_weigh(struct port_plan *plan);
 char *port_state_text(const struct port_plan *plan, const struct port *port);
 const char *port_action_name(enum port_action action);
 
+/* The one that its Set asks for. */
+unsigned port_plan_physical_state(const struct port_plan *plan);
 void port_plan_clear(struct port_plan *plan);
 typedef struct port_plan PortPlan;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PortPlan, port_plan_clear)

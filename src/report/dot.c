@@ -1,6 +1,7 @@
 /* A Graphviz graph, with a row for each tier and the hosts at the bottom. */
 #include "report/report.h"
 
+#include "fabric/joined.h"
 #include "fabric/names.h"
 
 static void write_node(FILE *out, const struct fabric *fabric, uint32_t node)
@@ -16,14 +17,14 @@ static void write_node(FILE *out, const struct fabric *fabric, uint32_t node)
 
 void write_dot(FILE *out, const struct run *run)
 {
-	const struct fabric *fabric = run->fabric;
+	g_autoptr(Joined) fabric = joined_new(run->fabric);
 	const struct shape *shape = run->analysis->shape;
 
 	fputs("graph fabric {\n\tranksep=2;\n\tsplines=line;\n", out);
 	for (unsigned tier = shape->tier_count + 1; tier--;) {
 		fprintf(out, "\t{\n%s", shape->tier_count ? "\t\trank=same;\n" : "");
 		for_each_node(fabric, node)
-			if (shape->tier_of[node] == tier &&
+			if (shape->tier_of[node] == tier && !is_later_chip(fabric, node) &&
 			    node_at(fabric, node)->type != NODE_AGGREGATION)
 				write_node(out, fabric, node);
 		fputs("\t}\n", out);

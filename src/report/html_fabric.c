@@ -1,6 +1,7 @@
 /* The nodes, ports, findings and trends in the data of report.html. */
 #include "report/html_data.h"
 
+#include "fabric/joined.h"
 #include "fabric/names.h"
 #include "fabric/values.h"
 
@@ -29,10 +30,12 @@ static uint8_t *blame_ports(const struct run *run)
 	for (guint i = 0; i < run->findings->len; i++) {
 		const struct finding *finding = run->findings->pdata[i];
 
-		for (guint end = 0; end < finding->ends->len; end++)
-			if (finding_end(finding, end) != NONE)
-				blame[finding_end(finding, end)] =
-					MAX(blame[finding_end(finding, end)], finding->severity);
+		for (guint end = 0; end < finding->ends->len; end++) {
+			uint32_t port = lead_plane(run->fabric, finding_end(finding, end));
+
+			if (port != NONE)
+				blame[port] = MAX(blame[port], finding->severity);
+		}
 	}
 	return blame;
 }
@@ -68,7 +71,7 @@ static const char *describe_link(const struct fabric *fabric, uint32_t port, str
 
 void pack_fabric(struct pack *pack, const struct run *run)
 {
-	const struct fabric *fabric = run->fabric;
+	g_autoptr(Joined) fabric = joined_new(run->fabric);
 	g_autofree uint8_t *blame = blame_ports(run);
 	struct last_link last = { 0 };
 
@@ -80,7 +83,7 @@ void pack_fabric(struct pack *pack, const struct run *run)
 		const struct node *node = node_at(fabric, index);
 
 		pack_text(pack, node_label(node).text);
-		pack_text(pack, node_type_name(node->type));
+		pack_text(pack, is_later_chip(fabric, index) ? "chip" : node_type_name(node->type));
 		pack_number(pack, node->guid >> 32);
 		pack_number(pack, node->guid & UINT32_MAX);
 		pack_number(pack, run->analysis ? run->analysis->shape->tier_of[index] : 0);
@@ -130,9 +133,9 @@ void pack_timelines(struct pack *pack, const struct run *run)
 }
 
 /* An end that the snapshot lacks brings its own names. */
-static void pack_end(struct pack *pack, const struct end *end)
+static void pack_end(struct pack *pack, const struct fabric *fabric, const struct end *end)
 {
-	pack_number(pack, end->port == NONE ? 0 : end->port + 1);
+	pack_number(pack, end->port == NONE ? 0 : lead_plane(fabric, end->port) + 1);
 	if (end->port != NONE)
 		return;
 	pack_text(pack, end->name);
@@ -141,7 +144,8 @@ static void pack_end(struct pack *pack, const struct end *end)
 	pack_text(pack, end->cage);
 }
 
-static void pack_places(struct pack *pack, const struct finding *finding)
+static void pack_places(struct pack *pack, const struct fabric *fabric,
+			const struct finding *finding)
 {
 	enum {
 		NO_FAR_END,
@@ -158,12 +162,12 @@ static void pack_places(struct pack *pack, const struct finding *finding)
 		g_autofree char *serial = is_cable ? place_serial(place) : NULL;
 
 		pack_number(pack, 1);
-		pack_end(pack, place.near);
+		pack_end(pack, fabric, place.near);
 		pack_number(pack, names_far_end ? FAR_END_FOLLOWS
 				  : is_cable	? FAR_END_IS_PEER
 						: NO_FAR_END);
 		if (names_far_end)
-			pack_end(pack, place.far);
+			pack_end(pack, fabric, place.far);
 		pack_text(pack, serial);
 	}
 	pack_number(pack, 0);
@@ -185,7 +189,8 @@ static void pack_symptoms(struct pack *pack, const GPtrArray *related)
 	}
 }
 
-static void pack_finding(struct pack *pack, const struct finding *finding)
+static void pack_finding(struct pack *pack, const struct fabric *fabric,
+			 const struct finding *finding)
 {
 	pack_number(pack, finding->id);
 	pack_number(pack, finding->severity);
@@ -205,7 +210,7 @@ static void pack_finding(struct pack *pack, const struct finding *finding)
 		pack_text(pack, evidence->text ?: real_label(evidence->number).text);
 	}
 	pack_symptoms(pack, finding->related);
-	pack_places(pack, finding);
+	pack_places(pack, fabric, finding);
 }
 
 /* They are ranked, so what does not fit matters least. */
@@ -215,7 +220,7 @@ void pack_findings(struct pack *pack, const struct run *run)
 
 	for (; packed < run->findings->len && pack_has_room(pack, 0); packed++) {
 		pack_number(pack, 1);
-		pack_finding(pack, run->findings->pdata[packed]);
+		pack_finding(pack, run->fabric, run->findings->pdata[packed]);
 	}
 	pack_number(pack, 0);
 	pack_number(pack, run->findings->len - packed);

@@ -172,6 +172,8 @@ static void set_summary(json_object *root, const struct run *run)
 	set_number(counts, "aggregation_nodes", summary.nodes[NODE_AGGREGATION]);
 	set_number(counts, "routers", summary.nodes[NODE_ROUTER]);
 	set_number(counts, "links", summary.links);
+	if (summary.plane_links)
+		set_number(counts, "planes", summary.plane_links);
 
 	json_object *coverage = set_child(root, "coverage", json_object_new_object());
 

@@ -1,6 +1,7 @@
 #include "report/show.h"
 
 #include "fabric/names.h"
+#include "fabric/planes.h"
 #include "fabric/values.h"
 #include "report/cells.h"
 
@@ -228,7 +229,10 @@ static void put_adapter_row(struct row *row, const struct fabric *fabric, uint32
 	const struct node *node = node_of(fabric, port);
 	uint32_t peer = peer_of(fabric, port);
 	enum port_state state = link_state(fabric, port);
-	struct long_label name = node->port_count > 1 ? port_label(fabric, port) : node_label(node);
+	struct long_label name =
+		node->port_count > (fabric->plane_ports ? MAX(node->plane_count, 1) : 1)
+			? port_label(fabric, port)
+			: node_label(node);
 	struct long_label peer_name =
 		peer == NONE ? (struct long_label){ "" } : port_label(fabric, peer);
 	g_autoptr(GString) errors = g_string_new(NULL);
@@ -303,13 +307,16 @@ static bool are_several_adapters(const struct fabric *fabric, const GArray *sele
 void write_selections(FILE *out, const struct fabric *fabric, const GArray *selections,
 		      bool wants_values)
 {
-	if (are_several_adapters(fabric, selections)) {
+	bool is_list = are_several_adapters(fabric, selections);
+
+	if (is_list)
 		write_adapters(out, fabric, selections, wants_values);
-		return;
-	}
-	for (guint i = 0; i < selections->len; i++) {
+	for (guint i = 0; !is_list && i < selections->len; i++) {
 		if (i)
 			fputc('\n', out);
 		write_selection(out, fabric, g_array_index(selections, struct selection, i));
 	}
+	if (fabric->plane_ports &&
+	    node_at(fabric, g_array_index(selections, struct selection, 0).node)->plane_count)
+		fputs("Lanes and counters are summed over the planes; --planes shows each.\n", out);
 }

@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include "fabric/hosts.h"
+#include "fabric/joined.h"
 #include "fabric/names.h"
 
 #include <string.h>
@@ -112,7 +113,7 @@ static void write_switch(const struct slurm_writer *writer, uint32_t node)
 
 void write_slurm_topology(FILE *out, const struct run *run)
 {
-	const struct fabric *fabric = run->fabric;
+	g_autoptr(Joined) fabric = joined_new(run->fabric);
 	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autofree const char **names = g_new0(const char *, fabric->nodes->len);
 	g_autoptr(GPtrArray) leaves = g_ptr_array_new();

@@ -92,6 +92,9 @@ static void add_summary(struct page *page)
 		     "aggregation nodes");
 	append_count(parts, summary.nodes[NODE_ROUTER], "router", "routers");
 	append_count(parts, summary.links, "link", "links");
+	if (summary.plane_links)
+		g_string_append_printf(parts, " with %s planes",
+				       count_label(summary.plane_links).text);
 	if (!parts->len && run->probing)
 		g_string_printf(parts, "a probe of %s endpoint%s",
 				count_label(run->probing->endpoints->len).text,

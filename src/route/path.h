@@ -2,6 +2,7 @@
 
 /* Where the forwarding tables take one packet. */
 
+#include "fabric/planes.h"
 #include "fabric/tables.h"
 
 enum fate {
@@ -48,7 +49,7 @@ static inline struct step route_exit(const struct fabric *fabric, uint32_t node,
 	if ((port->state && port->state < PORT_ACTIVE) ||
 	    (peer->state && peer->state < PORT_ACTIVE))
 		return (struct step){ FATE_NOT_ACTIVE, exit };
-	if (port->peer == destination)
+	if (is_same_end_port(fabric, port->peer, destination))
 		return (struct step){ FATE_DELIVERED, exit };
 	return (struct step){ node_at(fabric, peer->node)->type == NODE_SWITCH ? FATE_ONWARD
 									       : FATE_MISDELIVERED,

@@ -1,6 +1,7 @@
 #include "route/scope.h"
 
 #include "base/host_list.h"
+#include "fabric/joined.h"
 #include "fabric/names.h"
 #include "route/distance.h"
 #include "route/shape.h"
@@ -84,12 +85,11 @@ void scope_add_links(struct job_scope *scope, const struct fabric *fabric,
 		if (is_host && switch_behind(fabric, port) != NONE)
 			is_leaf[switch_behind(fabric, port)] = true;
 	}
-	if (survey && !survey->unknown_paths &&
-	    !(ways ? ways->may_be_more : survey->adaptive_switches))
-		return;
-	for_each_node(fabric, node)
-		if (is_leaf[node])
-			include_shortest_ways(scope, fabric, node, is_leaf);
+	if (!survey || survey->unknown_paths || (ways ? ways->may_be_more : survey->adaptive_switches))
+		for_each_node(fabric, node)
+			if (is_leaf[node])
+				include_shortest_ways(scope, fabric, node, is_leaf);
+	mark_all_planes(fabric, scope->ports);
 }
 
 bool scope_names_host(const struct job_scope *scope, const char *host)

@@ -4,6 +4,7 @@
  * yet.
  */
 #include "route/shape.h"
+#include "fabric/joined.h"
 
 #include <string.h>
 
@@ -191,11 +192,15 @@ static bool assign_tiers(const struct switch_graph *graph, uint8_t *tiers)
 				      : UNREACHED;
 	spread(graph, tiers, graph->colours);
 	for (uint32_t node = 0; node < graph->switches; node++) {
+		if (is_later_chip(graph->fabric, node))
+			continue;
 		if (tiers[node] > MAX_TIERS)
 			return false;
 		if (tiers[node] == 3 && is_idle_leaf(graph, tiers, node))
 			tiers[node] = 1;
 	}
+	for (uint32_t node = 0; node < graph->switches; node++)
+		tiers[node] = tiers[lead_chip(graph->fabric, node)];
 	fold_branch(graph, tiers);
 	return true;
 }
@@ -217,8 +222,9 @@ static void add_up(struct shape *shape, const struct fabric *fabric, uint32_t no
 	}
 }
 
-struct shape *shape_new(const struct fabric *fabric)
+struct shape *shape_new(const struct fabric *snapshot)
 {
+	g_autoptr(Joined) fabric = joined_new(snapshot);
 	struct shape *shape = g_new0(struct shape, 1);
 	g_autofree unsigned *hosts = g_new0(unsigned, fabric->nodes->len + 1);
 	g_autofree unsigned *trunks = g_new0(unsigned, fabric->nodes->len + 1);
@@ -238,7 +244,8 @@ struct shape *shape_new(const struct fabric *fabric)
 		return shape;
 	}
 	for (uint32_t node = 0; node < graph.switches; node++)
-		add_up(shape, fabric, node);
+		if (!is_later_chip(fabric, node))
+			add_up(shape, fabric, node);
 	return shape;
 }
 

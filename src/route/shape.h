@@ -20,7 +20,7 @@ struct shape {
 	uint8_t *tier_of;
 };
 
-struct shape *shape_new(const struct fabric *fabric);
+struct shape *shape_new(const struct fabric *snapshot);
 void shape_free(struct shape *shape);
 typedef struct shape Shape;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shape, shape_free)

@@ -148,19 +148,57 @@ static void add_loads(struct surveyor *surveyor)
 	}
 }
 
+/* A host without a LID or an Active link has a finding of its own, and no paths. */
+static bool takes_part(const struct fabric *fabric, const bool *hosts, uint32_t port)
+{
+	enum node_type type = node_of(fabric, port)->type;
+	uint32_t peer = peer_of(fabric, port);
+
+	return (type == NODE_ADAPTER || type == NODE_ROUTER) &&
+	       (!hosts || hosts[port_at(fabric, port)->node]) && peer != NONE &&
+	       on_switch(fabric, peer) && !link_joins_chips(fabric, port) &&
+	       is_unicast_lid(lid_of(fabric, port)) &&
+	       (!link_state(fabric, port) || link_state(fabric, port) >= PORT_ACTIVE);
+}
+
+static unsigned count_planes_on(const struct fabric *fabric, uint32_t port, uint32_t leaf)
+{
+	unsigned count = 0;
+
+	if (!fabric->has_planes)
+		return port_at(fabric, peer_of(fabric, port))->node == leaf;
+	for_each_plane(fabric, port, plane)
+		count += peer_of(fabric, plane) != NONE &&
+			 port_at(fabric, peer_of(fabric, plane))->node == leaf &&
+			 takes_part(fabric, NULL, plane);
+	return count;
+}
+
+/* That has a finding of its own, and says nothing of the tables. */
+static bool lacks_plane_of(const struct fabric *fabric, uint32_t port, uint32_t leaf)
+{
+	if (!node_at(fabric, leaf)->plane || !plane_of(fabric, port))
+		return false;
+	for_each_plane(fabric, port, plane)
+		if (peer_of(fabric, plane) != NONE &&
+		    node_of(fabric, peer_of(fabric, plane))->plane == node_at(fabric, leaf)->plane)
+			return false;
+	return true;
+}
+
 static void survey_lid(struct surveyor *surveyor, unsigned lid, uint32_t destination)
 {
 	struct route_survey *survey = surveyor->survey;
-	uint32_t home = port_at(surveyor->fabric, peer_of(surveyor->fabric, destination))->node;
 
 	g_array_append_vals(survey->targets, &(struct route_target){ destination, lid }, 1);
 	surveyor->round++;
 	for (guint i = 0; i < surveyor->leaves->len; i++) {
 		uint32_t leaf = g_array_index(surveyor->leaves, uint32_t, i);
 		struct visit *visit = &surveyor->visits[leaf];
-		unsigned senders = visit->hosts - (leaf == home);
+		unsigned senders =
+			visit->hosts - count_planes_on(surveyor->fabric, destination, leaf);
 
-		if (!senders)
+		if (!senders || lacks_plane_of(surveyor->fabric, destination, leaf))
 			continue;
 		walk(surveyor, leaf, lid, destination);
 		visit->senders = senders;
@@ -176,18 +214,6 @@ static void survey_lid(struct surveyor *surveyor, unsigned lid, uint32_t destina
 		}
 	}
 	add_loads(surveyor);
-}
-
-/* A host without a LID or an Active link has a finding of its own, and no paths. */
-static bool takes_part(const struct fabric *fabric, const bool *hosts, uint32_t port)
-{
-	enum node_type type = node_of(fabric, port)->type;
-	uint32_t peer = peer_of(fabric, port);
-
-	return (type == NODE_ADAPTER || type == NODE_ROUTER) &&
-	       (!hosts || hosts[port_at(fabric, port)->node]) && peer != NONE &&
-	       on_switch(fabric, peer) && is_unicast_lid(lid_of(fabric, port)) &&
-	       (!link_state(fabric, port) || link_state(fabric, port) >= PORT_ACTIVE);
 }
 
 static int compare_lids(const void *a, const void *b, void *fabric)
@@ -206,7 +232,10 @@ static void survey_hosts(struct surveyor *surveyor, const bool *hosts)
 
 		uint32_t leaf = port_at(fabric, peer_of(fabric, port))->node;
 
-		g_array_append_val(ends, port);
+		/* Each plane sends, and a packet has arrived on any. */
+		if (!ends->len ||
+		    !is_same_end_port(fabric, g_array_index(ends, uint32_t, ends->len - 1), port))
+			g_array_append_val(ends, port);
 		if (!surveyor->visits[leaf].hosts++)
 			g_array_append_val(surveyor->leaves, leaf);
 	}
@@ -288,7 +317,8 @@ GArray *route_load_histogram(const struct route_survey *survey, const struct fab
 	guint kept = 0;
 
 	for_each_port(fabric, port)
-		if (peer_of(fabric, port) != NONE && link_joins_switches(fabric, port))
+		if (peer_of(fabric, port) != NONE && link_joins_switches(fabric, port) &&
+		    !link_joins_chips(fabric, port))
 			g_array_append_vals(bins,
 					    &(struct load_bin){ survey->loads[port].paths, 1 }, 1);
 	g_array_sort(bins, compare_bins);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/terminal.h"
+#include "fabric/joined.h"
 
 enum {
 	QUIET_START_US = 1000000
@@ -51,11 +52,27 @@ void link_test_clear(struct link_test *test)
 static bool read_counters(void *context, const bool *selected)
 {
 	struct link_test *test = context;
-	bool is_read = wire_read_counters(test->wire, test->fabric, selected, 0, NULL);
+	/* A copy, as an interrupt here stops the probe and leaves the scan before it whole. */
+	struct fabric apart = fabric_apart(test->fabric);
+	g_autofree bool *planes = g_memdup2(selected, test->fabric->ports->len);
 
-	/* An interrupt here stops the probe. The scan before it was whole. */
-	test->fabric->cut_short = false;
+	mark_all_planes(&apart, planes);
+
+	bool is_read = wire_read_counters(test->wire, &apart, planes, 0, NULL);
+
+	fabric_sum_counters(test->fabric);
 	return is_read;
+}
+
+void join_for_probe(struct fabric *fabric)
+{
+	fabric_join(fabric);
+
+	struct fabric apart = fabric_apart(fabric);
+
+	for_each_port(fabric, port)
+		if (peer_of(fabric, port) != peer_of(&apart, port))
+			port_at(fabric, port)->peer = NONE;
 }
 
 struct link_request link_test_request(struct link_test *test, const bool *links)
@@ -71,6 +88,7 @@ bool link_test_start(struct link_test *test, struct wire *wire, struct fabric *f
 	if (!(fabric->topics & 1U << TOPIC_ROUTING))
 		return fail(error, "%s has no forwarding tables; add them with another --from",
 			    fabric->source);
+	join_for_probe(fabric);
 	test->wire = wire;
 	test->fabric = fabric;
 	test->links = link_test_request(test, links);
@@ -86,11 +104,14 @@ bool link_test_start(struct link_test *test, struct wire *wire, struct fabric *f
 	}
 	test->probe = link_probe_start(&test->request, &test->links, fabric, error);
 	progress_end();
+	if (!test->probe)
+		fabric_split(fabric);
 	return test->probe;
 }
 
 void link_test_finish(struct link_test *test, struct probe_result *result)
 {
 	link_probe_finish(g_steal_pointer(&test->probe), result);
+	fabric_split(test->fabric);
 	progress_end();
 }

@@ -38,3 +38,8 @@ void link_test_finish(struct link_test *test, struct probe_result *result);
 #define CONSENT_NEEDED                                                                           \
 	"no traffic was sent, as it would disturb jobs: name the hosts that may get it, or add " \
 	"--yes"
+/*
+ * Joins the planes, since traffic takes them all at once. The first plane's tables stand for all,
+ * so a cable that lacks that plane is left out.
+ */
+void join_for_probe(struct fabric *fabric);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/terminal.h"
 #include "fabric/hosts.h"
+#include "fabric/joined.h"
 #include "fabric/lookup.h"
 #include "probe/pairs/pairs.h"
 #include "run/history.h"
@@ -60,6 +61,8 @@ static bool find_snapshots(struct link_test *test, struct known_fabrics *known, 
 		if (!test->fabric || !has_host(test->fabric, hosts->pdata[0]))
 			history_add_newest_scans(settings, known->snapshots);
 	}
+	for_each_item(struct fabric, known->snapshots, snapshot)
+		join_for_probe(snapshot);
 	return true;
 }
 
@@ -88,6 +91,7 @@ struct run *run_pair_probe(const struct settings *settings, double seconds, GErr
 	progress_end();
 	if (!fabric)
 		return NULL;
+	fabric_split(fabric);
 	fabric->time_us = started_us;
 	return judge_probe(settings, fabric, &result);
 }

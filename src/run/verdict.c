@@ -261,6 +261,7 @@ static void reach_verdict(struct run *run, struct store *history)
 	}
 	screen(run->findings, run->fabric, run->rules);
 	name_endpoints(run, run->findings);
+	check_shared_cables(run, run->findings);
 	if (run->kind != RUN_PROBE)
 		check_shared_parts(run, run->findings);
 	check_completeness(run, run->findings);

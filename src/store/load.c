@@ -2,6 +2,7 @@
 #include "store/cursor.h"
 
 #include "fabric/names.h"
+#include "fabric/planes.h"
 
 static void read_node(struct cursor *cursor)
 {
@@ -177,6 +178,7 @@ static struct fabric *load(struct store *store, int64_t scan, bool in_full)
 	store_load_values(store, scan, fabric);
 	fabric_sort_records(fabric);
 	fabric_name_nodes(fabric, NULL);
+	fabric_find_planes(fabric);
 	return fabric;
 }
 

@@ -36,7 +36,7 @@ class Traffic(Hosts):
             )
             for node in topology.nodes
             if node.kind is Kind.ADAPTER and "Aggregation Node" not in node.name
-            for port in node.end_ports
+            for port in node.end_ports[: 1 if node.has_planes else None]
         ]
         super().__init__(Scene(), renamed(self._described, {}))
         (folder / ADAPTERS_FILE).write_bytes(pickle.dumps(self._described))

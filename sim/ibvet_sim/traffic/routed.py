@@ -15,6 +15,7 @@ from pathlib import Path
 
 from ..counters import COUNTERS, find_counter
 from ..layout import GROUPED_NEVER, STATE_FILE, CounterRecord, FabricRecord, PortRecord
+from ..planes import FRONT_PORTS
 from .adapters import Adapter
 from .faults import Faults
 from .network import Load, PortState, Way
@@ -51,8 +52,16 @@ class RoutedFabric:
         self._nearer_as_of = 0
 
     def state(self, adapter: Adapter) -> PortState:
+        planes = [self._ports[plane.exit] for plane in self._planes(adapter)]
+        port = next((plane for plane in planes if plane.lid), planes[0])
+        gbps = sum(plane.gbps for plane in planes if plane.peer)
+        return PortState(gbps, port.lid, port.lmc, port.sm_lid)
+
+    def _planes(self, adapter: Adapter) -> list[Adapter]:
         port = self._ports[adapter.exit]
-        return PortState(port.gbps if port.peer else 0, port.lid, port.lmc, port.sm_lid)
+        if not port.plane:
+            return [adapter]
+        return [adapter._replace(exit=adapter.exit + i) for i in range(port.last_number)]
 
     def gbps(self, exit: int) -> float:
         return float(self._ports[exit].gbps * self._faults.exit_share.get(exit, 1))
@@ -69,8 +78,18 @@ class RoutedFabric:
 
     def _routed_exit(self, switch: int, lid: int) -> int:
         port = self._ports[switch]
+        if port.plane > 1 and (exit := self._first_planes_exit(switch, lid)):
+            return exit
         number: int = self._memory[port.routes + lid]
         return switch + number if port.on_switch and 0 < number <= port.last_number else 0
+
+    def _first_planes_exit(self, chip: int, lid: int) -> int:
+        """All planes take the first one's way where they can, as in preload/planes.c."""
+        port, owner = self._ports[chip], self._fabric.port_of_lid[lid]
+        first_chip = self._ports[chip - (port.plane - 1) * (port.last_number + 1)]
+        first_lid = self._ports[owner - self._ports[owner].plane + 1].lid
+        number: int = self._memory[first_chip.routes + first_lid]
+        return chip + number if 0 < number <= FRONT_PORTS and self._ports[chip + number].peer else 0
 
     def exits(self, source: Adapter, target: Adapter, path_bits: int) -> list[int] | None:
         """By the tables alone."""
@@ -84,6 +103,15 @@ class RoutedFabric:
         return None
 
     def way(self, source: Adapter, target: Adapter, path_bits: int) -> Way | None:
+        """A flow is spread evenly over the planes on which it arrives."""
+        if not self._ports[source.exit].plane:
+            return self._way_on_plane(source, target, path_bits)
+        ends = zip(self._planes(source), self._planes(target))
+        ways = [way for a, b in ends if (way := self._way_on_plane(a, b, path_bits))]
+        shares = {exit: share / len(ways) for way in ways for exit, share in way.shares.items()}
+        return ways[0]._replace(shares=shares) if ways else None
+
+    def _way_on_plane(self, source: Adapter, target: Adapter, path_bits: int) -> Way | None:
         if source == target:
             return Way({}, switches=0)
         if self._faults.adaptive:

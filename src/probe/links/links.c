@@ -1,6 +1,7 @@
 #include "probe/links/links.h"
 
 #include "base/error.h"
+#include "fabric/planes.h"
 #include "probe/all_rails.h"
 #include "probe/failures.h"
 #include "probe/limits.h"
@@ -149,7 +150,8 @@ void link_probe_announce(const struct link_probe *probe)
 static void report_lost_links(struct prober *prober, const bool *chosen)
 {
 	for_each_port(prober->fabric, port) {
-		if (!chosen || !chosen[port] || peer_of(prober->fabric, port) != NONE)
+		if (!chosen || !chosen[port] || lead_plane(prober->fabric, port) != port ||
+		    peer_of(prober->fabric, port) != NONE)
 			continue;
 
 		struct finding *finding =

@@ -1,0 +1,192 @@
+"""XDR: the four planes of a port are one cable, and the four chips of a switch one switch."""
+
+import pytest
+from harness import ends_of, json_of, run_ibvet
+from ibvet_sim import rail_cluster, with_planes
+from offline import csv_plan, dump, replug
+from probing import launcher
+
+ADAPTER = "gpu02 mlx5_1"  # on port 2 of leaf0-1, which the front panel calls sw1p2
+
+
+def cluster():
+    return with_planes(rail_cluster(groups=1, hosts=4, rails=2, service_hosts=["admin"]))
+
+
+def chip(switch, plane):
+    return f"MF0;{switch}:Q3400_RA/U{plane}"
+
+
+def chips(switch):
+    return [chip(switch, plane) for plane in range(1, 5)]
+
+
+def xdr_dump(topology, odd_lid=None):
+    """As NVIDIA's subnet manager leaves it, with one LID for all planes of an adapter."""
+    text = dump(topology)
+    for node in topology.nodes:
+        for plane in range(2, 5) if node.has_planes else ():
+            if (node.name, plane) != odd_lid:
+                text = text.replace(f"lid {node.lids[plane]} ", f"lid {node.lids[1]} ")
+    return text
+
+
+def scan_dump(desk, topology, *options, **oddities):
+    return desk.scan(xdr_dump(topology, **oddities), options=options)
+
+
+@pytest.fixture
+def site(start_site):
+    return start_site(cluster())
+
+
+def test_a_sound_cluster_is_healthy_and_counted_in_cables(site):
+    fabric = site.fabric
+    result = site.scan("--all", "--speed", "XDR", "--width", "4x")
+    counts = result.report["fabric"]
+    assert (result.status, result.report["findings"]) == (0, [])
+    assert [counts[key] for key in ("switches", "adapters", "links", "planes")] == [4, 9, 17, 68]
+    assert {row["status"] for row in result.csv("counters")} == {"ok"}
+    assert result.report["routing"]["broken_paths"] == 0
+    assert result.report["routing"]["paths"] == 9 * 8 * 4
+    assert site.scan("--plan", "out/topology.top").checks == []
+    slurm = run_ibvet(fabric, "topology", "--format", "slurm").out
+    assert "SwitchName=spine1 Switches=leaf0-0\n" in slurm and "U2" not in slurm
+
+    # infiniband-diags see what the simulator claims: four ports with one GUID and one LID.
+    lines = fabric.run("ibnetdiscover", "-p").out.splitlines()
+    planes = [line.split()[1:4] for line in lines if line.startswith("CA") and ADAPTER in line]
+    assert len(planes) == 4 and len({(lid, guid) for lid, _, guid in planes}) == 1
+
+
+def test_show_sums_the_planes_unless_asked(site):
+    site.fabric.set_counter(chip("leaf0-1", 2), 2, "symbol_errors", 3)
+    site.fabric.set_counter(chip("leaf0-1", 4), 2, "symbol_errors", 4)
+    site.fabric.set_counter(ADAPTER, 3, "rcv_errors", 5)
+    keys = "cage", "width", "symbol_errors", "rcv_errors"
+    whole = json_of(site.fabric, "show", "leaf0-1:sw1p2")["ports"]
+    apart = json_of(site.fabric, "show", "leaf0-1:sw1p2", "--planes")["ports"]
+    assert [[port[key] for key in keys] for port in whole] == [
+        ["sw1p2", "4x", 7, 0],
+        [None, "4x", 0, 5],
+    ]
+    assert [port["symbol_errors"] for port in apart[::2]] == [0, 3, 0, 4]
+    assert [port["rcv_errors"] for port in apart[1::2]] == [0, 0, 5, 0]
+
+
+@pytest.mark.parametrize("plane", [1, 3])
+def test_a_lost_plane_is_one_error_until_it_is_back(site, plane):
+    site.scan()
+    site.unplug((ADAPTER, plane))
+    result = site.scan("--all")
+    assert result.checks == [("plane.missing", "error")]
+    assert ends_of(result.alarms[0]) == {(chip("leaf0-1", plane), 2), (ADAPTER, plane)}
+    assert f"{ADAPTER} lacks plane {plane} of 4" in result.alarms[0]["message"]
+    assert site.drain() == "gpu02"
+    assert site.report("probe", "gpu[01-04]", *launcher()).status == 2
+    site.plug((ADAPTER, plane))
+    site.report("probe", "gpu[01-04]", *launcher())
+    assert site.scan("--all").checks == []
+
+
+def test_a_pulled_cable_and_a_dead_switch_are_one_finding_each(site):
+    site.scan()
+    site.unplug(ADAPTER)
+    result = site.scan()
+    assert result.checks == [("link.down", "error")]
+    assert "gpu02 has lost its rail mlx5_1" in result.alarms[0]["message"]
+    assert site.run("retire", "leaf0-1:2").status == 0
+    assert site.scan().checks == []
+    site.unplug(*chips("spine1"))
+    result = site.scan()
+    assert result.checks == [("node.missing", "error")]
+    assert result.alarms[0]["message"] == "the switch is gone (4 links are down)"
+
+
+@pytest.mark.parametrize("has_history, is_hung", [(True, True), (True, False), (False, True)])
+def test_a_dead_chip_is_the_switchs_fault(site, has_history, is_hung):
+    if has_history:
+        site.scan()
+    (site.hang if is_hung else site.unplug)(chip("spine1", 3))
+    result = site.scan()
+    assert result.checks[0] == ("plane.chip", "error")
+    assert {check for check, _ in result.checks} <= {"plane.chip", "scan.incomplete"}
+    assert ends_of(result.alarms[0]) == {(chip("spine1", 1), 0)}
+
+
+def test_errors_on_all_planes_of_two_cables_are_two_findings(site):
+    site.scan()
+    for name in chips("leaf0-1"):
+        for port in 2, 5:
+            site.fabric.add_to_counter(name, port, "symbol_errors", 500)
+    for result in site.scan(), site.report("status"):
+        found = result.report.get("problems") or result.alarms
+        assert sorted(finding["ends"][0]["cage"] for finding in found) == ["sw1p2", "sw3p1"]
+
+
+def test_a_port_is_disabled_and_enabled_on_every_plane(site):
+    def states():
+        ports = json_of(site.fabric, "show", "leaf0-1:2", "--planes")["ports"]
+        return [port["physical_state"] for port in ports if port["cage"]]
+
+    assert site.run("port", "disable", ADAPTER, "--yes").status == 0
+    assert states() == ["Disabled"] * 4
+    assert site.run("port", "enable", "leaf0-1:sw1p2", "--yes").status == 0
+    assert states() == ["LinkUp"] * 4
+
+
+def test_a_probe_fills_whole_cables_and_finds_one_with_a_slow_plane(site):
+    result = site.report("probe", "gpu[01-04]", *launcher())
+    assert result.checks == []
+    assert min(float(row["gbps"]) for row in result.csv("probed_links")) > 700
+    site.fabric.traffic.slow_link(chip("leaf0-1", 3), 5, 50)
+    result = site.report("probe", "--all-links", "--yes", *launcher())
+    assert result.checks == [("probe.slow_link", "error")]
+    assert (chip("leaf0-1", 1), 5) in ends_of(result.alarms[0])
+
+
+def test_a_plan_names_cables_by_the_front_panel(desk):
+    topology = cluster()
+    rows = [(f"gpu0{n + 1}", "mlx5_1", "leaf0-1", f"SW{n // 2 + 1}p{n % 2 + 1}") for n in range(4)]
+    plan = desk.write("plan.csv", csv_plan(rows))
+    assert scan_dump(desk, topology, "--plan", plan).report["plan"]["in_place"] == 4
+    for name in chips("leaf0-1"):
+        replug(topology, name, {2: 3, 3: 2})
+    result = scan_dump(desk, topology, "--plan", plan)
+    assert [check for check in result.checks if check[1] == "error"] == [("plan.swapped", "error")]
+    assert "sw1p2" in result.alarms[0]["action"] and "sw2p1" in result.alarms[0]["action"]
+
+
+def test_crossed_planes(desk):
+    within, between = cluster(), cluster()
+    replug(within, ADAPTER, {2: 3, 3: 2})
+    replug(between, chip("leaf0-1", 4), {2: 3, 3: 2})
+    for topology, words in (within, "has planes 2 and 3 crossed"), (between, "plane 4 of this"):
+        result = scan_dump(desk, topology)
+        assert result.checks == [("plane.crossed", "error")]
+        assert words in result.alarms[0]["message"]
+
+
+def test_chips_that_are_numbered_otherwise_than_the_planes_are_sound(desk):
+    topology = cluster()
+    for node in topology.nodes:
+        if node.has_planes:
+            replug(topology, node, {2: 3, 3: 2})
+    assert scan_dump(desk, topology).checks == []
+
+
+def test_unequal_planes(desk):
+    topology = cluster()
+    topology.set_rate(chip("leaf0-1", 2), 5, "1xNDR")
+    result = scan_dump(desk, topology, odd_lid=(ADAPTER, 4))
+    assert result.checks == [("plane.unequal", "error")] * 2
+    assert {finding["evidence"]["setting"] for finding in result.alarms} == {"rate", "LID"}
+
+
+def test_half_of_the_planes_are_judged_as_a_width(desk):
+    topology = cluster()
+    for node in topology.nodes:
+        for plane in (3, 4) if node.has_planes else ():
+            topology.cut(node, plane)
+    assert scan_dump(desk, topology).checks == []
+    assert scan_dump(desk, topology, "--width", "4x").checks == [("link.width", "error")]
