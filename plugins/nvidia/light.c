@@ -106,12 +106,17 @@ static struct comparison against(struct ibvet_scan *scan, const double *lanes,
 	return worst;
 }
 
-static struct comparison against_best_lane(struct ibvet_scan *scan, const double *lanes)
+static struct comparison against_best_lane(struct ibvet_scan *scan, uint32_t port,
+					   const struct direction *direction, const double *lanes)
 {
 	double best[MOST_LANES], brightest = NAN;
 
 	for (unsigned lane = 0; lane < MOST_LANES; lane++)
 		brightest = fmax(brightest, lanes[lane]);
+	for (uint32_t left = ibvet_port_at(scan, port).plane_count; left > 0; left--) {
+		port = ibvet_port_at(scan, port).next_plane;
+		brightest = fmax(brightest, lane_mw(scan, port, direction->power, 0));
+	}
 	for (unsigned lane = 0; lane < MOST_LANES; lane++)
 		best[lane] = brightest;
 	return against(scan, lanes, best, "lane_spread_db", "lane_spread", "below the best lane");
@@ -167,7 +172,7 @@ static void check_direction(struct ibvet_scan *scan, uint32_t port,
 		lanes[lane] = lane_mw(scan, port, direction->power, lane);
 
 	const struct comparison comparisons[] = { against_limits(scan, port, direction, lanes),
-						  against_best_lane(scan, lanes),
+						  against_best_lane(scan, port, direction, lanes),
 						  against_past(scan, port, direction, lanes) };
 
 	for (size_t i = 0; i < COUNT_OF(comparisons); i++) {

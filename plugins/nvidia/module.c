@@ -129,13 +129,16 @@ static void decode_power(struct ibvet_scan *scan, uint32_t index, const uint8_t 
 		return;
 	if (!map->width && owns_first_lanes(scan, &port, page))
 		map = &first_lanes;
-	for (unsigned lane = 0; lane < port.lanes && lane < map->width && lane < MOST_LANES;
-	     lane++) {
+
+	unsigned first = adapter_plane(scan, &port) ? (port.plane - 1) * port.lanes : 0;
+
+	for (unsigned lane = first;
+	     lane < first + port.lanes && lane < map->width && lane < MOST_LANES; lane++) {
 		if (map->rx[lane] >= MOST_LANES || map->tx[lane] >= MOST_LANES)
 			continue;
-		set_power(scan, index, lane_name("rx_power_mw", lane).text, page,
+		set_power(scan, index, lane_name("rx_power_mw", lane - first).text, page,
 			  RX_POWER + 2 * map->rx[lane]);
-		set_power(scan, index, lane_name("tx_power_mw", lane).text, page,
+		set_power(scan, index, lane_name("tx_power_mw", lane - first).text, page,
 			  TX_POWER + 2 * map->tx[lane]);
 	}
 	set_power(scan, index, "rx_power_max_mw", page, RX_LIMITS);

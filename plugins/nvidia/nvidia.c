@@ -67,9 +67,16 @@ static void ask_register(struct ibvet_scan *scan, uint32_t port, enum question q
 			 uint8_t number, uint8_t flags, ibvet_reply_function *on_reply)
 {
 	struct register_request request = requests[question];
+	struct ibvet_port own = ibvet_port_at(scan, port);
+	uint8_t plane = adapter_plane(scan, &own);
 
-	request.head[1] = number;
+	/* As in the kernel's query_ib_ppcnt(): an adapter's planes are one local port. */
+	request.head[1] = plane ? (number - 1) / own.plane_count + 1 : number;
 	request.head[2] = flags;
+	if (plane && (question == ASK_ERROR_RATES || question == ASK_HISTOGRAM))
+		request.head[6] |= plane;
+	else if (plane && question == ASK_BINS)
+		request.head[3] |= plane << 4;
 	scan->api->ask(scan, &(struct ibvet_query){
 				     .size = sizeof(struct ibvet_query),
 				     .port = port,

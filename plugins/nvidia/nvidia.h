@@ -66,3 +66,10 @@ void decode_ber_limits(struct ibvet_scan *scan, uint32_t port,
 
 extern const struct ibvet_check *const nvidia_checks[];
 void check_ports(struct ibvet_scan *scan);
+
+/* 0 unless the port is a plane of an adapter, whose registers tell of all its planes at once. */
+static inline uint32_t adapter_plane(struct ibvet_scan *scan, const struct ibvet_port *port)
+{
+	return port->plane && ibvet_node_at(scan, port->node).type != IBVET_SWITCH ? port->plane
+										   : 0;
+}

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "phy.h"
+#include "planes.h"
 
 enum {
 	TECHNOLOGY_VCSEL = 0x0,
@@ -40,6 +41,8 @@ static unsigned cage_lanes(const struct port *port)
 
 static unsigned lanes_per_number(const struct port *port)
 {
+	if (is_adapter_plane(port))
+		return 1;
 	return chip_of(port)->is_in_split_mode ? PORT_LANES / 2 : PORT_LANES;
 }
 
@@ -50,6 +53,8 @@ static unsigned ports_per_cage(const struct port *port)
 
 unsigned module_port_lanes(const struct port *port)
 {
+	if (is_adapter_plane(port))
+		return 1;
 	if (port->is_split)
 		return PORT_LANES / 2;
 	return module_first_lane(port) % PORT_LANES ? 0 : PORT_LANES;
@@ -106,7 +111,8 @@ static void measure_lanes(struct module *module, const struct port *port)
 static struct module identify(const struct port *port)
 {
 	const struct port *peer = &fabric->ports[port->peer];
-	const struct port *near = first_of_cage(port), *far = first_of_cage(peer);
+	const struct port *near = on_first_chip(first_of_cage(port));
+	const struct port *far = on_first_chip(first_of_cage(peer));
 	const struct port *owner = near < far ? near : far;
 	enum module_type type = phy_of(port)->module_type;
 

@@ -1,7 +1,6 @@
 #include "planes.h"
 
 #include <endian.h>
-#include <stddef.h>
 
 enum {
 	PORT_INFO_LID = 16,
@@ -9,11 +8,6 @@ enum {
 	FRONT_PORTS = 144,
 	NO_ROUTE = 0xff
 };
-
-static bool is_adapter_plane(const struct port *port)
-{
-	return port->plane && !port->on_switch;
-}
 
 static const struct port *plane_at(const struct port *port, int plane)
 {
@@ -56,7 +50,7 @@ static int route_on(const struct port *chip, const struct port *adapter)
 /* All planes take the first one's way, where they have its link. */
 static int common_route(const struct port *chip, const struct port *adapter)
 {
-	int exit = route_on(chip - (size_t)(chip->plane - 1) * (chip->last_number + 1), adapter);
+	int exit = route_on(on_first_chip(chip), adapter);
 
 	return exit <= FRONT_PORTS && chip[exit].peer ? exit : route_on(chip, adapter);
 }

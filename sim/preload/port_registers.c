@@ -4,6 +4,7 @@
 #include "module.h"
 #include "phy.h"
 #include "phy_histogram.h"
+#include "planes.h"
 #include "registers.h"
 
 enum {
@@ -210,8 +211,10 @@ enum register_status read_pddr(uint8_t *reg, struct port *port)
 
 enum register_status read_pmlp(uint8_t *reg, struct port *port)
 {
-	put_bits(reg, 0, 0, 8, module_port_lanes(port));
-	for (size_t i = 0; i < module_port_lanes(port); i++) {
+	unsigned lanes = is_adapter_plane(port) ? port->last_number : module_port_lanes(port);
+
+	put_bits(reg, 0, 0, 8, lanes);
+	for (size_t i = 0; i < lanes; i++) {
 		put_bits(reg, 4 + 4 * i, 0, 8, module_number(port));
 		put_bits(reg, 4 + 4 * i, 16, 4, module_first_lane(port) + i);
 		put_bits(reg, 4 + 4 * i, 24, 4, module_first_lane(port) + i);

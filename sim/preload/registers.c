@@ -7,6 +7,7 @@
 #include "module.h"
 #include "phy.h"
 #include "phy_histogram.h"
+#include "planes.h"
 
 enum {
 	FIRST_MODULE_SENSOR = 64,
@@ -176,7 +177,18 @@ static enum register_status read_mcam(uint8_t *reg, struct port *target)
 	return list_registers(reg, target, 0x9000);
 }
 
-static struct port *subject_of(const uint8_t *reg, enum subject subject, struct port *target)
+/* An XDR adapter has one local port. Two registers can name a plane; the rest get the first. */
+static struct port *plane_named(uint32_t id, const uint8_t *reg, struct port *target)
+{
+	unsigned plane = id == 0x5008	? get_bits(reg, 4, 8, 4)
+			 : id == 0x503e ? get_bits(reg, 0, 4, 4)
+					: 0;
+
+	return get_bits(reg, 0, 16, 8) == 1 ? sibling(target, plane ?: 1) : NULL;
+}
+
+static struct port *subject_of(uint32_t id, const uint8_t *reg, enum subject subject,
+			       struct port *target)
 {
 	unsigned number = get_bits(reg, 0, 12, 2) << 8 | get_bits(reg, 0, 16, 8);
 	unsigned numbering = subject == OF_EITHER_PORT ? get_bits(reg, 0, 14, 2) : 0;
@@ -184,6 +196,8 @@ static struct port *subject_of(const uint8_t *reg, enum subject subject, struct 
 
 	if (subject == OF_NODE)
 		return target;
+	if (is_adapter_plane(target))
+		return plane_named(id, reg, target);
 	if (numbering)
 		return numbering == 1 ? sibling(target, number) : NULL;
 	return number && (number - 1) % step == 0 ? sibling(target, (number - 1) / step + 1) : NULL;
@@ -200,7 +214,7 @@ enum register_status register_read(uint32_t id, uint8_t reg[REGISTER_SIZE], stru
 	    chip->vendor_mode == VENDOR_NO_REGISTERS)
 		return REGISTER_UNSUPPORTED;
 
-	struct port *subject = subject_of(reg, registers[i].subject, target);
+	struct port *subject = subject_of(id, reg, registers[i].subject, target);
 
 	if (!subject)
 		return REGISTER_BAD_PARAMETER;

@@ -1,6 +1,7 @@
 #include "collect/phy_reset.h"
 
 #include "collect/asking.h"
+#include "fabric/planes.h"
 #include "fabric/values.h"
 #include "mad/packet.h"
 
@@ -50,7 +51,10 @@ static void send_set(const struct reset *reset, struct asker_request request)
  */
 static void reset_group(const struct reset *reset, uint8_t group)
 {
+	const struct node *node = node_of(reset->fabric, reset->port);
 	uint8_t number = port_at(reset->fabric, reset->port)->number;
+	uint8_t plane = node->type == NODE_SWITCH ? 0 : plane_of(reset->fabric, reset->port);
+	uint8_t local_port = plane ? (number - 1) / node->plane_count + 1 : number;
 	uint8_t numbering = on_switch(reset->fabric, reset->port) ? BY_IB_PORT_NUMBER : 0;
 	/* clang-format off */
 	const uint8_t data[] = {
@@ -58,8 +62,8 @@ static void reset_group(const struct reset *reset, uint8_t group)
 		0x50, 0x08, 2, 1, /* PPCNT, write, register access */
 		0, 0, 0, 0, 0, 0, 0, 0,
 		0x18, 12, 0, 0, /* a register, of 12 words with this one: */
-		0, number, numbering, group,
-		0x80, 0, 0, 0, /* clr */
+		0, local_port, numbering, group,
+		0x80, 0, plane, 0, /* clr */
 	};
 	/* clang-format on */
 

@@ -3,6 +3,7 @@
 
 #include "collect/asking.h"
 #include "fabric/names.h"
+#include "fabric/planes.h"
 #include "fabric/values.h"
 
 #include <string.h>
@@ -81,6 +82,14 @@ static void get_node(struct ibvet_scan *scan, uint32_t index, struct ibvet_node 
 	copy_sized(out, size, &view, sizeof(view));
 }
 
+static uint32_t plane_after(const struct fabric *fabric, uint32_t port)
+{
+	uint32_t cursor = plane_of(fabric, port);
+	uint32_t next = cursor ? next_plane(fabric, port, &cursor) : NONE;
+
+	return next == NONE ? lead_plane(fabric, port) : next;
+}
+
 static void get_port(struct ibvet_scan *scan, uint32_t index, struct ibvet_port *out, size_t size)
 {
 	const struct fabric *fabric = session_of(scan)->fabric;
@@ -101,7 +110,11 @@ static void get_port(struct ibvet_scan *scan, uint32_t index, struct ibvet_port 
 			.speed = port->rate.speed ? speed_name(port->rate.speed) : "",
 			.gbps = rate_gbps(port->rate),
 			.is_up = port->number && port_is_up(port),
-			.is_internal = port->peer != NONE && link_is_internal(fabric, index)
+			.is_internal = port->peer != NONE && link_is_internal(fabric, index),
+			.plane = plane_of(fabric, index),
+			.plane_count =
+				plane_of(fabric, index) ? node_of(fabric, index)->plane_count : 0,
+			.next_plane = plane_after(fabric, index),
 		};
 	}
 	copy_sized(out, size, &view, sizeof(view));

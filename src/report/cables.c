@@ -2,6 +2,7 @@
 
 #include "fabric/margin.h"
 #include "fabric/names.h"
+#include "fabric/planes.h"
 #include "fabric/values.h"
 #include "report/cells.h"
 
@@ -25,17 +26,31 @@ static int compare_by_margin(const void *a, const void *b, void *margins)
 	return (x > y) - (x < y);
 }
 
+/* The end, and the plane of it, that has the least margin. */
+static uint32_t worst_end(const struct fabric *fabric, const GArray *margins, uint32_t port)
+{
+	uint32_t worst = port;
+
+	for_each_plane(fabric, port, plane) {
+		uint32_t ends[] = { plane, peer_of(fabric, plane) };
+
+		for (int side = 0; side < 2 && ends[1] != NONE; side++)
+			if (percent_at(margins, ends[side]) < percent_at(margins, worst))
+				worst = ends[side];
+	}
+	return worst;
+}
+
 GArray *rank_cables(const struct fabric *fabric, const GArray *margins, const bool *selected)
 {
 	GArray *links = g_array_new(false, false, sizeof(uint32_t));
 
 	for_each_link(fabric, port) {
-		uint32_t peer = peer_of(fabric, port);
-		uint32_t worse =
-			percent_at(margins, peer) < percent_at(margins, port) ? peer : port;
+		uint32_t worst = worst_end(fabric, margins, port);
 
-		if (!link_is_internal(fabric, port) && (!selected || selected[port]))
-			g_array_append_val(links, worse);
+		if (!link_is_internal(fabric, port) && linked_plane(fabric, port) == port &&
+		    (!selected || selected[port]))
+			g_array_append_val(links, worst);
 	}
 	g_array_sort_with_data(links, compare_by_margin, (void *)margins);
 	return links;

@@ -124,6 +124,24 @@ def test_errors_on_all_planes_of_two_cables_are_two_findings(site):
         assert sorted(finding["ends"][0]["cage"] for finding in found) == ["sw1p2", "sw3p1"]
 
 
+@pytest.mark.parametrize("end", [(ADAPTER, 3), (chip("leaf0-1", 3), 2)])
+def test_a_dim_plane_is_held_against_its_siblings(site, end):
+    site.fabric.phy.set_rx_power(*end, 1, -9)
+    result = site.scan("--phy")
+    assert result.checks == [("phy.optical_power", "warning")]
+    assert end in ends_of(result.alarms[0]) and "below the best lane" in result.alarms[0]["message"]
+    cables = json_of(site.fabric, "cables")["cables"]
+    assert (len(cables), cables[0]["port"]) == (17, end[1])
+
+
+def test_bit_errors_are_read_for_each_plane_of_an_adapter(site):
+    site.fabric.phy.set_ber(ADAPTER, 4, "symbol", 1e-9)
+    result = site.scan("--phy")
+    assert [check for check, _ in result.checks] == ["phy.ber"]
+    assert (ADAPTER, 4) in ends_of(result.alarms[0])
+    assert site.run("clear", "--phy").status == 0
+
+
 def test_a_port_is_disabled_and_enabled_on_every_plane(site):
     def states():
         ports = json_of(site.fabric, "show", "leaf0-1:2", "--planes")["ports"]

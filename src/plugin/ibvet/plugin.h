@@ -47,6 +47,11 @@ struct ibvet_port {
 	double gbps; /* the data rate, or 0 */
 	bool is_up;
 	bool is_internal; /* its link is no cable: to an aggregation node, or inside a chassis */
+	/* XDR: each lane of a cable is a port, called a plane. Otherwise these are 0 and the port.
+	 */
+	uint32_t plane __attribute__((aligned(8))); /* from 1 */
+	uint32_t plane_count;
+	uint32_t next_plane; /* of the same end of the cable, in a ring */
 };
 
 /* One snapshot, during one of the plugin's callbacks. */
