@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#include "planes.h"
+
 enum {
 	SMP_GROUPS = 0xff21,
 	SMP_GROUPS_OF_LIDS = 0xff23,
@@ -80,12 +82,16 @@ static void fill_entry(const struct port *port0, uint64_t lid, uint8_t *entry)
 {
 	const struct port *owner =
 		&fabric->ports[lid < UNICAST_LIDS ? fabric->port_of_lid[lid] : 0];
+
+	if (is_adapter_plane(owner))
+		owner += port0->plane - owner->plane;
+
 	const struct port *peer = &fabric->ports[owner->peer];
 	const struct port *leaf = peer - peer->number;
 	bool has_group = !owner->on_switch && leaf != port0 && leaf->group;
 
 	entry[0] = has_group ? STATE_FREE : STATE_STATIC;
-	entry[1] = route_of(port0, lid);
+	entry[1] = planes_route(port0, lid);
 	put_be(entry + 2, 2, has_group ? leaf->group : 0);
 }
 

@@ -55,15 +55,16 @@ static int common_route(const struct port *chip, const struct port *adapter)
 	return exit <= FRONT_PORTS && chip[exit].peer ? exit : route_on(chip, adapter);
 }
 
-static void merge_routes(const struct port *chip, uint64_t first_lid, uint8_t *block)
+int planes_route(const struct port *chip, uint64_t lid)
 {
-	for (int i = 0; i < SMP_DATA_SIZE && first_lid + i < UNICAST_LIDS; i++) {
-		const struct port *owner = &fabric->ports[fabric->port_of_lid[first_lid + i]];
+	if (lid >= UNICAST_LIDS)
+		return NO_ROUTE;
 
-		if (is_adapter_plane(owner))
-			block[i] = owner == first_plane(owner, false) ? common_route(chip, owner)
-								      : NO_ROUTE;
-	}
+	const struct port *owner = &fabric->ports[fabric->port_of_lid[lid]];
+
+	if (!chip->plane || !is_adapter_plane(owner))
+		return ((const uint8_t *)fabric + chip->routes)[lid];
+	return owner == first_plane(owner, false) ? common_route(chip, owner) : NO_ROUTE;
 }
 
 void planes_amend(const struct packet *request, struct packet *reply, const struct port *subject)
@@ -77,6 +78,8 @@ void planes_amend(const struct packet *request, struct packet *reply, const stru
 	if (attribute_of(request) == SMP_PORT_INFO && is_adapter_plane(subject))
 		put_be(reply->mad + MAD_DATA + PORT_INFO_LID, 2, first_plane(subject, false)->lid);
 	if (attribute_of(request) == SMP_UNICAST_TABLE && subject->on_switch)
-		merge_routes(subject, get_be(request->mad + MAD_MODIFIER, 4) * SMP_DATA_SIZE,
-			     reply->mad + MAD_DATA);
+		for (int i = 0; i < SMP_DATA_SIZE; i++)
+			reply->mad[MAD_DATA + i] = planes_route(
+				subject,
+				get_be(request->mad + MAD_MODIFIER, 4) * SMP_DATA_SIZE + i);
 }

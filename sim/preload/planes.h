@@ -22,3 +22,5 @@ static inline const struct port *on_first_chip(const struct port *port)
 void planes_readdress(struct packet *question, const struct port *target,
 		      const struct port *subject);
 void planes_amend(const struct packet *request, struct packet *reply, const struct port *subject);
+/* The entry for a LID in a switch's table, as commands see it. `chip` is its port 0. */
+int planes_route(const struct port *chip, uint64_t lid);

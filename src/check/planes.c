@@ -13,7 +13,7 @@ struct plane_audit {
 	unsigned pairings[2][MAX_PLANES][MAX_PLANES];
 };
 
-struct cable {
+struct planar_cable {
 	struct planes near, far;
 	uint32_t near_lead, far_lead;
 };
@@ -54,7 +54,7 @@ static struct label planes_label(unsigned mask)
 	return label;
 }
 
-static void explain_cable(struct finding *finding, const struct cable *cable)
+static void explain_cable(struct finding *finding, const struct planar_cable *cable)
 {
 	finding_explain_port(finding, cable->near_lead);
 	finding_explain_port(finding, cable->far_lead);
@@ -66,7 +66,7 @@ static bool is_known_down(const struct fabric *fabric, uint32_t port)
 	return port != NONE && peer_of(fabric, port) == NONE && !port_is_up(port_at(fabric, port));
 }
 
-static void report_missing(struct plane_audit *audit, const struct cable *cable, unsigned mask,
+static void report_missing(struct plane_audit *audit, const struct planar_cable *cable, unsigned mask,
 			   uint32_t near, uint32_t far)
 {
 	const struct fabric *fabric = audit->fabric;
@@ -91,12 +91,12 @@ static void report_missing(struct plane_audit *audit, const struct cable *cable,
 }
 
 /* Half of the planes may be a 400 Gb/s port, which check_rates() judges by its like. */
-static bool may_be_half_by_design(const struct cable *cable, unsigned mask)
+static bool may_be_half_by_design(const struct planar_cable *cable, unsigned mask)
 {
 	return cable->near.count == MAX_PLANES && (mask == 0x3 || mask == 0xc);
 }
 
-static void check_presence(struct plane_audit *audit, const struct cable *cable)
+static void check_presence(struct plane_audit *audit, const struct planar_cable *cable)
 {
 	uint32_t first_near = NONE, first_far = NONE;
 	unsigned mask = 0;
@@ -123,7 +123,7 @@ static void check_presence(struct plane_audit *audit, const struct cable *cable)
 		report_missing(audit, cable, mask, first_near, first_far);
 }
 
-static bool is_crossed(struct plane_audit *audit, const struct cable *cable, uint32_t near)
+static bool is_crossed(struct plane_audit *audit, const struct planar_cable *cable, uint32_t near)
 {
 	const struct fabric *fabric = audit->fabric;
 	uint32_t peer = peer_of(fabric, near);
@@ -134,7 +134,7 @@ static bool is_crossed(struct plane_audit *audit, const struct cable *cable, uin
 }
 
 /* Returns whether any is. */
-static bool check_crossing(struct plane_audit *audit, const struct cable *cable)
+static bool check_crossing(struct plane_audit *audit, const struct planar_cable *cable)
 {
 	const struct fabric *fabric = audit->fabric;
 	uint32_t first = NONE;
@@ -228,7 +228,7 @@ static uint32_t model_plane(const struct fabric *fabric, uint32_t lead,
 	return model;
 }
 
-static void check_equality(struct plane_audit *audit, const struct cable *cable,
+static void check_equality(struct plane_audit *audit, const struct planar_cable *cable,
 			   const struct plane_setting *setting)
 {
 	const struct fabric *fabric = audit->fabric;
@@ -273,7 +273,7 @@ static void check_cable(struct plane_audit *audit, uint32_t lead)
 	    (far < lead && cable_peer(fabric, far) == lead))
 		return;
 
-	struct cable cable = { planes_of(fabric, lead), planes_of(fabric, far), lead, far };
+	struct planar_cable cable = { planes_of(fabric, lead), planes_of(fabric, far), lead, far };
 
 	if (check_crossing(audit, &cable))
 		return;

@@ -234,3 +234,14 @@ uint32_t linked_plane(const struct fabric *fabric, uint32_t port)
 			return plane;
 	return NONE;
 }
+
+bool lacks_plane_of(const struct fabric *fabric, uint32_t port, uint32_t chip)
+{
+	if (!node_at(fabric, chip)->plane || !plane_of(fabric, port))
+		return false;
+	for_each_plane(fabric, port, plane)
+		if (peer_of(fabric, plane) != NONE &&
+		    node_of(fabric, peer_of(fabric, plane))->plane == node_at(fabric, chip)->plane)
+			return false;
+	return true;
+}

@@ -25,6 +25,8 @@ struct planes planes_of(const struct fabric *fabric, uint32_t port);
 uint32_t lead_plane(const struct fabric *fabric, uint32_t port);
 /* The port's first plane that has a link, or NONE. */
 uint32_t linked_plane(const struct fabric *fabric, uint32_t port);
+/* Whether a port with planes has no link on the plane that this chip is part of. */
+bool lacks_plane_of(const struct fabric *fabric, uint32_t port, uint32_t chip);
 /* The chip that stands for a whole switch; any other node is its own. */
 uint32_t lead_chip(const struct fabric *fabric, uint32_t node);
 /* Whether a link joins two chips of one such switch, or a chip and the switch's router. */

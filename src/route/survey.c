@@ -174,18 +174,6 @@ static unsigned count_planes_on(const struct fabric *fabric, uint32_t port, uint
 	return count;
 }
 
-/* That has a finding of its own, and says nothing of the tables. */
-static bool lacks_plane_of(const struct fabric *fabric, uint32_t port, uint32_t leaf)
-{
-	if (!node_at(fabric, leaf)->plane || !plane_of(fabric, port))
-		return false;
-	for_each_plane(fabric, port, plane)
-		if (peer_of(fabric, plane) != NONE &&
-		    node_of(fabric, peer_of(fabric, plane))->plane == node_at(fabric, leaf)->plane)
-			return false;
-	return true;
-}
-
 static void survey_lid(struct surveyor *surveyor, unsigned lid, uint32_t destination)
 {
 	struct route_survey *survey = surveyor->survey;
@@ -198,6 +186,7 @@ static void survey_lid(struct surveyor *surveyor, unsigned lid, uint32_t destina
 		unsigned senders =
 			visit->hosts - count_planes_on(surveyor->fabric, destination, leaf);
 
+		/* A missing plane has a finding of its own, and says nothing of the tables. */
 		if (!senders || lacks_plane_of(surveyor->fabric, destination, leaf))
 			continue;
 		walk(surveyor, leaf, lid, destination);

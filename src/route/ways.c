@@ -223,7 +223,9 @@ static void explore_target(struct explorer *explorer, const GArray *leaves, stru
 
 	explorer->round++;
 	for (guint i = 0; i < leaves->len; i++)
-		enqueue(explorer, g_array_index(leaves, uint32_t, i));
+		if (!lacks_plane_of(explorer->fabric, explorer->target.port,
+				    g_array_index(leaves, uint32_t, i)))
+			enqueue(explorer, g_array_index(leaves, uint32_t, i));
 	for (guint i = 0; i < queue->len; i++)
 		explore_switch(explorer, g_array_index(queue, uint32_t, i));
 	for (guint i = 0; turns && i < queue->len; i++)

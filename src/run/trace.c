@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "fabric/hosts.h"
+#include "fabric/joined.h"
 #include "fabric/lookup.h"
 #include "fabric/names.h"
 
@@ -246,6 +247,20 @@ static bool follow(struct wire *wire, struct fabric *fabric, struct direction *d
 	return true;
 }
 
+/* A packet stays on its plane, so it needs one that both ends have. */
+static void choose_plane(const struct fabric *fabric, uint32_t *source, uint32_t *destination)
+{
+	struct planes from = planes_of(fabric, *source), to = planes_of(fabric, *destination);
+
+	for (unsigned i = 0; from.count > 1 && from.count == to.count && i < from.count; i++)
+		if (peer_of(fabric, from.ports[i]) != NONE &&
+		    peer_of(fabric, to.ports[i]) != NONE) {
+			*source = from.ports[i];
+			*destination = to.ports[i];
+			return;
+		}
+}
+
 static bool follow_both_ways(struct wire *wire, struct fabric *fabric, struct trace *trace,
 			     GError **error)
 {
@@ -254,6 +269,7 @@ static bool follow_both_ways(struct wire *wire, struct fabric *fabric, struct tr
 
 	if (!is_unicast_lid(source.lid) || !is_unicast_lid(destination.lid))
 		return true;
+	choose_plane(fabric, &source.port, &destination.port);
 	trace->directions[0] = (struct direction){ "forward", source, destination, { 0 }, NULL };
 	trace->directions[1] = (struct direction){ "back", destination, source, { 0 }, NULL };
 	return follow(wire, fabric, &trace->directions[0], error) &&
@@ -296,8 +312,17 @@ bool trace_between(struct traces *traces, struct wire *wire, struct fabric *fabr
 			return false;
 
 	g_autofree bool *ports = mark_ports(traces);
+	bool is_on_lead_planes = true;
 
-	return !wire || wire_read_counters(wire, fabric, ports, 0, error);
+	for_each_port(fabric, port)
+		is_on_lead_planes &= !ports[port] || lead_plane(fabric, port) == port;
+	mark_all_planes(fabric, ports);
+	if (wire && !wire_read_counters(wire, fabric, ports, 0, error))
+		return false;
+	/* So the hops show whole cables. */
+	if (is_on_lead_planes)
+		fabric_join(fabric);
+	return true;
 }
 
 static enum severity verdict_of_groups(const struct ways *ways)

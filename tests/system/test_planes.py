@@ -50,6 +50,7 @@ def test_a_sound_cluster_is_healthy_and_counted_in_cables(site):
     assert result.report["routing"]["broken_paths"] == 0
     assert result.report["routing"]["paths"] == 9 * 8 * 4
     assert site.scan("--plan", "out/topology.top").checks == []
+    assert "every link carries 800 Gb/s" in run_ibvet(fabric, "trace", "admin", ADAPTER).out
     slurm = run_ibvet(fabric, "topology", "--format", "slurm").out
     assert "SwitchName=spine1 Switches=leaf0-0\n" in slurm and "U2" not in slurm
 
@@ -57,6 +58,14 @@ def test_a_sound_cluster_is_healthy_and_counted_in_cables(site):
     lines = fabric.run("ibnetdiscover", "-p").out.splitlines()
     planes = [line.split()[1:4] for line in lines if line.startswith("CA") and ADAPTER in line]
     assert len(planes) == 4 and len({(lid, guid) for lid, _, guid in planes}) == 1
+
+
+def test_adaptive_routing_stays_within_each_plane(site):
+    site.fabric.traffic.route_adaptively()
+    assert site.scan("--all").report["findings"] == []
+    assert site.report("probe", "gpu[01-04]", *launcher()).checks == []
+    site.unplug((chip("leaf0-1", 2), 5), (ADAPTER, 3))
+    assert site.scan("--all").checks == [("plane.missing", "error")] * 2
 
 
 def test_show_sums_the_planes_unless_asked(site):
@@ -82,6 +91,7 @@ def test_a_lost_plane_is_one_error_until_it_is_back(site, plane):
     assert result.checks == [("plane.missing", "error")]
     assert ends_of(result.alarms[0]) == {(chip("leaf0-1", plane), 2), (ADAPTER, plane)}
     assert f"{ADAPTER} lacks plane {plane} of 4" in result.alarms[0]["message"]
+    assert run_ibvet(site.fabric, "trace", "admin", ADAPTER).status == 0
     assert site.drain() == "gpu02"
     assert site.report("probe", "gpu[01-04]", *launcher()).status == 2
     site.plug((ADAPTER, plane))
