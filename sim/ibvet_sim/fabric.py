@@ -180,6 +180,7 @@ class Fabric:
         node = self.topology[name]
         for number in range(1, node.ports + 1) if port is None else [port]:
             self._state.set_loses_all(node, number, percent == 100 and not attribute)
+            self._state.set_lost_attribute(node, number, attribute if percent == 100 else 0)
 
     def kill_node(self, name: NodeRef) -> None:
         """Its links stay up, but it neither answers nor forwards."""

@@ -131,6 +131,7 @@ class PortRecord(Structure):
         ("phy", c_uint16),
         ("equipment", c_uint16),
         ("enabled_speeds", c_uint16),
+        ("lost_attribute", c_uint16),
         ("lanes", c_uint8),
         ("speed", c_uint8),
         ("lmc", c_uint8),

@@ -136,6 +136,9 @@ class SharedState:
     def set_loses_all(self, node: Node, port: int, loses_all: bool) -> None:
         self._ports[self.index(node, port)].loses_all = loses_all
 
+    def set_lost_attribute(self, node: Node, port: int, attribute: int) -> None:
+        self._ports[self.index(node, port)].lost_attribute = attribute
+
     def set_adaptive(self, switch: Node, is_adaptive: bool) -> None:
         self._ports[self._port0[switch]].is_adaptive = is_adaptive
         self.patch(switch, 0, adaptive_routing_patch(is_adaptive))

@@ -100,6 +100,9 @@ bool agent_ask(const struct packet *request, uint16_t tag)
 	if (target && class_of(request) == CLASS_CONGESTION &&
 	    chip_of(target)->vendor_mode == VENDOR_SILENT)
 		return false;
+	/* ibsim cannot lose by attribute what it only gets a stand-in for. */
+	if (target && !ibsim_knows(request) && attribute_of(request) == target->lost_attribute)
+		return false;
 	if (target && class_of(request) == CLASS_PERF)
 		counters_prepare(request, target);
 

@@ -186,6 +186,7 @@ struct port {
 	uint16_t phy;
 	uint16_t equipment;
 	uint16_t enabled_speeds; /* a bit for each enum speed; 0 until a Set changes them */
+	uint16_t lost_attribute; /* requests for it that enter here are lost */
 	uint8_t lanes, speed;
 	uint8_t lmc;
 	uint8_t number;

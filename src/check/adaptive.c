@@ -81,7 +81,9 @@ static void note_unchecked(const struct node *node, GPtrArray *findings)
 		[GROUPS_DISAGREE] = "they disagree with the static table",
 		[GROUPS_IN_SEVERAL_TABLES] = "they are in several tables, such as pLFTs",
 	};
-	const char *reason = reasons[node->tables->adaptive.state];
+	const char *reason = lacks_adaptive_info(node)
+				     ? "there was no answer on whether adaptive routing is on"
+				     : reasons[node->tables->adaptive.state];
 	struct finding *finding = finding_add(findings, CHECK_GROUPS_UNCHECKED, SEVERITY_INFO,
 					      "its port groups are not checked: %s", reason);
 
@@ -107,6 +109,7 @@ static struct finding *describe_fault(const struct group_fault *fault, const cha
 				      "adaptive routes to %s %s", targets, fate_text(fault->fate));
 		finding_set_plural(finding, "have adaptive routes that %s", fate_text(fault->fate));
 		finding_add_text(finding, "cause", fate_name(fault->fate));
+		finding_add_number(finding, "adaptive", 1);
 		finding->cuts_routes = true;
 	} else if (fault->flaw == FLAW_UNGROUPED_UPLINK) {
 		finding =
@@ -153,7 +156,7 @@ void check_adaptive_routing(const struct run *run, GPtrArray *findings)
 	const struct route_survey *survey = run->analysis ? run->analysis->routes : NULL;
 	struct majority majorities[ADAPTIVE_SETTING_COUNT];
 
-	if (!survey || !survey->adaptive_switches)
+	if (!survey || !(survey->adaptive_switches || survey->unchecked_switches))
 		return;
 	for (enum adaptive_setting setting = 0; setting < ADAPTIVE_SETTING_COUNT; setting++)
 		majorities[setting] = find_majority(run->fabric, setting);
@@ -161,7 +164,7 @@ void check_adaptive_routing(const struct run *run, GPtrArray *findings)
 		const struct node *node = node_at(run->fabric, index);
 
 		check_settings(node, majorities, findings);
-		if (routes_adaptively(node) && !has_trusted_groups(node))
+		if (has_unknown_groups(node))
 			note_unchecked(node, findings);
 	}
 	for (guint i = 0; survey->ways && i < survey->ways->faults->len; i++) {

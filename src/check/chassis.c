@@ -1,6 +1,7 @@
 /* The fans, power supplies and temperature sensors of switches, once for each chassis. */
 #include "check/devices.h"
 #include "fabric/values.h"
+#include "trend/last_known.h"
 
 enum {
 	MOST_SLOTS = 16,
@@ -69,11 +70,14 @@ static const char *text_of(const struct value *value)
 }
 
 /* The mask of the slots that are filled, or -1 if that was not read. */
+static int slots_of(const struct value *value)
+{
+	return value && value->type == CELL_INTEGER ? (uint16_t)value->integer : -1;
+}
+
 static int fitted_in(const struct fabric *fabric, uint32_t port, const struct part_kind *kind)
 {
-	const struct value *value = find_value(fabric, port, kind->fitted);
-
-	return value && value->type == CELL_INTEGER ? (uint16_t)value->integer : -1;
+	return slots_of(find_value(fabric, port, kind->fitted));
 }
 
 static struct finding *report(struct chassis_audit *audit, uint32_t port, enum check_id check,
@@ -203,7 +207,9 @@ static unsigned lost_since_baseline(const struct run *run, uint32_t port,
 				    const struct part_kind *kind, unsigned fitted)
 {
 	uint32_t then = trend_baseline_port(run->trend, port);
-	int before = then == NONE ? -1 : fitted_in(trend_baseline(run->trend), then, kind);
+	int before = then == NONE ? -1
+				  : slots_of(last_known_value(trend_baseline(run->trend), then,
+							      kind->fitted));
 
 	return before >= 0 && __builtin_popcount(fitted) < __builtin_popcount(before)
 		       ? before & ~fitted

@@ -3,6 +3,7 @@
 #include "base/host_list.h"
 #include "check/devices.h"
 #include "check/missing.h"
+#include "check/phy_readings.h"
 #include "check/retested.h"
 #include "fabric/tables.h"
 #include "fabric/values.h"
@@ -190,8 +191,7 @@ static bool was_read(const struct coverage *coverage, const struct check *check,
 
 static bool lacks_groups(const struct fabric *fabric, uint32_t port)
 {
-	return port != NONE && routes_adaptively(node_of(fabric, port)) &&
-	       !has_trusted_groups(node_of(fabric, port));
+	return port != NONE && has_unknown_groups(node_of(fabric, port));
 }
 
 /* Whether the check would have found its fault on this port. */
@@ -208,6 +208,8 @@ static bool port_examined(const struct coverage *coverage, const struct check *c
 		return false;
 	if (check->traits & CHECK_READS_GROUPS &&
 	    (lacks_groups(fabric, port) || lacks_groups(fabric, peer)))
+		return false;
+	if (check == &checks[CHECK_ADAPTIVE_SETTINGS] && lacks_adaptive_info(node_of(fabric, port)))
 		return false;
 	/* A cable shows its faults only while it has a link. */
 	if (check->traits & CHECK_BLAMES_CABLE && port_at(fabric, port)->number)
@@ -279,16 +281,31 @@ static bool is_silent_port(const struct finding *finding)
 	return finding->check == &checks[CHECK_UNREACHABLE] && finding_end_at(finding, 0)->number;
 }
 
-/* Counts that were reset a moment ago cannot show that errors have stopped. */
-static bool has_counted_too_briefly(struct coverage *coverage, const struct finding *earlier)
+/* A fault of the adaptive ways shows only in the groups of its switches and their neighbours. */
+static bool lacks_adaptive_ways(struct coverage *coverage, const struct finding *earlier)
 {
-	const double least_seconds = 60;
-	uint32_t port = earlier->ends->len ? port_of(coverage, earlier, 0) : NONE;
+	const struct fabric *fabric = coverage->run->fabric;
 
-	return earlier->severity == SEVERITY_ERROR &&
-	       g_str_equal(earlier->check->name, "phy.ber") &&
-	       value_number(find_value(coverage->run->fabric, port, VALUE_PHY_SECONDS)) <
-		       least_seconds;
+	if (!finding_find_evidence(earlier, "adaptive"))
+		return false;
+	for (guint i = 0; i < earlier->ends->len; i++) {
+		uint32_t port = port_of(coverage, earlier, i);
+
+		if (port == NONE)
+			continue;
+		for_each_port_of(fabric, port_at(fabric, port)->node, other)
+			if (lacks_groups(fabric, other) ||
+			    lacks_groups(fabric, peer_of(fabric, other)))
+				return true;
+	}
+	return false;
+}
+
+static bool lacks_its_evidence(struct coverage *coverage, const struct finding *earlier)
+{
+	return earlier->ends->len &&
+	       (lacks_adaptive_ways(coverage, earlier) ||
+		lacks_phy_reading(coverage->run->fabric, earlier, port_of(coverage, earlier, 0)));
 }
 
 /* One dead node leaves every scan incomplete, which must not keep all else from closing. */
@@ -301,7 +318,7 @@ static enum look scan_look(struct coverage *coverage, const struct finding *earl
 			(!run->scope || check->traits & CHECK_CONCERNS_ALL_HOSTS);
 	bool is_there = false;
 
-	if (!scan_has_topic(run, check, provenance) || has_counted_too_briefly(coverage, earlier))
+	if (!scan_has_topic(run, check, provenance) || lacks_its_evidence(coverage, earlier))
 		return LOOK_NONE;
 	if (earlier->ends->len && finding_reads_inventory(earlier) && !is_silent_port(earlier))
 		return inventory_examined(coverage, earlier, provenance) ? LOOK_EXAMINED

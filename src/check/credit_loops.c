@@ -81,6 +81,14 @@ static unsigned lanes_along(const struct fabric *fabric, const GArray *cycle, un
 	return lanes;
 }
 
+static bool follows_groups(const struct fabric *fabric, const GArray *cycle)
+{
+	for (guint i = 0; i < cycle->len; i++)
+		if (has_trusted_groups(node_of(fabric, g_array_index(cycle, uint32_t, i))))
+			return true;
+	return false;
+}
+
 /* Off a tree, routing engines avoid deadlock by SLs, so one SL for all is then only a guess. */
 static void report_assumed(const struct run *run, const GArray *cycle, GPtrArray *findings)
 {
@@ -104,6 +112,8 @@ static void report_assumed(const struct run *run, const GArray *cycle, GPtrArray
 		findings);
 
 	finding_add_number(finding, "sl", level);
+	if (follows_groups(run->fabric, cycle))
+		finding_add_number(finding, "adaptive", 1);
 	if (are_known && is_one_lane)
 		finding_add_number(finding, "vl", g_bit_nth_lsf(lanes, -1));
 	if (is_guess)

@@ -5,8 +5,6 @@
 #include "check/check.h"
 
 /* A plugin sets each of these last, and only if it has read all that belongs to it. */
-#define VALUE_FANS "fans_fitted" /* bit N stands for fan N */
-#define VALUE_SUPPLIES "psus_fitted"
 #define VALUE_VPORTS "vports"
 #define VALUE_CONGESTION_CONTROL "congestion_control"
 

@@ -277,8 +277,27 @@ static void run_stage(struct collector *collector, const GArray *switches,
 	}
 }
 
+/* A kind of switch that stays silent is soon asked no more, so the rest are as unknown. */
+static void mark_unasked(const struct fabric *fabric)
+{
+	g_autoptr(GHashTable) silent_kinds = g_hash_table_new(NULL, NULL);
+
+	for_each_node(fabric, index)
+		if (lacks_adaptive_info(node_at(fabric, index)))
+			g_hash_table_add(silent_kinds,
+					 GUINT_TO_POINTER(node_at(fabric, index)->device_id));
+	for_each_node(fabric, index) {
+		const struct node *node = node_at(fabric, index);
+
+		if (node->tables && !node->tables->adaptive.info->len &&
+		    g_hash_table_contains(silent_kinds, GUINT_TO_POINTER(node->device_id)))
+			node->tables->adaptive.state = GROUPS_UNANSWERED;
+	}
+}
+
 void adaptive_tables_read(struct collector *collector, const GArray *switches)
 {
+	mark_unasked(collector->fabric);
 	run_stage(collector, switches, ask_private_info);
 	run_stage(collector, switches, ask_lids);
 	run_stage(collector, switches, ask_groups);

@@ -108,8 +108,12 @@ static void finish_adaptive(void *collector, const struct query *query, const st
 	struct switch_tables *tables = tables_of(collector, query);
 
 	collector_note_optional(collector, query, reply);
+	if (reply->outcome == OUTCOME_UNANSWERED && !tables->adaptive.info->len)
+		tables->adaptive.state = GROUPS_UNANSWERED;
 	if (reply->outcome != OUTCOME_ANSWERED)
 		return;
+	if (!tables->adaptive.info->len)
+		tables->adaptive.state = GROUPS_UNREAD;
 	g_byte_array_append(g_byte_array_set_size(tables->adaptive.info, 0), reply->payload,
 			    ADAPTIVE_INFO_SIZE);
 	tables->is_adaptive = adaptive_setting(&tables->adaptive, SETTING_ENABLED) > 0;

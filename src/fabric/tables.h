@@ -105,6 +105,19 @@ static inline bool has_trusted_groups(const struct node *node)
 	return routes_adaptively(node) && node->tables->adaptive.state == GROUPS_TRUSTED;
 }
 
+/* It left the question unanswered whether it routes adaptively. */
+static inline bool lacks_adaptive_info(const struct node *node)
+{
+	return node->tables && !node->tables->is_adaptive &&
+	       node->tables->adaptive.state == GROUPS_UNANSWERED;
+}
+
+/* Packets may leave it by ports that are not known. */
+static inline bool has_unknown_groups(const struct node *node)
+{
+	return lacks_adaptive_info(node) || (routes_adaptively(node) && !has_trusted_groups(node));
+}
+
 /* NULL if the LID has no group there, or none that can be trusted. */
 static inline const struct port_group *group_of(const struct node *node, unsigned lid)
 {

@@ -13,6 +13,9 @@
 /* Those of the shipped plugins that the core reads too. */
 #define VALUE_PHY_SECONDS "phy_seconds"
 #define VALUE_RX_POWER "rx_power_mw_lane" /* and its number */
+/* Bit N stands for slot N. Set only if all that belongs to those parts was read. */
+#define VALUE_FANS "fans_fitted"
+#define VALUE_SUPPLIES "psus_fitted"
 /* "b8:00.0", of an adapter's port. Only ibdiagnet's database gives it. */
 #define VALUE_PCI_ADDRESS "pci_address"
 

@@ -265,10 +265,41 @@ void drop_refuted_excuses(GPtrArray *findings, const struct fabric *fabric)
 	}
 }
 
+/*
+ * A switch that is badly cooled has a hot chip and hot modules, but those at the far ends of its
+ * cables are cooled by others. Their check is a plugin's, so it has no row above.
+ */
+static void absorb_heat(GPtrArray *findings, const struct fabric *fabric)
+{
+	g_auto(Claims) claims = claims_new(fabric);
+
+	for_each_finding(findings, cause) {
+		enum check_id check = check_id_of(cause->check);
+
+		if ((check == CHECK_FAN || check == CHECK_FAN_MISSING ||
+		     check == CHECK_SWITCH_TEMPERATURE) &&
+		    !cause->waived && finding_end(cause, 0) != NONE) {
+			const struct node *node = node_of(fabric, finding_end(cause, 0));
+
+			for (unsigned number = 0; number <= node->port_count; number++)
+				claim(&claims, port_key(&claims, node->first_port + number), cause);
+		}
+	}
+	for (guint i = 0; i < findings->len; i++) {
+		struct finding *symptom = findings->pdata[i];
+
+		if (g_str_equal(symptom->check->name, "phy.temperature") &&
+		    can_explain(claimant(&claims, symptom), symptom))
+			absorb(claimant(&claims, symptom), findings, i);
+	}
+	close_gaps(findings);
+}
+
 void absorb_consequences(GPtrArray *findings, const struct fabric *fabric)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(consequences); i++)
 		apply(&consequences[i], findings, fabric);
+	absorb_heat(findings, fabric);
 }
 
 void merge_by_cable(GPtrArray *findings, const struct fabric *fabric)

@@ -85,7 +85,8 @@ void scope_add_links(struct job_scope *scope, const struct fabric *fabric,
 		if (is_host && switch_behind(fabric, port) != NONE)
 			is_leaf[switch_behind(fabric, port)] = true;
 	}
-	if (!survey || survey->unknown_paths || (ways ? ways->may_be_more : survey->adaptive_switches))
+	if (!survey || survey->unknown_paths ||
+	    (ways ? ways->may_be_more : survey->unchecked_switches))
 		for_each_node(fabric, node)
 			if (is_leaf[node])
 				include_shortest_ways(scope, fabric, node, is_leaf);

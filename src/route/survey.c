@@ -245,13 +245,16 @@ static void survey_hosts(struct surveyor *surveyor, const bool *hosts)
 static void survey_groups(struct route_survey *survey, const struct fabric *fabric,
 			  const GArray *leaves, struct port_set *turns)
 {
+	bool has_groups = false;
+
 	for_each_node(fabric, index) {
 		const struct node *node = node_at(fabric, index);
 
 		survey->adaptive_switches += routes_adaptively(node);
-		survey->unchecked_switches += routes_adaptively(node) && !has_trusted_groups(node);
+		survey->unchecked_switches += has_unknown_groups(node);
+		has_groups |= has_trusted_groups(node);
 	}
-	if (survey->adaptive_switches == survey->unchecked_switches)
+	if (!has_groups)
 		return;
 
 	g_autoptr(Shape) shape = shape_new(fabric);

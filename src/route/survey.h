@@ -31,7 +31,7 @@ struct route_survey {
 	uint64_t pairs;
 	uint64_t paths, broken_paths, unknown_paths; /* a path is a source and a destination LID */
 	uint64_t paths_by_links[MAX_PATH_LINKS + 1]; /* of those that arrive */
-	unsigned adaptive_switches, unchecked_switches; /* the latter have no trusted groups */
+	unsigned adaptive_switches, unchecked_switches; /* the latter have unknown groups */
 	GArray *targets; /* of struct route_target: the LIDs that the paths lead to */
 	struct ways *ways; /* NULL unless a switch has trusted groups */
 	struct port_load *loads; /* by port */

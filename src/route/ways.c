@@ -173,8 +173,8 @@ static void note_unknowns(struct explorer *explorer, uint32_t node, struct step 
 
 	if ((step.fate == FATE_UNKNOWN || lacks_group) && explorer->round == 1)
 		g_array_append_val(explorer->ways->unread, node);
-	explorer->ways->may_be_more |= step.fate == FATE_UNKNOWN || lacks_group ||
-				       (routes_adaptively(at) && !has_trusted_groups(at));
+	explorer->ways->may_be_more |=
+		step.fate == FATE_UNKNOWN || lacks_group || has_unknown_groups(at);
 }
 
 static void explore_switch(struct explorer *explorer, uint32_t node)

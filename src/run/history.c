@@ -8,6 +8,7 @@
 #include "store/history.h"
 #include "store/inventory.h"
 #include "store/problems.h"
+#include "trend/last_known.h"
 #include "trend/light.h"
 
 #include <errno.h>
@@ -119,8 +120,10 @@ static void follow_counters(struct run *run, struct store *store, struct fabric 
 	bool is_soaks_own = run->soak && baseline->time_us == trend_baseline(run->trend)->time_us;
 	g_autoptr(Fabric) last_phy = load_last_phy(store, baseline, run->fabric);
 
-	if (run->fabric->topics & TOPIC_BIT(TOPIC_PHY))
+	if (run->fabric->topics & TOPIC_BIT(TOPIC_PHY)) {
 		carry_best_light(last_phy ?: baseline, run->fabric);
+		keep_fitted_parts(last_phy ?: baseline, run->fabric);
+	}
 	if (run->kind == RUN_CLEAR || is_soaks_own) {
 		fabric_free(baseline);
 		return;

@@ -1,7 +1,7 @@
 #include "trend/light.h"
 
 #include "fabric/lookup.h"
-#include "fabric/values.h"
+#include "trend/last_known.h"
 
 #include <math.h>
 
@@ -9,11 +9,21 @@ enum {
 	MOST_LANES = 8
 };
 
+static const char *last_serial(const struct fabric *fabric, uint32_t port)
+{
+	const struct value *value = last_known_value(fabric, port, VALUE_CABLE_SERIAL);
+
+	return value && value->type == CELL_TEXT ? value->text : NULL;
+}
+
+/* A module that was not read counts as the one that was there. */
 static bool has_same_module(const struct fabric *older, uint32_t before,
 			    const struct fabric *fabric, uint32_t port)
 {
-	return !g_strcmp0(find_text_value(older, before, VALUE_CABLE_SERIAL),
-			  find_text_value(fabric, port, VALUE_CABLE_SERIAL));
+	const char *was = last_serial(older, before);
+	const char *is = find_text_value(fabric, port, VALUE_CABLE_SERIAL);
+
+	return !was || !is || g_str_equal(was, is);
 }
 
 /* A link that is down for a scan or two is still the same link. */
@@ -22,8 +32,7 @@ static bool is_same_link(const struct fabric *older, const uint32_t *in_older,
 {
 	uint32_t before = in_older[port], peer = peer_of(fabric, port);
 
-	if (before == NONE || !find_text_value(fabric, port, VALUE_CABLE_SERIAL) ||
-	    !has_same_module(older, before, fabric, port))
+	if (!last_serial(older, before) || !has_same_module(older, before, fabric, port))
 		return false;
 	return peer == NONE || peer_of(older, before) == NONE ||
 	       (peer_of(older, before) == in_older[peer] &&
@@ -60,6 +69,7 @@ void carry_best_light(const struct fabric *older, struct fabric *fabric)
 	for_each_port(fabric, port) {
 		if (!is_same_link(older, in_older, fabric, port))
 			continue;
+		keep_last_known(older, in_older[port], fabric, port, VALUE_CABLE_SERIAL);
 		for (unsigned lane = 0; lane < MOST_LANES; lane++)
 			carry_lane(older, in_older[port], fabric, port, names[lane],
 				   best_names[lane]);

@@ -3,8 +3,8 @@
 import pytest
 from harness import IMPATIENT, ends_of, ibvet, json_of, run_ibvet, undated, unwrapped
 from ibvet_sim import Patch, fat_tree, rail_cluster
-from routing import ADAPTIVE_ROUTING_INFO, host
-from topologies import CABLE, HOME, HOST, LEAF, SPINE
+from routing import ADAPTIVE_ROUTING_INFO, NO_ROUTE, host, set_route
+from topologies import CABLE, HOME, HOST, LEAF, SPINE, ring
 
 PRIVATE_TABLE_INFO, PRIVATE_TABLE_OF_PORTS, GROUPS, GROUPS_OF_LIDS = 0xFF10, 0xFF14, 0xFF21, 0xFF23
 
@@ -81,6 +81,51 @@ def test_ungrouped_uplink_stays_open_while_its_groups_are_not_checked(adaptive):
     assert (result.status, places(result)) == (1, [("route.ungrouped_uplink", set(CABLE))])
     adaptive.patch(LEAF, 0, Patch.of_bytes(GROUPS, 0, bytes(64)))
     assert scan(adaptive).status == 1
+
+
+def test_dead_end_that_only_adaptive_ways_reach(adaptive):
+    static = "".join(run_ibvet(adaptive, "trace", host(n), HOST).out for n in (1, 9, 13))
+    spine = next(f"spine0-{n}" for n in range(4) if f"spine0-{n}" not in static)
+    set_route(adaptive, spine, adaptive.lid(HOST), NO_ROUTE)
+    result = scan(adaptive)
+    assert result.checks == [("route.dead_end", "error")]
+    assert result.alarms[0]["ends"][0]["description"] == spine
+    assert result.alarms[0]["message"].startswith(f"adaptive routes to {HOST}")
+
+    for leaf in ("leaf0-0", "leaf0-2", "leaf0-3"):
+        adaptive.patch(leaf, 0, Patch.of_bytes(GROUPS, 0, b"\xff"))
+    assert scan(adaptive).checks == [("route.dead_end", "error")]
+
+
+def test_credit_loop_that_only_adaptive_ways_close(start_fabric, tmp_path):
+    topology = ring(4)
+    roots = tmp_path / "roots"
+    roots.write_text(f"{topology['sw0'].guid:#x}\n")
+    fabric = start_fabric(topology, sm_args=["-R", "updn", "-a", str(roots)])
+    assert scan(fabric).alarms == []
+    fabric.traffic.route_adaptively()
+    assert [check for check, _ in scan(fabric).checks] == ["route.credit_loop"]
+
+    fabric.set_loss("sw1", None, 100, ADAPTIVE_ROUTING_INFO)
+    fabric.set_loss("sw2", None, 100, ADAPTIVE_ROUTING_INFO)
+    assert [check for check, _ in scan(fabric).checks] == ["route.credit_loop"]
+    for number in range(4):
+        fabric.set_loss(f"sw{number}", None, 0)
+        fabric.traffic.route_statically(f"sw{number}")
+    assert scan(fabric).alarms == []
+
+
+def test_a_switch_that_does_not_tell_its_settings_is_not_checked(adaptive):
+    adaptive.traffic.add_to_groups(LEAF, 1)
+    adaptive.traffic.route_statically("leaf0-3")
+    before = scan(adaptive).checks
+    assert sorted(dict(before)) == ["route.adaptive_settings", "route.group_wrong_port"]
+    for switch in (LEAF, "leaf0-3"):
+        adaptive.set_loss(switch, None, 100, ADAPTIVE_ROUTING_INFO)
+    result = scan(adaptive)
+    assert result.checks == before
+    assert result.report["routing"]["unchecked_adaptive_switches"] == 2
+    assert "no answer on whether adaptive routing is on" in str(result.report["findings"])
 
 
 def test_settings_that_differ(adaptive):

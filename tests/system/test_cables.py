@@ -76,6 +76,32 @@ def test_slow_loss_of_light_shows_until_the_cable_is_new(fabric):
     assert ibvet(fabric, "scan", "--phy").alarms == []
 
 
+def test_what_a_scan_cannot_read_is_neither_closed_nor_forgotten(fabric):
+    set_light(fabric, NEAR, 0)
+    fabric.phy.set_module_temperature(HOST, 1, 84)
+    fabric.phy.set_chip_temperature(LEAF, 118)
+    fabric.phy.set_rx_power(OTHER, 1, 2, -11.5)
+    fabric.phy.set_ber(LEAF, 6, "raw", 1e-4)
+    found = ibvet(fabric, "scan", "--phy").checks
+    assert len(found) == 4
+
+    for node in (LEAF, HOST, OTHER):
+        fabric.phy.set_vendor_mads(node, "no-registers")
+    for _ in range(2):
+        result = ibvet(fabric, "scan", "--phy")
+        assert result.checks == found
+        assert all("stays open" in alarm["note"] for alarm in result.alarms)
+
+    fabric.phy.set_vendor_mads(None, "answer")
+    fabric.phy.set_module(HOST, 1, "copper")
+    fabric.phy.set_chip_temperature(LEAF, 60)
+    fabric.phy.set_rx_power(OTHER, 1, 2, 0)
+    fabric.phy.set_ber(LEAF, 6, "raw", 1e-12)
+    set_light(fabric, NEAR, -4)
+    (alarm,) = ibvet(fabric, "scan", "--phy").alarms
+    assert alarm["message"].endswith("4.0 dB less than in earlier scans")
+
+
 def test_a_weak_laser_is_blamed_and_not_the_fibre(fabric):
     fabric.phy.set_tx_power(*FAR, 3, -7)
     fabric.phy.set_rx_power(*NEAR, 3, -10)
@@ -114,6 +140,7 @@ def test_clear_resets_the_physical_counters_only_when_asked(fabric):
     ports = json_of(fabric, "clear", "--phy", "-o", "out", "{}:{}".format(*NEAR))["ports"]
     assert [port["status"] for port in ports] == ["cleared"] * 2
     assert (errors(NEAR), histogram(fabric, *NEAR)[14, 14]) == (0, 0)
+    fabric.phy.clear_ber(*NEAR, 120)
     result = ibvet(fabric, "scan", "--phy")
     (finding,) = result.report["findings"]
     assert (finding["severity"], finding["ends"][0]["description"]) == ("warning", HOST)
@@ -129,9 +156,12 @@ def test_a_reset_is_no_repair(fabric):
     ibvet(fabric, "scan", "--phy")
     fabric.phy.set_ber(*NEAR, "symbol", 1e-9)
     fabric.phy.set_ber(*NEAR, "symbol", 0, from_now=True)
+    fabric.phy.set_ber(HOST, 1, "raw", 2e-5)
     json_of(fabric, "clear", "--phy", "-o", "out")
-    assert ibvet(fabric, "scan", "--phy").checks == [("phy.ber", "error")]
-    fabric.phy.clear_ber(*NEAR, 120)
+    assert ibvet(fabric, "scan", "--phy").checks == [("phy.ber", "error"), ("phy.ber", "warning")]
+    fabric.phy.set_ber(HOST, 1, "raw", 1e-12)
+    for end in (NEAR, (HOST, 1)):
+        fabric.phy.clear_ber(*end, 120)
     assert ibvet(fabric, "scan", "--phy").alarms == []
 
 

@@ -102,6 +102,18 @@ def test_each_fault_of_a_chassis_is_one_finding_until_it_is_seen_mended(start_fa
     assert scan(fabric).report["findings"] == []
 
 
+def test_a_failed_fan_explains_the_heat_of_its_own_switch_only(fabric):
+    fabric.equipment.set_fan(LEAF, 2, "stopped")
+    fabric.phy.set_chip_temperature(LEAF, 118)
+    fabric.phy.set_module_temperature(LEAF, 1, 78)
+    fabric.phy.set_module_temperature(HOST, 1, 78)
+    result = scan(fabric)
+    assert sorted(told(result)) == [(LEAF, "switch.fan"), (HOST, "phy.temperature")]
+    assert {each["check"] for each in result.finding("switch.fan")["related"]} == {
+        "phy.temperature"
+    }
+
+
 def test_empty_slots_are_sound_by_design_but_a_loss_stays_open(fabric):
     parts = fabric.equipment
     parts.set_supply(None, 1, "absent")
@@ -112,6 +124,10 @@ def test_empty_slots_are_sound_by_design_but_a_loss_stays_open(fabric):
 
     parts.set_supply(LEAF, 1, "absent")
     parts.set_fan(LEAF, 6, "absent")
+    assert ibvet(fabric, "scan").alarms == []
+    fabric.phy.set_vendor_mads(LEAF, "no-registers")
+    assert scan(fabric).alarms == []
+    fabric.phy.set_vendor_mads(LEAF, "answer")
     assert ibvet(fabric, "scan").alarms == []
     for _ in range(2):
         result = scan(fabric)

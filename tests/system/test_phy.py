@@ -237,6 +237,9 @@ def test_cleared_counters_are_no_rise(fabric):
     assert scan(fabric).checks == [("phy.ber", "warning")]
     fabric.phy.set_ber(*NEAR, "effective", 0)
     fabric.phy.clear_ber(*NEAR, 0)
+    (alarm,) = scan(fabric).alarms
+    assert alarm["severity"] == "warning" and "stays open" in alarm["note"]
+    fabric.phy.clear_ber(*NEAR, 120)
     assert scan(fabric).alarms == []
 
 
