@@ -5,6 +5,7 @@
 #include "check/missing.h"
 #include "check/phy_readings.h"
 #include "check/retested.h"
+#include "fabric/planes.h"
 #include "fabric/tables.h"
 #include "fabric/values.h"
 
@@ -212,6 +213,8 @@ static bool port_examined(const struct coverage *coverage, const struct check *c
 	if (check == &checks[CHECK_ADAPTIVE_SETTINGS] && lacks_adaptive_info(node_of(fabric, port)))
 		return false;
 	/* A cable shows its faults only while it has a link. */
+	if (check == &checks[CHECK_PLANE_MISSING] && linked_plane(fabric, port) == NONE)
+		return false;
 	if (check->traits & CHECK_BLAMES_CABLE && port_at(fabric, port)->number)
 		return peer != NONE && was_read(coverage, check, port) &&
 		       was_read(coverage, check, peer);

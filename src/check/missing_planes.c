@@ -1,6 +1,7 @@
 /* The history lists each plane that is missing, but a crew deals in cables and switches. */
 #include "check/missing.h"
 
+#include "fabric/names.h"
 #include "fabric/planes.h"
 
 #include <string.h>
@@ -15,7 +16,19 @@ static bool is_inside_switch(const struct missing_link *link)
 {
 	g_autofree char *near = system_at(&link->ends[0]), *far = system_at(&link->ends[1]);
 
-	return link->ends[0].guid != link->ends[1].guid && g_str_equal(near, far);
+	/* Switches that still have their factory name all have the same one. */
+	return link->ends[0].number > FRONT_PORTS && link->ends[0].guid != link->ends[1].guid &&
+	       g_str_equal(near, far);
+}
+
+/* The same for each plane of a cable. Free it. */
+static char *name_of_end(const struct end *end)
+{
+	g_autofree char *system = system_at(end);
+
+	return plane_in_description(end->description)
+		       ? g_strdup_printf("%s %u", system, end->number)
+		       : g_strdup(guid_label(end->guid).text);
 }
 
 static bool is_lone_plane(const struct fabric *fabric, const struct missing_link *link)
@@ -44,9 +57,9 @@ static bool is_left_out(const struct run *run, const struct missing_link *link, 
 	if (is_inside_switch(link))
 		return !has_both_ends;
 
-	g_autofree char *system = system_at(near);
+	g_autofree char *from = name_of_end(near), *to = name_of_end(&link->ends[1]);
 
-	return !g_hash_table_add(firsts, g_strdup_printf("%s %u", system, near->number));
+	return !g_hash_table_add(firsts, g_strjoin("\n", from, to, NULL));
 }
 
 /* One that is retired comes first, as it was retired for the whole cable. */

@@ -66,8 +66,8 @@ static bool is_known_down(const struct fabric *fabric, uint32_t port)
 	return port != NONE && peer_of(fabric, port) == NONE && !port_is_up(port_at(fabric, port));
 }
 
-static void report_missing(struct plane_audit *audit, const struct planar_cable *cable, unsigned mask,
-			   uint32_t near, uint32_t far)
+static void report_missing(struct plane_audit *audit, const struct planar_cable *cable,
+			   unsigned mask, uint32_t near, uint32_t far)
 {
 	const struct fabric *fabric = audit->fabric;
 	unsigned left = cable->near.count - __builtin_popcount(mask);
@@ -90,10 +90,12 @@ static void report_missing(struct plane_audit *audit, const struct planar_cable 
 	finding->cuts_routes = true;
 }
 
-/* Half of the planes may be a 400 Gb/s port, which check_rates() judges by its like. */
-static bool may_be_half_by_design(const struct planar_cable *cable, unsigned mask)
+/* Half of the planes may be an adapter's 400 Gb/s port, which check_rates() judges by its like. */
+static bool may_be_half_by_design(const struct fabric *fabric, const struct planar_cable *cable,
+				  unsigned mask)
 {
-	return cable->near.count == MAX_PLANES && (mask == 0x3 || mask == 0xc);
+	return !on_switch(fabric, cable->far_lead) && cable->near.count == MAX_PLANES &&
+	       (mask == 0x3 || mask == 0xc);
 }
 
 static void check_presence(struct plane_audit *audit, const struct planar_cable *cable)
@@ -119,7 +121,7 @@ static void check_presence(struct plane_audit *audit, const struct planar_cable 
 		first_far = mask ? first_far : far;
 		mask |= 1U << i;
 	}
-	if (mask && (was_there || !may_be_half_by_design(cable, mask)))
+	if (mask && (was_there || !may_be_half_by_design(audit->fabric, cable, mask)))
 		report_missing(audit, cable, mask, first_near, first_far);
 }
 
@@ -326,11 +328,12 @@ void check_planes(const struct run *run, GPtrArray *findings)
 	g_autofree bool *is_reported = g_new0(bool, fabric->ports->len);
 	struct plane_audit audit = { run, fabric, findings, is_reported, { { { 0 } } } };
 
-	for_each_link(fabric, port)
-		if (plane_of(fabric, port) && plane_of(fabric, peer_of(fabric, port)))
-			pairings_at(&audit, port,
-				    peer_of(fabric,
-					    port))[plane_of(fabric, peer_of(fabric, port)) - 1]++;
+	for_each_link(fabric, port) {
+		uint32_t peer = peer_of(fabric, port);
+
+		if (plane_of(fabric, port) && plane_of(fabric, peer))
+			pairings_at(&audit, port, peer)[plane_of(fabric, peer) - 1]++;
+	}
 	for_each_node(fabric, node) {
 		if (!node_at(fabric, node)->plane || is_later_chip(fabric, node))
 			continue;

@@ -3,6 +3,7 @@
 
 #include "check/link_kinds.h"
 #include "fabric/link_limit.h"
+#include "fabric/planes.h"
 
 enum {
 	MAJORITY_PERCENT = 90,
@@ -38,6 +39,15 @@ static struct rate best_enabled(const struct fabric *fabric, uint32_t port)
 				port_at(fabric, peer_of(fabric, port))->enabled);
 }
 
+/* Whether a split port or a half-rate board explains all that the link lacks of `lanes`. */
+static bool is_as_wide_as_it_can_be(const struct judged_link *link, unsigned lanes)
+{
+	struct rate wanted = { .lanes = lanes, .speed = link->actual.speed };
+	struct rate possible = rate_within(wanted, ports_limit(link->fabric, link->port));
+
+	return link->actual.lanes >= fit_to_board(link->fabric, link->port, possible).lanes;
+}
+
 static void advise(struct finding *finding, const struct judged_link *link, enum check_id check,
 		   const struct expectation *expected)
 {
@@ -55,6 +65,11 @@ static void advise(struct finding *finding, const struct judged_link *link, enum
 			expected->half_rate_name);
 	else if (expected->severity == SEVERITY_INFO)
 		finding_set_action(finding, "nothing, if that is the design");
+	else if (is_width && is_as_wide_as_it_can_be(link, expected->rate.lanes))
+		finding_set_action(finding,
+				   "a port or the adapter can do no more, so the cable is not at "
+				   "fault: if that is the design, say so in the plan or a [rate] "
+				   "section; otherwise check the split and the adapter's model");
 	else if (capped)
 		finding_set_action(
 			finding,
@@ -75,7 +90,13 @@ static void report(const struct judged_link *link, enum check_id check,
 		finding_add(link->findings, check, expected->severity, "runs at %s; %s %s",
 			    have.text, expected->lead, want.text);
 
-	finding_set_plural(finding, "run at %s; %s %s", have.text, expected->lead, want.text);
+	bool is_at_limit = check == CHECK_LINK_WIDTH && expected->severity > SEVERITY_INFO &&
+			   is_as_wide_as_it_can_be(link, expected->rate.lanes);
+
+	/* Findings are folded by these words, and the two kinds need different advice. */
+	finding_set_plural(finding, "run at %s%s; %s %s", have.text,
+			   is_at_limit ? ", which is all that they can" : "", expected->lead,
+			   want.text);
 	advise(finding, link, check, expected);
 	finding_add_text(finding, "actual", have.text);
 	finding_add_text(finding, "expected", want.text);
@@ -169,6 +190,14 @@ static bool is_held_by_ports(const struct judged_link *link, struct rate usual)
 	return rate_gbps(link->actual) >= rate_gbps(rate_within(usual, limit));
 }
 
+/* An XDR cable cannot tell what its ends enable, so it counts when it is the only slow one. */
+static bool is_exception(const struct judged_link *link, struct similar_links similar)
+{
+	return similar.at_usual_rate * 100 >= similar.count * MAJORITY_PERCENT ||
+	       (plane_of(link->fabric, link->port) && similar.at_usual_rate + 1 == similar.count &&
+		plane_of(link->fabric, peer_of(link->fabric, link->port)));
+}
+
 /* Its rate is unknown if the link is no slower than its like. */
 static struct expectation expect_of_kind(const struct judged_link *link)
 {
@@ -177,8 +206,7 @@ static struct expectation expect_of_kind(const struct judged_link *link)
 
 	if (similar.at_usual_rate < 2 || rate_gbps(link->actual) >= rate_gbps(similar.usual))
 		return (struct expectation){ .severity = SEVERITY_INFO };
-	if (similar.at_usual_rate * 100 >= similar.count * MAJORITY_PERCENT &&
-	    !is_held_by_ports(link, similar.usual))
+	if (is_exception(link, similar) && !is_held_by_ports(link, similar.usual))
 		expected.severity = SEVERITY_WARNING;
 	g_snprintf(expected.lead, sizeof(expected.lead), "%s of %s similar links run at",
 		   count_label(similar.at_usual_rate).text, count_label(similar.count).text);

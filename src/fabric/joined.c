@@ -1,5 +1,7 @@
 #include "fabric/joined.h"
 
+#include "fabric/devices.h"
+
 /* A device without planes takes all of a cable at the first of its ports. */
 static uint32_t far_lead(const struct fabric *fabric, uint32_t plane)
 {
@@ -62,10 +64,13 @@ static struct port join_port(const struct fabric *apart, uint32_t lead, uint32_t
 	joined.counters = own->counters;
 	joined.peer = far;
 	joined.rate.lanes = lanes;
-	/* A plane's widths say nothing of the cable's. */
+	/* A plane's widths say nothing of the cable's, and a port supports its idle planes too. */
 	if (count > 1) {
-		joined.enabled.widths = joined.enabled.widths ? 1U << lanes : 0;
-		joined.supported.widths = joined.supported.widths ? 1U << lanes : 0;
+		unsigned all = planes_of(apart, lead).count;
+
+		joined.enabled.widths = joined.enabled.widths && count == all ? 1U << lanes : 0;
+		joined.supported.widths =
+			joined.supported.widths ? 1U << MIN(lanes * all / count, FULL_LANES) : 0;
 	}
 	return joined;
 }

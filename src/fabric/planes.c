@@ -6,7 +6,6 @@
 
 enum {
 	DEVICE_QUANTUM_3 = 0xd2f4,
-	FRONT_PORTS = 144, /* the ports after these are for management and the other chips */
 	MOST_LANES_OF_A_PLANE = 2,
 };
 

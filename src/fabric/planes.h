@@ -8,6 +8,10 @@
 
 #include "fabric/fabric.h"
 
+enum {
+	FRONT_PORTS = 144 /* a chip's ports after these are for management and the other chips */
+};
+
 /* The planes of one port, from the first. A plane whose chip is not in the snapshot is NONE. */
 struct planes {
 	unsigned count;

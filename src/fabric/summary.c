@@ -12,6 +12,11 @@ bool fabric_has_gaps(const struct fabric *fabric)
 	return false;
 }
 
+static bool ignores_vendor_queries(const struct fabric *fabric, uint32_t port)
+{
+	return find_value(fabric, node_of(fabric, port)->first_port, VALUE_VENDOR_SILENCE);
+}
+
 static void count_subject(struct summary *summary, enum topic topic, bool was_read)
 {
 	summary->subjects[topic]++;
@@ -24,7 +29,9 @@ static void count_link_end(struct summary *summary, const struct fabric *fabric,
 	summary->counter_readings[counters_of(fabric, port)->reading]++;
 	count_subject(summary, TOPIC_COUNTERS, counters_of(fabric, port)->reading == READING_OK);
 	if (fabric->topics & 1U << TOPIC_PHY && !link_is_internal(fabric, port))
-		count_subject(summary, TOPIC_PHY, find_value(fabric, port, VALUE_PHY_SOURCE));
+		count_subject(summary, TOPIC_PHY,
+			      find_value(fabric, port, VALUE_PHY_SOURCE) &&
+				      !ignores_vendor_queries(fabric, port));
 }
 
 struct summary fabric_summary(const struct fabric *fabric)

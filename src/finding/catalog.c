@@ -128,8 +128,8 @@ const struct check checks[CHECK_COUNT] = {
 	"A plane of an XDR cable has no link",
 	"clean and " MEND_CABLE,
 	"Each lane of an XDR cable is a link of its own, called a plane. One that is down leaves the "
-	"others up, so the port still looks Active. A port with just planes 1 and 2, or 3 and 4, may "
-	"be meant to run at half the rate. Unless an earlier scan had more, link.width judges that." },
+	"others up, so the port still looks Active. An adapter with just planes 1 and 2, or 3 and 4, "
+	"may be meant to run at half the rate. Unless an earlier scan had more, link.width judges that." },
 [CHECK_PLANE_CROSSED] = { "plane.crossed", "cables", CHECK_NAMES_CABLE, 0,
 	"The planes of an XDR cable are crossed",
 	"check the cable's type and polarity, and any patch panel on its way; else replace it",

@@ -2,6 +2,7 @@
 
 #include "base/host_list.h"
 #include "fabric/hosts.h"
+#include "fabric/planes.h"
 
 #include <string.h>
 
@@ -43,7 +44,10 @@ static bool names_node(const char *text, const struct end *end)
 {
 	g_autofree char *with_blank = g_strdelimit(g_strdup(text), "/", ' ');
 	g_autofree char *argument = g_strndup(end->argument, strcspn(end->argument, ":"));
-	const char *names[] = { end->name, end->description, argument };
+	/* An XDR switch's name covers the chips of all planes: "leaf1" is also "leaf1/U3". */
+	g_autofree char *whole = g_strndup(
+		end->name, plane_in_description(end->description) ? strcspn(end->name, "/") : 0);
+	const char *names[] = { end->name, end->description, argument, whole };
 	guint64 guid;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
@@ -65,7 +69,7 @@ static bool names_end(const struct selector *selector, const struct end *end)
 		return true;
 	return selector->node && names_node(selector->node, end) &&
 	       (g_str_equal(selector->port, label_printf("%u", end->number).text) ||
-		(strchr(selector->port, '/') && !g_strcmp0(selector->port, end->cage)));
+		(strpbrk(selector->port, "/p") && !g_strcmp0(selector->port, end->cage)));
 }
 
 bool selector_names_problem(const struct selector *selector, const struct problem *problem)

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/host_list.h"
 #include "fabric/hosts.h"
+#include "fabric/joined.h"
 #include "fabric/lookup.h"
 #include "fabric/names.h"
 #include "store/history.h"
@@ -21,8 +22,8 @@ struct search {
 	GError *error; /* what was wrong with the text in the newest snapshot */
 };
 
-static void add_selection(struct stored_ports *ports, const struct fabric *from,
-			  struct selection selection)
+static void add_on_one_node(struct stored_ports *ports, const struct fabric *from,
+			    struct selection selection)
 {
 	const struct node *node = node_at(from, selection.node);
 	uint32_t copy = fabric_add_node(ports->fabric, node->type, node->guid, node->port_count);
@@ -30,11 +31,29 @@ static void add_selection(struct stored_ports *ports, const struct fabric *from,
 	node_at(ports->fabric, copy)->name =
 		g_string_chunk_insert(ports->fabric->strings, node->name);
 	for (unsigned number = 0; number <= node->port_count; number++) {
-		bool is_selected = selection.port == NONE ||
-				   selection.port == port_index(from, selection.node, number);
+		bool is_selected =
+			selection.port == NONE ||
+			lead_plane(from, selection.port) ==
+				lead_plane(from, port_index(from, selection.node, number));
 
 		g_array_append_val(ports->selected, is_selected);
 	}
+}
+
+/* An XDR switch, or a port of it, is on each of its chips. */
+static void add_selection(struct stored_ports *ports, const struct fabric *from,
+			  struct selection selection)
+{
+	const struct node *node = node_at(from, selection.node);
+
+	if (!node->plane || is_later_chip(from, selection.node)) {
+		add_on_one_node(ports, from, selection);
+		return;
+	}
+	for (unsigned i = 0; i < node->plane_count; i++)
+		if (node->chips[i] != NONE)
+			add_on_one_node(ports, from,
+					(struct selection){ node->chips[i], selection.port });
 }
 
 /* Such an adapter has been taken already, or it has moved to another host. */

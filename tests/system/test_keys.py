@@ -48,6 +48,17 @@ def test_missing_and_stale_keys_are_named_and_cost_few_violations(fabric):
     assert alarm["check"] == "counter.unreadable" and "PM_Key" in alarm["action"]
 
 
+@pytest.mark.parametrize("end", [(LEAF, 2), (HOST, 1)])
+def test_a_lost_key_mends_nothing_and_leaves_the_phy_unchecked(fabric, end):
+    fabric.phy.set_rx_power(*end, 1, -11)
+    found = [alarm["check"] for alarm in ibvet(fabric, "scan", "--phy").alarms]
+    assert found == ["phy.optical_power"]
+    fabric.demand_keys("vs", nodes=[end[0]])
+    result = ibvet(fabric, "scan", "--phy", *IMPATIENT)
+    assert [alarm["check"] for alarm in result.alarms] == found
+    assert "phy" in result.report["coverage"]["not_checked"]
+
+
 def test_partly_keyed_fabric_is_read_where_it_can_be(start_fabric):
     fabric = start_fabric(fat_tree("small"))
     keyed = [f"node{number:05} mlx5_0" for number in range(1, 65)]

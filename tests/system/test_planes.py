@@ -99,6 +99,44 @@ def test_a_lost_plane_is_one_error_until_it_is_back(site, plane):
     assert site.scan("--all").checks == []
 
 
+def test_half_of_a_cable_is_not_healthy_in_a_first_scan(site):
+    site.unplug((ADAPTER, 1), (ADAPTER, 2), (chip("leaf0-0", 3), 5), (chip("leaf0-0", 4), 5))
+    result = site.scan()
+    assert result.checks == [("plane.missing", "error"), ("link.width", "warning")]
+    assert (chip("leaf0-0", 3), 5) in ends_of(result.alarms[0])
+    assert (ADAPTER, 1) in ends_of(result.alarms[1])
+    assert "reseat" in result.alarms[1]["action"]
+
+
+def test_a_later_plane_goes_by_its_cables_name_and_is_not_mended_by_pulling_it(site):
+    site.scan()
+    site.unplug((ADAPTER, 3))
+    site.scan()
+    assert "leaf0-1/U3" in site.run("history", "leaf0-1:2").out
+    for place in "leaf0-1:2", "leaf0-1:sw1p2":
+        assert "plane.missing" in site.run("ack", place, "--reason", "RMA").out
+    site.unplug(*((ADAPTER, plane) for plane in (1, 2, 4)))
+    assert "1 of 1 fixed" not in site.run("scan").out
+    assert site.run("retire", "leaf0-1:sw1p2").status == 0
+    assert site.scan().checks == []
+
+
+def test_switches_with_one_name_are_told_apart_when_cables_go(start_site):
+    topology = cluster()
+    spine = [topology[name].guid for name in chips("spine1")]
+    for node in topology.nodes:
+        if node.is_switch:
+            node.name = chip("nvos", node.plane)
+    site = start_site(topology)
+    site.scan()
+    for guid in spine:
+        for port in range(1, 5):
+            site.fabric.unplug(hex(guid), port)
+    site.fabric.sms[0].sweep()
+    checks = [check for check, _ in site.scan().checks if check != "id.duplicate_name"]
+    assert checks == ["node.missing"]
+
+
 def test_a_pulled_cable_and_a_dead_switch_are_one_finding_each(site):
     site.scan()
     site.unplug(ADAPTER)

@@ -52,3 +52,12 @@ def test_plan_with_a_consoles_labels_and_two_splitters_swapped(start_fabric):
     result = ibvet(fabric, "scan", "--plan", "plan.csv")
     assert result.finding("plan.swapped")["action"] == "swap cages 1 and 3 of leaf0"
     assert not {"plan.miswired", "plan.missing"} & set(result.checks)
+
+
+def test_a_spec_that_a_split_or_a_board_cannot_meet_does_not_blame_the_cable(start_fabric):
+    cluster = split_cluster("NDR")
+    cluster.train_low("leaf1", 9, "2x")
+    alarms = ibvet(start_fabric(cluster), "scan", "--width", "4x").alarms
+    blamed = [alarm for alarm in alarms if "reseat" in alarm["action"]]
+    assert [ends_of(alarm) & {("leaf1", 9), ("leaf1", 1)} for alarm in blamed] == [{("leaf1", 9)}]
+    assert len(alarms) == 2
