@@ -6,7 +6,7 @@ add_library(ibvet-sim-preload MODULE
   preload/agent.c preload/counters.c preload/device.c preload/hooks.c preload/ibsim.c
   preload/links.c preload/module.c preload/module_memory.c preload/phy.c preload/phy_counters.c
   preload/phy_histogram.c preload/phy_limits.c
-  preload/planes.c
+  preload/planes.c preload/replay.c
   preload/port_registers.c preload/registers.c preload/shared.c preload/sysfs.c preload/tally.c
   preload/chassis.c preload/congestion.c preload/vports.c
   preload/vendor.c preload/wire.c)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import sqlite3
 from contextlib import closing
@@ -70,7 +71,31 @@ def finish_ibvet(fabric, process, timeout=TIMEOUT):
 
 def ibvet(fabric, *args, timeout=TIMEOUT, **options):
     """Runs `ibvet ARGS --format json -o out` to its end."""
+    if os.environ.get("IBVET_REPLAY_ALL") and is_single_scan(fabric, args):
+        return scan_and_replay(fabric, *args[1:], timeout=timeout, **options)
     return finish_ibvet(fabric, start_ibvet(fabric, *args, **options), timeout)
+
+
+def is_single_scan(fabric, args):
+    others = "--from --interval --probe --deadline --record --crawler --all-subnets".split()
+    return args[0] == "scan" and not (fabric.dir / "out").exists() and not {*others} & {*args}
+
+
+def in_brief(findings):
+    """Without the counts of lost MADs, which a replay repeats only roughly."""
+    return [(f["check"], f["severity"], sorted(ends_of(f), key=str)) for f in findings]
+
+
+def scan_and_replay(fabric, *args, timeout=TIMEOUT, **options):
+    """A first scan, whose recording must give the same findings."""
+    process = start_ibvet(fabric, "scan", *args, "--record", "scan.pcap", **options)
+    live = finish_ibvet(fabric, process, timeout)
+    again = "scan", *args, "--from", "scan.pcap", "--format", "json", "-o", "replay"
+    replay = run_ibvet(fabric, *again, **options)
+    assert replay.wire["mads"] == 0
+    found = in_brief(json.loads(replay.out)["findings"])
+    assert found == in_brief(live.report["findings"]), "the replay differs"
+    return live
 
 
 def ends_of(finding):

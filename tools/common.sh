@@ -10,7 +10,7 @@ export PYTHON
 BUILD_PACKAGES=(
 	build-essential cmake ninja-build pkg-config
 	libibumad-dev libibmad-dev libglib2.0-dev libsqlite3-dev libjson-c-dev libsmartcols-dev
-	libcsv-dev libibnetdisc-dev libibverbs-dev libmicrohttpd-dev
+	libcsv-dev libibnetdisc-dev libibverbs-dev libmicrohttpd-dev libpcap-dev
 )
 RUN_PACKAGES=("${BUILD_PACKAGES[@]}" python3 ibsim-utils opensm infiniband-diags)
 PACKAGING_PACKAGES=(file rpm)
@@ -20,7 +20,7 @@ TEST_PACKAGES=(
 	qemu-system-x86 busybox-static cpio xz-utils iproute2 ibverbs-providers perftest procps
 	openssh-client openssh-server faketime
 	netbase # writes /etc/hosts where there is none; Slurm and Selenium look up localhost
-	slurmd slurm-client munge libnss-wrapper mstflint prometheus
+	slurmd slurm-client munge libnss-wrapper mstflint prometheus tshark
 	clang-format clang-tidy shellcheck black flake8 mypy mandoc
 	chromium chromium-sandbox chromium-driver python3-selenium
 	eslint node-js-yaml node-chalk node-strip-ansi node-text-table

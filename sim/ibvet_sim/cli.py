@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .arguments import CANNOT_SIMULATE, Parser
 from .equipment_faults import add_equipment_options, plan_equipment_faults, plan_sharp
+from .capture import Capture, is_capture
 from .errors import SimError, suggestion
 from .fabric import SM_MODES, Fabric
 from .fat_trees import SIZES, fat_tree
@@ -30,7 +31,7 @@ FABRIC_NAMES = (*SIZES, "rails", "xdr", *SPLIT_SPEEDS)
 USAGE = f"%(prog)s [FILE | {'|'.join(FABRIC_NAMES)}] [options] [faults] [-- COMMAND]"
 DESCRIPTION = """\
 Runs COMMAND in a simulated InfiniBand fabric, or prints the topology without one.
-FILE holds the output of ibnetdiscover. The sizes are fat trees of 16, 128, 2,000,
+FILE is a dump of ibnetdiscover or a capture of ibvet --record. The sizes are fat trees of 16, 128, 2,000,
 16,384 and 40,960 hosts; the default is tiny. rails is an NDR cluster of 16 hosts,
 gpu01 to gpu16, with eight adapters each and a leaf for each rail. split-hdr and
 split-ndr have 22 hosts, most of them with half-rate adapters on split ports. xdr is
@@ -166,11 +167,24 @@ def simulate(
         return status
 
 
+def replay(options: list[str], capture: Capture, command: list[str]) -> int:
+    if len(options) > 1:
+        raise SimError("a capture is served as it is, so it takes no options or faults")
+    if not command:
+        raise SimError("give the command that is to read the capture after --")
+    exit_on_signals()
+    with Fabric(capture.topology, "none") as fabric:
+        fabric.replay(capture)
+        return run_in_foreground(command, fabric.attach().environment())
+
+
 def main(argv: list[str]) -> int:
     split = argv.index("--") if "--" in argv else len(argv)
     options, command = argv[:split], argv[split:][1:]
     try:
         args = make_parser().parse_args(options)
+        if is_capture(args.fabric):
+            return replay(options, Capture(args.fabric), command)
         topology = make_topology(args)
         faults = plan_faults(topology, args) + plan_phy_faults(topology, args)
         faults += plan_equipment_faults(topology, args)

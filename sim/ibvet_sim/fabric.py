@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from .capture import Capture
 from .command import PRELOAD_LINK, Attachment, Process, Run
 from .counters import QP1_DROPPED, find_counter
 from .equipment import Equipment
@@ -75,6 +76,12 @@ class Fabric:
         self._ibsim.wait_until_ready()
         if self._sm_mode != "none":
             self.start_sm(*self._sm_args, once=self._sm_mode == "once")
+
+    def replay(self, capture: Capture) -> None:
+        """For a fabric of the capture's topology, without a subnet manager."""
+        ports0 = {node: self._state.index(node, 0) for node in self.topology.nodes}
+        capture.write_answers(self.dir, ports0)
+        self._state.replay(capture.owners)
 
     # Programs in the fabric
 

@@ -153,6 +153,7 @@ class FabricRecord(Structure):
     _fields_ = [
         ("size_before_ports", c_uint32),
         ("wide_errors", c_uint32),
+        ("is_replay", c_uint32),
         ("drops", c_uint32),
         ("counters_used", c_uint32),
         ("phys_used", c_uint32),

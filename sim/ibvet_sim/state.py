@@ -176,6 +176,12 @@ class SharedState:
         except ValueError:
             raise SimError(f"{node.name} has no LID on port {port}") from None
 
+    def replay(self, owners: dict[int, tuple[Node, int]]) -> None:
+        """From now on a capture answers, in which these ports had these LIDs."""
+        self._fabric.is_replay = True
+        for lid, (node, port) in owners.items():
+            self._fabric.port_of_lid[lid] = self.index(node, port)
+
     def note_ibsim_changed(self) -> None:
         self._fabric.drops += 1
 

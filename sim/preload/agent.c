@@ -13,6 +13,7 @@
 #include "phy_counters.h"
 #include "phy_limits.h"
 #include "planes.h"
+#include "replay.h"
 #include "vendor.h"
 
 enum {
@@ -237,4 +238,11 @@ void agent_amend(const struct packet *request, struct packet *reply)
 	agent_patch(subject, attribute_of(request), reply->mad + MAD_DATA);
 	if (attribute_of(request) == SMP_PORT_INFO)
 		links_amend(subject, reply->mad + MAD_DATA);
+}
+
+bool agent_replay(const struct packet *request, struct packet *reply)
+{
+	const struct port *target = target_of(request);
+
+	return target && replay_answer(request, target, reply);
 }

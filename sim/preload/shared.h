@@ -208,6 +208,7 @@ struct client {
 struct fabric {
 	uint32_t size_before_ports;
 	uint32_t wide_errors;
+	uint32_t is_replay;
 	uint32_t drops; /* goes up whenever ibsim may have raised an error counter */
 	uint32_t counters_used;
 	uint32_t phys_used;

@@ -6,6 +6,7 @@
 #include "agent.h"
 #include "clock.h"
 #include "ibsim.h"
+#include "replay.h"
 #include "tally.h"
 
 enum {
@@ -111,8 +112,11 @@ static void send_try(struct flight *flight, bool doomed)
 
 	flight->is_lost = false;
 	schedule(flight, &flight->mailbox->awaited, flight->sent + run->round_trip + timeout);
-	if (doomed || !agent_ask(&flight->request, flight - flights))
+	if (doomed || !(replay_is_on() ? agent_replay(&flight->request, &flight->reply)
+				       : agent_ask(&flight->request, flight - flights)))
 		lose(flight);
+	else if (replay_is_on())
+		schedule(flight, &flight->mailbox->arriving, flight->sent + run->round_trip);
 }
 
 /* The kernel hands a request that timed out back with its MAD header only. */

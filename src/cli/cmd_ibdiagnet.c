@@ -62,6 +62,8 @@ int cmd_ibdiagnet(const char *program, char **flags, GError **error)
 			puts("ibvet " IBVET_VERSION);
 		else if (!run_request(&given, program, flags, error))
 			respell_advice(*error);
+		else if (given.options.settings.wire.recorder)
+			recorder_finish(given.options.settings.wire.recorder, error);
 	}
 	ibdiagnet_options_destroy(&given);
 	/* Scripts that count these lines, and ignore the exit status, must not pass. */

@@ -324,6 +324,7 @@ static const struct flag flag_table[] = {
 	  "counter queries in flight (default: 128)" },
 	{ "max_hops", 0, "N", set_max_hops, NULL, 0, "how far to discover" },
 	{ "m_key", 0, "KEY", pass_on, "m-key", 0, "the fabric's M_Key" },
+	{ "record", 0, "FILE", pass_on, "record", 0, "keep every MAD in a pcap file" },
 	{ "security_keys", 0, "DIR", pass_on, "keys", 0, "OpenSM's folder of key files" },
 	{ "m_key_files", 0, "DIR", pass_on, "keys", 0, "the same" },
 	{ "vs_key", 0, "KEY", set_key, NULL, 0, "the fabric's vendor key" },
@@ -385,11 +386,10 @@ static const struct flag flag_table[] = {
 };
 
 /* The rest of ibdiagnet's. They change the fabric, the way to it, or what the results mean. */
-static const char unsupported[] =
-	"reset_p_info scr pm_clear_all clear_congestion_counters "
-	"am_key am_key_file "
-	"vlr llr_active_cell f load_from_file sl out_ibnl_dir path "
-	"back_compat_db c config_file create_config_file read_capability";
+static const char unsupported[] = "reset_p_info scr pm_clear_all clear_congestion_counters "
+				  "am_key am_key_file "
+				  "vlr llr_active_cell f load_from_file sl out_ibnl_dir path "
+				  "back_compat_db c config_file create_config_file read_capability";
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared here. */
 #define for_each_flag(flag)                                                                        \

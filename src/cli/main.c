@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "base/terminal.h"
 #include "fabric/names.h"
+#include "run/source.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -223,11 +224,14 @@ static int run_command(int argc, char **argv, GError **error)
 			write_help(command);
 			status = 0;
 		} else if (check_usage(command, &options, error) &&
+			   source_can_be_recorded(&options.settings, error) &&
 			   (!(command->option_groups & (OPTIONS_RULES | OPTIONS_PLUGINS)) ||
 			    options_finish(&options, error))) {
 			progress_set_quiet(options.quiet);
 			status = command->run(&options, error);
 			status = status < (int)options.fails_on ? 0 : status;
+			if (options.settings.wire.recorder && !*error)
+				recorder_finish(options.settings.wire.recorder, error);
 		}
 	}
 	options_destroy(&options);

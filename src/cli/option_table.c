@@ -306,6 +306,20 @@ SETTER(set_m_key_file)
 	       keys_read_neighbors(keys_of(options), folder, error);
 }
 
+static struct recorder *recorder_of(struct options *options)
+{
+	struct wire_settings *wire = &options->settings.wire;
+
+	return wire->recorder = wire->recorder ?: recorder_new();
+}
+
+SETTER(set_record)
+{
+	return recorder_set_path(recorder_of(options), value, error);
+}
+
+ASSIGNS(set_anonymous, recorder_make_anonymous(recorder_of(options)))
+
 SETTER(set_keys)
 {
 	options->settings.wire.key_folder = g_intern_string(value);
@@ -494,6 +508,8 @@ HEADING("The wire"),
 { "keys", 0, "DIR", OPTIONS_WIRE, set_keys, "OpenSM's folder of key files, such as /var/cache/opensm" },
 { "m-key", 'y', "KEY", OPTIONS_WIRE, set_m_key, "the fabric's M_Key" },
 { "m-key-file", 0, "FILE", OPTIONS_WIRE, set_m_key_file, "OpenSM's guid2mkey, or its folder" },
+{ "record", 0, "FILE", OPTIONS_WIRE, set_record, "keep every MAD in a pcap file, which --from replays" },
+{ "anonymous", 0, NULL, OPTIONS_WIRE, set_anonymous, "replace names, GUIDs and serial numbers in that file" },
 { "crawler", 0, "NAME", OPTIONS_WIRE, set_crawler,
   "ibvet (default), or ibnetdisc for a second opinion from infiniband-diags' library" },
 { "timeout", 't', "MS", OPTIONS_WIRE, set_timeout, "wait for each reply (default: 500)" },

@@ -83,7 +83,7 @@ static enum preparation prepare(void *context, const struct query *query,
 		encode_narrow_counters(payload, number ? number : ALL_PORTS,
 				       clear & support->narrow);
 	else if (query->query_type->attribute == IB_GSI_PORT_COUNTERS_EXT)
-		encode_wide_counters(payload, number, clear & clearable_wide_counters(support));
+		encode_wide_counters(payload, number ? number : ALL_PORTS, clear & clearable_wide_counters(support));
 	/* Nothing leaves by LID from a port that the subnet manager has not brought up. */
 	return is_unicast_lid(local->lid) && (!local->number || local->state >= PORT_ACTIVE)
 		       ? PREPARED
@@ -208,6 +208,14 @@ static void start_ports(struct collector *collector, uint32_t end_port)
 	for_wanted_ports(collector, end_port, start_port);
 }
 
+static void ignore_reply(void *context, const struct query *query, const struct reply *reply)
+{
+}
+
+/* Only for a capture: ibqueryerrors begins with this. */
+static const struct required_query wide_sum =
+	COUNTER_INQUIRY(IB_GSI_PORT_COUNTERS_EXT, false, ignore_reply, NULL);
+
 /* If the narrow counters of all ports add up to zero, no port need be asked for them. */
 static void finish_sum(void *context, const struct query *query, const struct reply *reply)
 {
@@ -217,7 +225,9 @@ static void finish_sum(void *context, const struct query *query, const struct re
 
 	if (reply->outcome == OUTCOME_ANSWERED)
 		decode_narrow_counters(reply->payload, narrow_wanted(&device->support), &sum);
-	device->known_zero = sum.known;
+	if (collector->options->is_recorded)
+		collector_ask(collector, &wide_sum.query_type, query->subject);
+	device->known_zero = collector->options->is_recorded ? 0 : sum.known;
 	for_each_counter(counter, COUNTER_COUNT)
 		if (sum.value[counter])
 			device->known_zero = 0;

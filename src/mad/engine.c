@@ -165,7 +165,10 @@ static int send_flight(struct engine *engine, struct flight *flight, uint8_t *pa
 	/*
 	 * The kernel hands an SMP without hops to the driver, and fails the write if that drops it.
 	 */
-	if (error != -EINVAL || !query_type_is_smp(query_type) || address->route.hops)
+	bool is_lost = error == -EINVAL && query_type_is_smp(query_type) && !address->route.hops;
+
+	flight->cancelled = error == -NOT_RECORDED;
+	if (!is_lost && !flight->cancelled)
 		return error;
 	engine->next_expiry_us = flight->deadline_us = flight->sent_us;
 	return 0;

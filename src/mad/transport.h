@@ -2,6 +2,7 @@
 
 /* How MADs reach the wire. Owning the clock too lets tests run timeouts instantly. */
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,6 +11,11 @@ enum {
 	PACKET_SIZE = 256,
 	PAYLOAD_OFFSET = 64, /* of the attribute, in SMPs and performance MADs */
 	PAYLOAD_SIZE = PACKET_SIZE - PAYLOAD_OFFSET,
+};
+
+/* What `send` returns, negated, for a question that a replayed capture does not hold. */
+enum {
+	NOT_RECORDED = ENODATA
 };
 
 struct arrival {
@@ -39,5 +45,6 @@ struct transport {
 	char smi_device[32]; /* for libraries that open the port themselves */
 	int smi_port;
 	uint64_t port_guid;
+	bool keeps_unix_time; /* in `now_us`, as a replay does; else that is monotonic */
 	bool is_limited_member; /* of the default partition, in which GMPs travel */
 };

@@ -152,7 +152,10 @@ static struct transport *look(struct port_plan *plan, const struct settings *set
 		return NULL;
 	}
 	return port_plan_choose(plan, settings, g_steal_pointer(&fabric), error)
-		       ? own_port_open(settings->wire.device, settings->wire.port, error)
+		       ? recorder_wrap(
+				 settings->wire.recorder,
+				 own_port_open(settings->wire.device, settings->wire.port, error),
+				 error)
 		       : NULL;
 }
 

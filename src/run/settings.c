@@ -41,6 +41,7 @@ void settings_destroy(struct settings *settings)
 {
 	g_free(settings->folder);
 	keys_free(settings->wire.keys);
+	recorder_free(settings->wire.recorder);
 	g_ptr_array_unref(settings->sources);
 	g_hash_table_unref(settings->name_map);
 	rules_free(settings->rules);

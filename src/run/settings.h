@@ -2,6 +2,7 @@
 
 /* What the user asks of a run. Nothing changes it once the run has begun. */
 
+#include "capture/recorder.h"
 #include "collect/collect.h"
 #include "finding/rules.h"
 #include "plan/plan.h"
@@ -15,6 +16,7 @@ struct wire_settings {
 	struct keys *keys; /* or NULL */
 	const char *key_folder; /* that they were read from, or NULL */
 	struct silence *silence; /* kept from scan to scan by a watch; else NULL */
+	struct recorder *recorder; /* or NULL */
 	bool uses_ibnetdisc; /* as the crawler */
 	int cable_test;
 	unsigned max_hops; /* or 0 */

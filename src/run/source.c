@@ -1,12 +1,15 @@
 #include "run/source.h"
 
+#include "base/each.h"
 #include "base/error.h"
 #include "base/text_file.h"
+#include "capture/capture_file.h"
 #include "fabric/names.h"
 #include "import/ibnetdisc.h"
 #include "import/import.h"
 #include "import/tables.h"
 #include "run/history.h"
+#include "run/replay.h"
 #include "store/inventory.h"
 #include "store/store.h"
 
@@ -62,8 +65,8 @@ static bool load_database(const char *path, int64_t scan, bool with_baseline, st
 }
 
 /* A binary file gives a snapshot in `source`; any other gives its `text`. */
-static bool open_named(const char *name, bool with_baseline, struct source *source, char **text,
-		       GError **error)
+static bool open_named(const struct settings *settings, const char *name, bool with_baseline,
+		       struct source *source, char **text, GError **error)
 {
 	int64_t scan;
 	g_autofree char *path =
@@ -76,6 +79,8 @@ static bool open_named(const char *name, bool with_baseline, struct source *sour
 	if (scan != NEWEST_SCAN && g_file_test(path, G_FILE_TEST_EXISTS))
 		return fail(error, "%s is not a database, so it has no scan %lld", path,
 			    (long long)scan);
+	if (file_is_capture(path))
+		return (source->fabric = replay_capture(settings, path, error)) != NULL;
 	if (kind == FILE_IBNETDISCOVER_CACHE)
 		return (source->fabric = ibnetdisc_load_cache(path, error)) != NULL;
 	return (*text = text_file_read(path, MAX_DUMP_BYTES, error)) != NULL;
@@ -89,7 +94,7 @@ static bool load(const struct settings *settings, const char *name, bool with_ba
 	g_autofree char *whole_name = with_history_path(settings, name);
 	struct imported imported;
 
-	if (!open_named(whole_name, with_baseline, source, &text, error))
+	if (!open_named(settings, whole_name, with_baseline, source, &text, error))
 		return false;
 	if (text && text_is_tables(text)) {
 		if (!tables)
@@ -124,7 +129,7 @@ bool source_add_to_plan(const struct settings *settings, const char *name, struc
 	g_autofree char *whole_name = with_history_path(settings, name);
 	struct source source;
 
-	if (!open_named(whole_name, false, &source, &text, error))
+	if (!open_named(settings, whole_name, false, &source, &text, error))
 		return false;
 	if (text)
 		return import_plan(name, text, plan, error);
@@ -209,4 +214,21 @@ struct fabric *source_or_scan(const struct settings *settings, unsigned parts, G
 	g_autoptr(Wire) wire = NULL;
 
 	return source_or_wire(settings, parts, &wire, error);
+}
+
+bool source_can_be_recorded(const struct settings *settings, GError **error)
+{
+	const char *path = settings->wire.recorder ? recorder_path(settings->wire.recorder) : NULL;
+
+	if (!settings->wire.recorder)
+		return true;
+	if (!path)
+		return fail(error, "--anonymous needs --record FILE");
+	if (settings->wire.uses_ibnetdisc)
+		return fail(error, "--record cannot see the MADs of --crawler ibnetdisc");
+	for_each_item(char, settings->sources, source)
+		if (is_same_file(source, path))
+			return fail(error, "--record would overwrite %s, which is being read",
+				    path);
+	return true;
 }

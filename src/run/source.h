@@ -30,3 +30,5 @@ struct fabric *source_or_scan(const struct settings *settings, unsigned parts, G
  */
 struct fabric *source_or_wire(const struct settings *settings, unsigned parts, struct wire **wire,
 			      GError **error);
+/* Fails if the options of a recording contradict the others. */
+bool source_can_be_recorded(const struct settings *settings, GError **error);

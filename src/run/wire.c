@@ -38,8 +38,14 @@ struct wire *wire_open(const struct settings *settings, GError **error)
 struct wire *wire_open_at(const struct settings *settings, const char *device, int port,
 			  GError **error)
 {
+	return wire_over(settings, own_port_open(device, port, error), error);
+}
+
+struct wire *wire_over(const struct settings *settings, struct transport *transport, GError **error)
+{
 	struct wire wire = { .settings = settings,
-			     .transport = own_port_open(device, port, error) };
+			     .transport =
+				     recorder_wrap(settings->wire.recorder, transport, error) };
 
 	if (!wire.transport)
 		return NULL;
@@ -83,6 +89,7 @@ static struct collect_options begin(struct wire *wire, unsigned parts)
 		.partitions = parts & SCAN_PARTITIONS,
 		.alias_guids = parts & SCAN_ALIAS_GUIDS,
 		.keep_raw = parts & SCAN_KEEP_RAW,
+		.is_recorded = way->recorder,
 		.max_hops = way->max_hops,
 		.cable_test = parts & SCAN_CABLE_TEST ? way->cable_test : 0,
 		.deadline_us = way->deadline_s > 0 ? now_us + (int64_t)(way->deadline_s * 1e6) : 0,

@@ -11,6 +11,9 @@ struct wire *wire_open(const struct settings *settings, GError **error);
 /* By another local port than that of the settings. */
 struct wire *wire_open_at(const struct settings *settings, const char *device, int port,
 			  GError **error);
+/* Over a transport that it then owns. NULL gives NULL. */
+struct wire *wire_over(const struct settings *settings, struct transport *transport,
+		       GError **error);
 void wire_close(struct wire *wire);
 typedef struct wire Wire;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Wire, wire_close)

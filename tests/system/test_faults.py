@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import ends_of, ibvet
+from harness import ends_of, ibvet, scan_and_replay
 from ibvet_sim import Topology, fat_tree, rail_cluster
 from topologies import CABLE, HOME, HOST, LEAF, OTHER, SPINE, chain
 
@@ -15,7 +15,8 @@ PORT_COUNTERS = 0x12
 
 def examine(fabric, command, hides_nodes=False):
     """What holds for every fabric: the scan only reads, is gentle, and finds what can be found."""
-    result = ibvet(fabric, *command.split())
+    name, *args = command.split()
+    result = scan_and_replay(fabric, *args) if name == "scan" else ibvet(fabric, name, *args)
     assert result.wire["mads"] > 0
     assert result.wire["sets"] == 0
     assert result.wire["peak_smp"] <= MOST_SMPS_IN_FLIGHT
