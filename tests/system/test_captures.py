@@ -68,7 +68,7 @@ def test_wireshark_reads_what_ibvet_read(faulty):
 
 
 def test_infiniband_diags_get_the_same_answers_from_a_capture(faulty):
-    ibvet(faulty, "scan", "--all", "--record", "scan.pcap")
+    first = ibvet(faulty, "scan", "--all", "--record", "scan.pcap")
     lid = faulty.lid("leaf0-0")
     commands = ["ibnetdiscover", "-p"], ["iblinkinfo", "-l"], ["ibroute", lid]
     capture = Capture(str(faulty.dir / "scan.pcap"))
@@ -82,7 +82,7 @@ def test_infiniband_diags_get_the_same_answers_from_a_capture(faulty):
             "port 5: [SymbolErrorCounter == 4321]" in served.run("ibqueryerrors", "--skip-sl").out
         )
         # ibvet asks by other routes from here than a replay would, and in another order.
-        assert ibvet(served, "scan", "--all").checks == ibvet(faulty, "scan", "--all").checks
+        assert ibvet(served, "scan", "--all").checks == first.checks
 
 
 def test_another_crawl_finds_the_same(faulty, desk):
