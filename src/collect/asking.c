@@ -173,7 +173,9 @@ static bool can_be_sent(const struct asker *asker, const struct asker_request *r
 	    (request->data_offset < (is_smp ? PAYLOAD_OFFSET : FIRST_DATA_BYTE) ||
 	     request->data_offset + request->data_size > (is_smp ? SMP_DATA_END : PACKET_SIZE)))
 		return false;
-	return transport->opens_class(transport, request->management_class);
+	/* The subnet administrator serves the whole fabric, so plugins must not load it. */
+	return request->management_class != IB_SA_CLASS &&
+	       transport->opens_class(transport, request->management_class);
 }
 
 static void queue(struct asker *asker, struct pending_request *pending,

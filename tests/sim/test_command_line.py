@@ -239,7 +239,7 @@ class TestOptions:
     def test_stats(self):
         run = sim("--stats", "--", "smpquery", "-D", "nodeinfo", "0")
         assert run.stderr == (
-            "ibvet-sim: mads=1 smp=1 perf=0 vendor=0 sets=0 lost=0 peak_smp=1 peak=1\n"
+            "ibvet-sim: mads=1 smp=1 perf=0 vendor=0 sets=0 lost=0 violations=0 peak_smp=1 peak=1\n"
         )
 
     def test_at_and_lmc(self):

@@ -167,7 +167,9 @@ def test_other_commands_say_the_same_offline(faulty, command):
     ibvet(faulty, "scan")
     stored = run_ibvet(faulty, *command.split(), "--from", "out/ibvet.db")
     assert (stored.status, stored.wire["mads"]) == (0, 0)
-    assert stored.out == run_ibvet(faulty, *command.split()).out
+    # Live, `show` also reads a switch's fans and supplies, which a plain scan does not.
+    live = run_ibvet(faulty, *command.split())
+    assert stored.out.split("From plugins")[0] == live.out.split("From plugins")[0]
 
 
 def test_scan_that_was_never_stored(fabric):

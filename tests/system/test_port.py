@@ -241,7 +241,7 @@ def test_nothing_changes_unless_it_is_recorded(fabric):
 def test_with_m_keys(fabric):
     keys = fabric.protect(folder=fabric.dir / "keys")
     run = run_ibvet(fabric, "port", "disable", UPLINK, "--yes", "--m-key-file", "keys")
-    assert run.status == 0 and "with your M_Key option" in run.out
+    assert run.status == 0 and "with your key option" in run.out
     assert not any(f"{key:x}" in run.out + run.err for key in keys.values())
 
 
