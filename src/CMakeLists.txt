@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DEPENDENCIES REQUIRED IMPORTED_TARGET
   glib-2.0>=2.68 gio-2.0 sqlite3>=3.34 json-c smartcols libibumad libibmad libibnetdisc
-  libibverbs libpcap)
+  libibverbs libpcap libarchive)
 pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.71)
 find_library(CSV_LIBRARY csv REQUIRED)
 

@@ -11,6 +11,7 @@ BUILD_PACKAGES=(
 	build-essential cmake ninja-build pkg-config
 	libibumad-dev libibmad-dev libglib2.0-dev libsqlite3-dev libjson-c-dev libsmartcols-dev
 	libcsv-dev libibnetdisc-dev libibverbs-dev libmicrohttpd-dev libpcap-dev
+	libarchive-dev
 )
 RUN_PACKAGES=("${BUILD_PACKAGES[@]}" python3 ibsim-utils opensm infiniband-diags)
 PACKAGING_PACKAGES=(file rpm)

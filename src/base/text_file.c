@@ -10,6 +10,10 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
+enum {
+	BLOCK_BYTES = 1 << 16
+};
+
 static bool check_block(const char *block, size_t length, const char *path, unsigned *line,
 			size_t *line_length, GError **error)
 {
@@ -34,27 +38,54 @@ static bool check_block(const char *block, size_t length, const char *path, unsi
 	return true;
 }
 
-static bool read_all(FILE *file, const char *path, size_t max_bytes, GString *text, GError **error)
+bool fail_too_large(const char *path, size_t max_bytes, GError **error)
 {
-	struct stat status;
-	char block[(1 << 16) + 1];
-	size_t length, line_length = 0;
-	unsigned line = 1;
-	bool too_large = !fstat(fileno(file), &status) && (size_t)status.st_size > max_bytes;
-
-	while (!too_large && (length = fread(block, 1, sizeof(block) - 1, file)) > 0) {
-		block[length] = '\0';
-		if (!check_block(block, length, path, &line, &line_length, error))
-			return false;
-		g_string_append_len(text, block, (gssize)length);
-		too_large = text->len > max_bytes;
-	}
-	if (too_large)
-		return fail(error, "%s is larger than the limit of %zu MiB", path, max_bytes >> 20);
-	return !ferror(file) || fail(error, "cannot read %s: %s", path, g_strerror(errno));
+	return fail(error, "%s is larger than the limit of %zu MiB", path, max_bytes >> 20);
 }
 
-static void make_plain(char *text)
+/* Makes room for `needed` bytes. A small archive can hold more text than there is memory for. */
+static bool grow(char **text, size_t *size, size_t needed, const char *path, GError **error)
+{
+	if (needed <= *size)
+		return true;
+
+	char *larger = g_try_realloc(*text, *size = MAX(needed, *size + *size / 2));
+
+	if (!larger)
+		return fail(error, "there is not enough memory to read %s", path);
+	*text = larger;
+	return true;
+}
+
+char *text_stream_read(block_reader *read, void *source, const char *path, size_t least_bytes,
+		       size_t max_bytes, GError **error)
+{
+	g_autofree char *text = NULL;
+	size_t size = 0, used = 0, line_length = 0;
+	unsigned line = 1;
+
+	while (MAX(used, least_bytes) <= max_bytes) {
+		if (!grow(&text, &size, used + BLOCK_BYTES + 1, path, error))
+			return NULL;
+
+		gssize length = read(source, text + used, BLOCK_BYTES, error);
+
+		if (length < 0)
+			return NULL;
+		text[used + length] = '\0';
+		if (!length) {
+			text_make_plain(text);
+			return g_realloc(g_steal_pointer(&text), used + 1);
+		}
+		if (!check_block(text + used, length, path, &line, &line_length, error))
+			return NULL;
+		used += length;
+	}
+	fail_too_large(path, max_bytes, error);
+	return NULL;
+}
+
+void text_make_plain(char *text)
 {
 	char *out = text + strcspn(text, (char[]){ '\r', *BYTE_ORDER_MARK, *NO_BREAK_SPACE, '\0' });
 
@@ -78,6 +109,38 @@ static void make_plain(char *text)
 	*out = '\0';
 }
 
+void text_drop_colours(char *text)
+{
+	char *out = strchrnul(text, '\033');
+
+	for (const char *in = out; *in; in++) {
+		size_t length =
+			in[0] == '\033' && in[1] == '[' ? 2 + strspn(in + 2, "0123456789;?") : 0;
+
+		if (length && g_ascii_isalpha(in[length]))
+			in += length;
+		else
+			*out++ = *in;
+	}
+	*out = '\0';
+}
+
+struct open_file {
+	FILE *stream;
+	const char *path;
+};
+
+static gssize read_from_file(void *source, char *block, size_t size, GError **error)
+{
+	const struct open_file *file = source;
+	size_t length = fread(block, 1, size, file->stream);
+
+	if (!ferror(file->stream))
+		return (gssize)length;
+	fail(error, "cannot read %s: %s", file->path, g_strerror(errno));
+	return -1;
+}
+
 char *text_file_read(const char *path, size_t max_bytes, GError **error)
 {
 	FILE *file = fopen(path, "re");
@@ -87,12 +150,13 @@ char *text_file_read(const char *path, size_t max_bytes, GError **error)
 		return NULL;
 	}
 
-	GString *text = g_string_new(NULL);
-	bool done = read_all(file, path, max_bytes, text, error);
+	struct stat status;
+	char *text = text_stream_read(read_from_file, &(struct open_file){ file, path }, path,
+				      fstat(fileno(file), &status) ? 0 : status.st_size, max_bytes,
+				      error);
 
 	fclose(file);
-	make_plain(text->str);
-	return g_string_free(text, !done);
+	return text;
 }
 
 char *lines_next(struct lines *lines)

@@ -15,6 +15,17 @@ enum {
  */
 char *text_file_read(const char *path, size_t max_bytes, GError **error);
 
+/* Fills a block and returns its length: 0 at the end, and -1 after setting `error`. */
+typedef gssize block_reader(void *source, char *block, size_t size, GError **error);
+/* Like text_file_read(), from any source. One that is known to be too large is not read at all. */
+char *text_stream_read(block_reader *read, void *source, const char *path, size_t least_bytes,
+		       size_t max_bytes, GError **error);
+bool fail_too_large(const char *path, size_t max_bytes, GError **error);
+/* Removes what editors and terminals add, as those two functions do. */
+void text_make_plain(char *text);
+/* Removes the colours that a terminal's log keeps of its prompts. */
+void text_drop_colours(char *text);
+
 /* Walks a text line by line, cutting it up as it goes. */
 struct lines {
 	char *rest;

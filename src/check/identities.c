@@ -1,6 +1,7 @@
 /* GUIDs, LIDs and descriptions that are missing or not unique. */
 #include "check/check.h"
 
+#include "fabric/hosts.h"
 #include "fabric/lookup.h"
 #include "fabric/names.h"
 
@@ -173,6 +174,22 @@ static void check_lid(const struct fabric *fabric, uint32_t port, GPtrArray *fin
 	finding_add_end(finding, port);
 }
 
+static void check_host_names(const struct fabric *fabric, GPtrArray *findings)
+{
+	for_each_node(fabric, node) {
+		g_autofree char *host = plain_host_name(node_at(fabric, node));
+
+		if (host || node_at(fabric, node)->type != NODE_ADAPTER)
+			continue;
+
+		struct finding *finding = finding_add(findings, CHECK_NO_HOST_NAME, SEVERITY_INFO,
+						      "has no host name");
+
+		finding_set_plural(finding, "have no host name");
+		finding_add_end(finding, node_main_port(fabric, node));
+	}
+}
+
 void check_identities(const struct run *run, GPtrArray *findings)
 {
 	const struct fabric *fabric = run->fabric;
@@ -180,6 +197,7 @@ void check_identities(const struct run *run, GPtrArray *findings)
 	g_autofree uint32_t *shared_lids = fabric_shared_lids(fabric);
 
 	check_nodes(fabric, claims, findings);
+	check_host_names(fabric, findings);
 	for_each_port(fabric, port) {
 		if (!is_attached_end_port(fabric, port))
 			continue;

@@ -46,6 +46,8 @@ static bool parse_file(const char *path, text_parser *parse, void *target, GErro
 {
 	g_autofree char *text = text_file_read(path, MAX_SETTINGS_BYTES, error);
 
+	if (text && !text[strspn(text, " \t\n")])
+		g_message("%s is empty, so it changes nothing", path);
 	if (text && !parse(target, text, error))
 		g_prefix_error(error, "%s: ", path);
 	return !*error;

@@ -602,6 +602,11 @@ const struct check checks[CHECK_COUNT] = {
 	"assign a GUID",
 	"A GUID of zero is unassigned, as on a new virtual function. The subnet manager will not "
 	"bring the port up." },
+[CHECK_NO_HOST_NAME] = { "id.no_host_name", "adapters", CHECK_FOLDS_EAGERLY, 0,
+	"An adapter's description names no host",
+	"run rdma-ndd on the host once its name is set, or give --node-name-map",
+	"The description is the factory's, begins with localhost, or is no plain host name. The adapter "
+	"is checked, but lists of hosts, probes and Slurm's topology leave it out." },
 [CHECK_COUNTER_RESET] = { "counter.reset", "links", 0, TOPIC_BIT(TOPIC_COUNTERS),
 	"Someone else reset the counters",
 	"stop the tool that clears counters, if you want exact rises",

@@ -58,6 +58,8 @@ static void read_node(struct db_row *row)
 	else if (type < NODE_ADAPTER || type > NODE_ROUTER || !ports || ports > MAX_PORT_NUMBER)
 		draft_fail(row->draft, row->line, row->error,
 			   "no node has this type and number of ports");
+	else
+		draft_admit(row->draft, node, row->error);
 	node->is_described = true;
 	if (!row->draft->origin) {
 		row->draft->origin = node;

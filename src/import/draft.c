@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-	MAX_NODES = 1 << 18 /* four times what a subnet can address */
+	MAX_NODES = 1 << 18, /* four times what a subnet can address */
+	MAX_PORTS = 1500000, /* a full subnet in three tiers of four planes has 1.2 million */
 };
 
 static void port_clear(void *element)
@@ -91,6 +92,23 @@ struct draft_node *draft_node(struct draft *draft, const char *id, unsigned line
 	return node;
 }
 
+struct draft_node *draft_adapter(struct draft *draft, uint64_t port_guid, unsigned number,
+				 const char *description, unsigned line)
+{
+	/* Its ports have one description, and GUIDs that count up with their numbers. */
+	g_autofree char *id =
+		g_strdup_printf("%s %s", guid_label(port_guid - number).text, description);
+	/* The planes of one port share a GUID. */
+	g_autofree char *port_id = g_strconcat("port ", guid_label(port_guid).text, NULL);
+	struct draft_node *node = draft_find(draft, port_id) ?: draft_node(draft, id, line);
+
+	g_hash_table_insert(draft->by_id, g_steal_pointer(&port_id), node);
+	if (!node->facts.guid || port_guid < node->facts.guid)
+		node->facts.guid = port_guid;
+	node->facts.description = draft_text(draft, description);
+	return node;
+}
+
 const char *draft_text(struct draft *draft, const char *text)
 {
 	return g_string_chunk_insert_const(draft->strings, text);
@@ -127,21 +145,33 @@ static bool plug(struct draft *draft, struct draft_node *node, unsigned number,
 	return true;
 }
 
-bool draft_is_within_limit(const struct draft *draft, GError **error)
+bool ports_are_within_limit(const char *path, size_t count, GError **error)
 {
-	return draft->nodes->len <= MAX_NODES ||
-	       fail(error, "%s has more nodes than the limit of %u", draft->path, MAX_NODES);
+	return count <= MAX_PORTS ||
+	       fail(error, "%s has more ports than the limit of %u", path, MAX_PORTS);
+}
+
+bool draft_admit(struct draft *draft, struct draft_node *node, GError **error)
+{
+	unsigned count =
+		MAX(MAX(node->facts.port_count + 1U, node->ports->len), node->counted_ports);
+
+	draft->port_total += count - node->counted_ports;
+	node->counted_ports = count;
+	if (draft->nodes->len > MAX_NODES)
+		return fail(error, "%s has more nodes than the limit of %u", draft->path,
+			    MAX_NODES);
+	return ports_are_within_limit(draft->path, draft->port_total, error);
 }
 
 bool draft_link(struct draft *draft, struct draft_node *a, unsigned a_port, struct draft_node *b,
 		unsigned b_port, unsigned line, GError **error)
 {
-	if (!draft_is_within_limit(draft, error) ||
-	    !plug(draft, a, a_port, b, b_port, line, error) ||
+	if (!plug(draft, a, a_port, b, b_port, line, error) ||
 	    !plug(draft, b, b_port, a, a_port, line, error))
 		return false;
 	draft_port(a, a_port)->is_listed = true;
-	return true;
+	return draft_admit(draft, a, error) && draft_admit(draft, b, error);
 }
 
 void draft_expect_both_ends(struct draft *draft)

@@ -29,12 +29,14 @@ struct draft_node {
 	unsigned line; /* where it was described, or else first mentioned */
 	bool is_described;
 	uint32_t index;
+	unsigned counted_ports; /* its share of draft.port_total */
 };
 
 struct draft {
 	const char *path;
 	GPtrArray *nodes;
 	GHashTable *by_id;
+	size_t port_total;
 	GArray *values; /* of struct draft_value */
 	GStringChunk *strings;
 	struct draft_node *origin;
@@ -61,6 +63,9 @@ void draft_note_shortfall(struct draft *draft, unsigned line, const char *format
 /* Returns the node that the file calls `id`, and makes it if it is new. The draft owns it. */
 struct draft_node *draft_node(struct draft *draft, const char *id, unsigned line);
 struct draft_node *draft_find(const struct draft *draft, const char *id);
+/* Like draft_node(), for formats that know an adapter only by the GUIDs of its ports. */
+struct draft_node *draft_adapter(struct draft *draft, uint64_t port_guid, unsigned number,
+				 const char *description, unsigned line);
 /* Returns a copy of the text that lives as long as the draft. */
 const char *draft_text(struct draft *draft, const char *text);
 /*
@@ -71,7 +76,9 @@ struct draft_port *draft_port(struct draft_node *node, unsigned number);
 /* Joins two ports. Fails if one cannot exist, or is known to lead elsewhere. */
 bool draft_link(struct draft *draft, struct draft_node *a, unsigned a_port, struct draft_node *b,
 		unsigned b_port, unsigned line, GError **error);
-bool draft_is_within_limit(const struct draft *draft, GError **error);
+/* Counts the node's ports as they are now. Fails if the draft has too many nodes or ports. */
+bool draft_admit(struct draft *draft, struct draft_node *node, GError **error);
+bool ports_are_within_limit(const char *path, size_t count, GError **error);
 /* For formats that give each link from both ends: notes as a shortfall one that is not. */
 void draft_expect_both_ends(struct draft *draft);
 /* Notes as a shortfall the first node that was only mentioned. */

@@ -77,8 +77,10 @@ static struct fabric *convert(ibnd_fabric_t *source, const char *name, int64_t t
 	g_autoptr(Draft) draft = draft_new(name);
 	bool is_sound = true;
 
-	for (ibnd_node_t *node = source->nodes; node; node = node->next)
+	for (ibnd_node_t *node = source->nodes; node && is_sound; node = node->next) {
 		convert_node(draft, node);
+		is_sound = draft_admit(draft, node_for(draft, node), error);
+	}
 	for (ibnd_node_t *node = source->nodes; node && is_sound; node = node->next)
 		is_sound = convert_links(draft, node, error);
 	if (source->from_node) {

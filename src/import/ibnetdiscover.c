@@ -106,7 +106,10 @@ static bool read_record(struct ibnetdiscover_reader *reader, char **groups, GErr
 		reader->next.description =
 			description ? draft_text(draft, description) : node->facts.description;
 	}
-	reader->next.guid = reader->next.guid ? reader->next.guid : node->facts.guid;
+	/* ibdiagnet 2.6 gives the system's GUID in place of the node's, which the ID still has. */
+	if (!reader->next.guid ||
+	    (reader->next.guid == reader->next.system_guid && node->facts.guid))
+		reader->next.guid = node->facts.guid;
 	reader->next.type = node_type_from_initial(*groups[1]);
 	reader->next.port_count = port_count;
 	reader->next.enhanced_port0 = rest && strcasestr(rest, "enhanced port");
@@ -122,7 +125,7 @@ static bool read_record(struct ibnetdiscover_reader *reader, char **groups, GErr
 	reader->record_is_damaged = false;
 	reader->next = (struct node){ 0 };
 	reader->next_port_guid = 0;
-	return true;
+	return draft_admit(draft, node, error);
 }
 
 static void set_port_guid(struct draft_node *node, unsigned number, const char *notes)
@@ -217,8 +220,7 @@ static bool read_line(struct ibnetdiscover_reader *reader, const char *line, GEr
 	if (g_regex_match(PATTERN("^\\[\\d+\\](?![-+ ] "
 				  "+(Done|Exit|\\d))|^(Switch|Hca|Ca|Rt)\\s*\\d+\\s*\""),
 			  line, 0, NULL)) {
-		draft_note_shortfall(reader->draft, reader->lines.number,
-				     "the line is damaged or breaks off, and was left out");
+		draft_note_shortfall(reader->draft, reader->lines.number, DAMAGED_LINE);
 		if (*line != '[') {
 			reader->record_is_damaged = true;
 			reader->next = (struct node){ 0 };

@@ -2,6 +2,7 @@
 
 /* Other tools' files, and ibvet's own, as snapshots and plans. The format is recognised. */
 
+#include "import/dump_files.h"
 #include "plan/plan.h"
 
 enum file_kind {
@@ -18,6 +19,12 @@ struct imported {
 	struct fabric *baseline; /* if the file also tells how much the counters rose; else NULL */
 };
 
+/*
+ * Makes snapshots of the one topology among the files, and adds what the others tell. If `imported`
+ * has a snapshot already, they add to that. The caller frees the snapshots, also after a failure.
+ */
+bool import_files(const GPtrArray *files, struct imported *imported, GError **error);
+bool fail_two_fabrics(GError **error);
 /*
  * Reads a dump into snapshots, which the caller frees. This function and the next overwrite `text`,
  * and use `path` only in messages.

@@ -136,13 +136,11 @@ bool read_lst(struct draft *draft, char *text, GError **error)
 			expects_closing = !*remark[1];
 			draft->time_us = parse_dump_time(remark[2], " %F %T");
 		} else if (!link && *line == '{') {
-			draft_note_shortfall(draft, lines.number,
-					     "the line is damaged or breaks off, and was left out");
+			draft_note_shortfall(draft, lines.number, DAMAGED_LINE);
 		}
 	}
 	if (expects_closing)
-		draft_note_shortfall(draft, lines.number,
-				     "the file is cut short: it lacks its 'File closed' line");
+		draft_note_shortfall(draft, lines.number, NO_CLOSING_LINE);
 	if (lists_both_ends(draft))
 		draft_expect_both_ends(draft);
 	return true;

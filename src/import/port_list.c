@@ -73,7 +73,7 @@ static bool read_port(struct port_list_reader *reader, char **groups, GError **e
 				  MAX_PORT_NUMBER);
 	node->is_described = true;
 	if (!is_linked)
-		return true;
+		return draft_admit(reader->draft, node, error);
 	draft_port(node, number)->facts.rate =
 		(struct rate){ .lanes = lanes_from_name(groups[WIDTH]),
 			       .speed = speed_from_name(groups[SPEED]) };
@@ -105,8 +105,7 @@ bool read_port_list(struct draft *draft, char *text, GError **error)
 			g_hash_table_add(node_guids, g_memdup2(&(uint64_t){ hex_value(other[1]) },
 							       sizeof(uint64_t)));
 		else if (other)
-			draft_note_shortfall(draft, reader.lines.number,
-					     "the line is damaged or breaks off, and was left out");
+			draft_note_shortfall(draft, reader.lines.number, DAMAGED_LINE);
 	}
 	draft_expect_all_described(draft);
 	draft_expect_both_ends(draft);

@@ -1,15 +1,13 @@
 #include "import/tables.h"
 
 #include "base/error.h"
-#include "base/text_file.h"
 #include "fabric/names.h"
 #include "fabric/tables.h"
+#include "import/readers.h"
 
 #include <string.h>
 
-#define HEADING                                                                    \
-	"^[ \\t]*(?:(Uni|Multi)cast m?lids \\[(\\w+)-(\\w+)\\] of switch .*?guid " \
-	"(0x[[:xdigit:]]+)|(\\w*dump_ucast_routes: )?Switch (0x[[:xdigit:]]{16})[ \\t]*$)"
+#define HEADING "^[ \\t]*" TABLE_HEADING
 
 enum {
 	KIND = 1,
@@ -30,7 +28,8 @@ struct tables_reader {
 	bool has_opensm_multicast;
 	/* The table in hand. */
 	struct switch_tables *tables; /* NULL for a switch that the topology lacks */
-	bool is_multicast, needs_trailer, is_open;
+	bool is_multicast, needs_trailer, is_open, ends_in_error;
+	unsigned next_lid; /* after the last that it listed, or 0 */
 	unsigned first_lid, last_lid, previous_last_lid;
 };
 
@@ -39,21 +38,31 @@ bool text_is_tables(const char *text)
 	return g_regex_match(PATTERN(HEADING), text, 0, NULL);
 }
 
-static void note_shortfall(const struct tables_reader *reader, const char *cause)
+/*
+ * Some versions of ibroute ask for a block beyond the table's top, and end in an error instead of
+ * the trailer. They print each block that they got in full.
+ */
+static bool has_every_lid(const struct tables_reader *reader)
 {
-	g_autofree char *text =
-		g_strdup_printf("%s:%u: %s", reader->path, reader->lines.number, cause);
+	unsigned lid = reader->next_lid;
 
-	if (!reader->fabric->shortfall)
-		reader->fabric->shortfall = fabric_intern(reader->fabric, text, strlen(text));
-	reader->fabric->cut_short = true;
+	if (!reader->needs_trailer || reader->is_multicast || !lid)
+		return false;
+	if (reader->ends_in_error) {
+		lid = (lid + LIDS_PER_BLOCK - 1) / LIDS_PER_BLOCK * LIDS_PER_BLOCK;
+		while (lid <= MAX_UNICAST_LID && !reader->owners[lid])
+			lid++;
+	}
+	return lid > MIN(reader->last_lid, MAX_UNICAST_LID);
 }
 
 /* Only a table that is whole says that the LIDs which it does not list have no route. */
 static void close_table(struct tables_reader *reader, bool is_whole)
 {
+	is_whole = is_whole || has_every_lid(reader);
 	if (reader->is_open && !is_whole)
-		note_shortfall(reader, "a table breaks off here, and was left out");
+		note_shortfall_in(reader->fabric, reader->path, reader->lines.number,
+				  "a table breaks off here, and was left out");
 	if (reader->is_open && is_whole && reader->tables && reader->is_multicast)
 		reader->tables->has_multicast = true;
 	else if (reader->is_open && is_whole && reader->tables)
@@ -79,6 +88,8 @@ static void open_table(struct tables_reader *reader, char **groups)
 
 	close_table(reader, !reader->needs_trailer);
 	reader->is_open = true;
+	reader->ends_in_error = false;
+	reader->next_lid = 0;
 	reader->needs_trailer = *groups[KIND];
 	reader->is_multicast =
 		*groups[KIND] ? g_ascii_toupper(*groups[KIND]) == 'M' : !*groups[IS_FDBS];
@@ -177,7 +188,11 @@ static bool read_line(struct tables_reader *reader, const char *line, GError **e
 		unsigned lid = take_number(&rest, 16);
 
 		/* Half a line could give a wrong port. */
-		if (!reader->is_open || !reader->tables || lines_broke_off(&reader->lines))
+		if (!reader->is_open || lines_broke_off(&reader->lines))
+			return true;
+		reader->next_lid = lid + 1;
+		reader->ends_in_error = false;
+		if (!reader->tables)
 			return true;
 		if (!reader->is_multicast)
 			return read_unicast(reader, lid, rest, error);
@@ -192,6 +207,8 @@ static bool read_line(struct tables_reader *reader, const char *line, GError **e
 		open_table(reader, heading);
 	else if (strcasestr(line, "lids dumped"))
 		close_table(reader, true);
+	else if (strcasestr(line, "iberror"))
+		reader->ends_in_error = true;
 	return true;
 }
 

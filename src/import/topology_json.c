@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <errno.h>
 #include <json-c/json.h>
 #include <string.h>
 
@@ -91,6 +92,11 @@ bool read_topology_json(struct draft *draft, char *text, GError **error)
 {
 	g_autoptr(json_tokener) tokener = json_tokener_new();
 	const char *start = text + strcspn(text, "{");
+
+	if (!*start)
+		return fail(error, "%s holds no JSON object", draft->path);
+	errno = 0;
+
 	g_autoptr(json_object) root = json_tokener_parse_ex(tokener, start, (int)strlen(start) + 1);
 	json_object *nodes = array_in(root, "nodes"), *links = array_in(root, "links"),
 		    *scan = NULL;
@@ -99,6 +105,10 @@ bool read_topology_json(struct draft *draft, char *text, GError **error)
 	for (const char *c = text; !root && *c && c < start + json_tokener_get_parse_end(tokener);
 	     c++)
 		line += *c == '\n';
+	/* json-c before 0.17 has no code for that, and reports success. */
+	if (!root && (errno == ENOMEM || json_tokener_get_error(tokener) == json_tokener_success))
+		return fail(error, "there is not enough memory to read the JSON in %s",
+			    draft->path);
 	if (!root)
 		return draft_fail(draft, line, error, "bad JSON: %s",
 				  json_tokener_error_desc(json_tokener_get_error(tokener)));

@@ -111,6 +111,31 @@ static void write_switch(const struct slurm_writer *writer, uint32_t node)
 	write_line(writer, writer->names[node], "Switches", children);
 }
 
+static unsigned count_nameless(const struct fabric *fabric)
+{
+	unsigned count = 0;
+
+	for_each_node(fabric, node) {
+		g_autofree char *name = plain_host_name(node_at(fabric, node));
+
+		count += !name && node_at(fabric, node)->type == NODE_ADAPTER;
+	}
+	return count;
+}
+
+/* Both whoever runs the command and whoever reads the file later must know. */
+static void note_nameless(FILE *out, const struct fabric *fabric)
+{
+	unsigned count = count_nameless(fabric);
+
+	if (!count)
+		return;
+	fprintf(out, "# Left out: %s adapter%s with no host name.\n", count_label(count).text,
+		plural_s(count));
+	g_message("left out %s adapter%s with no host name; 'ibvet scan --all' says which",
+		  count_label(count).text, plural_s(count));
+}
+
 void write_slurm_topology(FILE *out, const struct run *run)
 {
 	g_autoptr(Joined) fabric = joined_new(run->fabric);
@@ -121,6 +146,7 @@ void write_slurm_topology(FILE *out, const struct run *run)
 	struct slurm_writer writer = { out, fabric, run->analysis->shape, taken, homes, names };
 
 	fprintf(out, "# topology.conf written by ibvet %s\n", IBVET_VERSION);
+	note_nameless(out, fabric);
 	g_hash_table_add(taken, g_strdup("fabric"));
 	for (unsigned tier = 0; tier <= writer.shape->tier_count; tier++)
 		for_each_node(fabric, node)

@@ -7,7 +7,6 @@
 #include "fabric/names.h"
 #include "import/ibnetdisc.h"
 #include "import/import.h"
-#include "import/tables.h"
 #include "run/history.h"
 #include "run/replay.h"
 #include "store/inventory.h"
@@ -64,9 +63,9 @@ static bool load_database(const char *path, int64_t scan, bool with_baseline, st
 	return store_check(store, error);
 }
 
-/* A binary file gives a snapshot in `source`; any other gives its `text`. */
+/* A binary file gives a snapshot in `source`. For any other, `*text_path` is set; free it. */
 static bool open_named(const struct settings *settings, const char *name, bool with_baseline,
-		       struct source *source, char **text, GError **error)
+		       struct source *source, char **text_path, GError **error)
 {
 	int64_t scan;
 	g_autofree char *path =
@@ -83,56 +82,84 @@ static bool open_named(const struct settings *settings, const char *name, bool w
 		return (source->fabric = replay_capture(settings, path, error)) != NULL;
 	if (kind == FILE_IBNETDISCOVER_CACHE)
 		return (source->fabric = ibnetdisc_load_cache(path, error)) != NULL;
-	return (*text = text_file_read(path, MAX_DUMP_BYTES, error)) != NULL;
+	*text_path = g_steal_pointer(&path);
+	return true;
 }
 
-/* Tables are put aside in `tables`, if that is given, as pairs of a name and a text. */
-static bool load(const struct settings *settings, const char *name, bool with_baseline,
-		 struct source *source, GPtrArray *tables, GError **error)
+static void source_clear(struct source *source)
 {
-	g_autofree char *text = NULL;
-	g_autofree char *whole_name = with_history_path(settings, name);
-	struct imported imported;
+	g_clear_pointer(&source->fabric, fabric_free);
+	g_clear_pointer(&source->baseline, fabric_free);
+	g_clear_pointer(&source->inventory, inventory_free);
+}
 
-	if (!open_named(settings, whole_name, with_baseline, source, &text, error))
+/* A binary file goes into `source`, and texts are added to `files`. */
+static bool gather(const struct settings *settings, const char *name, bool with_baseline,
+		   struct source *source, GPtrArray *files, GError **error)
+{
+	g_autofree char *text_path = NULL;
+	g_autofree char *history = history_path(settings->folder);
+	g_autofree char *whole_name = with_history_path(settings, name);
+	g_autofree char *path = split_scan_number(whole_name, &(int64_t){ 0 });
+	struct source loaded;
+
+	if (!open_named(settings, whole_name, with_baseline, &loaded, &text_path, error) ||
+	    (loaded.fabric && source->fabric && !fail_two_fabrics(error))) {
+		source_clear(&loaded);
 		return false;
-	if (text && text_is_tables(text)) {
-		if (!tables)
-			return fail(error, "%s holds forwarding tables, but no topology", name);
-		g_ptr_array_add(tables, g_strdup(name));
-		g_ptr_array_add(tables, g_steal_pointer(&text));
-		return true;
 	}
-	if (text && !import_dump(name, text, &imported, error))
-		return false;
-	if (text) {
-		source->fabric = imported.fabric;
-		source->baseline = imported.baseline;
-	}
+	if (text_path)
+		return dump_files_read(files, text_path, name, error);
+	*source = loaded;
+	source->is_own_history = is_same_file(path, history);
+	return true;
+}
+
+static bool load(const struct settings *settings, const char *const *names, guint count,
+		 bool with_baseline, struct source *source, GError **error)
+{
+	g_autoptr(GPtrArray) files = dump_files_new();
+	bool is_loaded = true;
+
+	*source = (struct source){ 0 };
+	for (guint i = 0; i < count && is_loaded; i++)
+		is_loaded = gather(settings, names[i], with_baseline, source, files, error);
+
+	struct imported imported = { .fabric = source->fabric };
+
+	is_loaded = is_loaded && import_files(files, &imported, error);
+	source->fabric = imported.fabric;
+	source->baseline = source->baseline ?: imported.baseline;
 	if (!with_baseline)
 		g_clear_pointer(&source->baseline, fabric_free);
-	fabric_name_nodes(source->fabric, settings->name_map);
-	return true;
+	if (is_loaded)
+		fabric_name_nodes(source->fabric, settings->name_map);
+	else
+		source_clear(source);
+	return is_loaded;
 }
 
 struct fabric *source_load_named(const struct settings *settings, const char *name, GError **error)
 {
 	struct source source;
 
-	return load(settings, name, false, &source, NULL, error) ? source.fabric : NULL;
+	return load(settings, &name, 1, false, &source, error) ? source.fabric : NULL;
 }
 
 bool source_add_to_plan(const struct settings *settings, const char *name, struct plan *plan,
 			GError **error)
 {
-	g_autofree char *text = NULL;
+	g_autofree char *text_path = NULL;
 	g_autofree char *whole_name = with_history_path(settings, name);
 	struct source source;
 
-	if (!open_named(settings, whole_name, false, &source, &text, error))
+	if (!open_named(settings, whole_name, false, &source, &text_path, error))
 		return false;
-	if (text)
-		return import_plan(name, text, plan, error);
+	if (text_path) {
+		g_autofree char *text = text_file_read(text_path, MAX_DUMP_BYTES, error);
+
+		return text && import_plan(name, text, plan, error);
+	}
 	g_assert(source.fabric);
 	source.fabric->source = name;
 	bool is_whole =
@@ -144,57 +171,11 @@ bool source_add_to_plan(const struct settings *settings, const char *name, struc
 	return is_whole;
 }
 
-static void source_clear(struct source *source)
-{
-	g_clear_pointer(&source->fabric, fabric_free);
-	g_clear_pointer(&source->baseline, fabric_free);
-	g_clear_pointer(&source->inventory, inventory_free);
-}
-
-static bool load_all(const struct settings *settings, bool with_baseline, struct source *source,
-		     GError **error)
-{
-	g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *history = history_path(settings->folder);
-
-	for (guint i = 0; i < settings->sources->len; i++) {
-		const char *name = settings->sources->pdata[i];
-		g_autofree char *whole_name = with_history_path(settings, name);
-		g_autofree char *path = split_scan_number(whole_name, &(int64_t){ 0 });
-		struct source loaded;
-
-		if (!load(settings, name, with_baseline, &loaded, tables, error)) {
-			source_clear(&loaded);
-			return false;
-		}
-		if (loaded.fabric && source->fabric) {
-			source_clear(&loaded);
-			return fail(error, "--from: two of these files each hold a whole fabric, "
-					   "so give one; 'ibvet diff' compares two");
-		}
-		if (loaded.fabric) {
-			*source = loaded;
-			source->is_own_history = is_same_file(path, history);
-		}
-	}
-	if (!source->fabric)
-		return fail(error,
-			    "%s holds forwarding tables; give the topology with another --from",
-			    (char *)tables->pdata[0]);
-	for (guint i = 0; i < tables->len; i += 2)
-		if (!import_tables(tables->pdata[i], tables->pdata[i + 1], source->fabric, error))
-			return false;
-	return true;
-}
-
 bool source_load(const struct settings *settings, bool with_baseline, struct source *source,
 		 GError **error)
 {
-	*source = (struct source){ 0 };
-	if (load_all(settings, with_baseline, source, error))
-		return true;
-	source_clear(source);
-	return false;
+	return load(settings, (const char *const *)settings->sources->pdata, settings->sources->len,
+		    with_baseline, source, error);
 }
 
 struct fabric *source_or_wire(const struct settings *settings, unsigned parts, struct wire **wire,

@@ -9,7 +9,15 @@ from harness import IMPATIENT, ends_of, ibvet, json_of, run_ibvet
 from offline import SAMPLES, sample
 from topologies import CABLE, HOST, LEAF, mixed
 
-TEXT_FORMATS = ("ibnetdiscover", "port_list", "lst", "db_csv", "topology_json")
+TEXT_FORMATS = (
+    "ibnetdiscover",
+    "port_list",
+    "lst",
+    "db_csv",
+    "topology_json",
+    "iblinkinfo",
+    "net_dump",
+)
 
 
 def links(tables, identity="guid"):
@@ -43,6 +51,41 @@ def test_output_of_ibnetdiscover_gives_the_live_fabric(start_fabric):
         if "-p" not in options:
             assert (nodes(read), links(read)) == (nodes(live), links(live)), options
         assert json_of(fabric, "diff", "dump")["changes"] == [], options
+
+
+def test_output_of_iblinkinfo_gives_the_live_fabric(start_fabric):
+    fabric = start_fabric(mixed())
+    live = json_of(fabric, "topology")
+    for options in ((), ("-l",), ("-p",)):
+        (fabric.dir / "dump").write_text(diags.output(fabric, "iblinkinfo", *options))
+        read = json_of(fabric, "topology", "--from", "dump")
+        assert links(read, "name") == links(live, "name"), options
+        assert len(read["nodes"]) == len(live["nodes"]), options
+        assert json_of(fabric, "diff", "dump")["changes"] == [], options
+
+
+def test_iblinkinfo_tells_what_a_link_could_do(desk):
+    result = desk.scan(sample("iblinkinfo"))
+    assert ends_of(result.finding("link.speed")) == {("ant mlx5_0", 1), ("leaf1", 1)}
+    assert len(result.alarms) == 1
+
+
+def test_system_guid_in_place_of_a_chips_own(desk):
+    text = sample("ibnetdiscover")
+    record = "sysimgguid=0xf00\nswitchguid=0xf00(\\2)\n\\1"
+    text = re.sub(r'(Switch\t8 "S-0+(\w+)")', record, re.sub("# *Topology file.*", "", text))
+    _, read = topology_of(desk, "# Timestamp: 2021-05-04 09:30:00 CET +0100\n" + text)
+    chips = [int(node["guid"], 16) for node in read["nodes"] if "MCS8500" in node["description"]]
+    assert chips == [0x200, 0x300]
+    assert read["scan"]["time"].startswith("2021-05-04T08:30:00")
+
+
+def test_adapters_without_a_host_name_are_not_dropped_in_silence(desk):
+    text = sample("ibnetdiscover").replace("bee HCA-1", "localhost HCA-1")
+    notes = [f for f in desk.scan(text).report["findings"] if f["check"] == "id.no_host_name"]
+    assert sum(len(note["ends"]) for note in notes) == 2
+    run = desk.run("topology", "--from", "dump", "--format", "slurm")
+    assert all("2 adapters with no host name" in said for said in (run.stdout, run.stderr))
 
 
 def test_cache_gives_the_live_fabric(start_fabric):

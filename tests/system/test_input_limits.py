@@ -1,5 +1,8 @@
 """The limits that docs/inputs.md states."""
 
+import gzip
+import tarfile
+
 import pytest
 from offline import sample
 
@@ -37,3 +40,21 @@ def test_number_of_nodes(desk):
 def test_port_number(desk):
     text = sample("port_list").replace("SW     1  2", "SW     1  255")
     assert "dump:3: no port has a number above 254" in desk.refusal(text)
+
+
+def test_number_of_ports(desk):
+    text = "".join(f'Switch 254 "S-{guid:016x}"\n' for guid in range(1, 25000))
+    assert "more ports than the limit of 1500000" in desk.refusal(text)
+
+
+def test_unpacked_size(desk):
+    entry = tarfile.TarInfo("ibdiagnet2.far")
+    entry.size = 8192 * MIB + 1
+    assert "more than the limit of 8 GiB" in desk.refusal(gzip.compress(entry.tobuf() + bytes(KIB)))
+
+
+@pytest.mark.parametrize("option", ("--rules", "--node-name-map"))
+def test_empty_settings_are_said_to_be_empty(desk, option):
+    empty = desk.write("blank", "\ufeff\r\n")
+    run = desk.run("scan", "--from", "-", option, empty, "-o", "out", input=sample("lst"))
+    assert run.returncode < 3 and "blank is empty" in run.stderr
