@@ -171,11 +171,16 @@ static void allow_for_board(const struct judged_link *link, struct expectation *
 
 static void check_against_ends(struct judged_link *link)
 {
-	struct rate enabled = rate_within(best_enabled(link->fabric, link->port),
-					  ports_limit(link->fabric, link->port));
+	struct rate supported = ports_limit(link->fabric, link->port);
+	struct rate enabled = rate_within(best_enabled(link->fabric, link->port), supported);
 	struct expectation expected = { fit_to_board(link->fabric, link->port, enabled),
 					SEVERITY_ERROR, "both ends", .lead = "both ends enable" };
 
+	/* iblinkinfo tells only what they support, so a setting may be what holds the link back. */
+	if (!enabled.speed && supported.speed)
+		expected = (struct expectation){ fit_to_board(link->fabric, link->port, supported),
+						 SEVERITY_WARNING, "both ends",
+						 .lead = "both ends support" };
 	allow_for_board(link, &expected);
 	compare(link, &expected);
 }

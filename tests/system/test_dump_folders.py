@@ -99,7 +99,7 @@ def test_table_that_ends_in_an_error_counts_if_no_lid_is_missing(desk):
         )
         text = sample("port_list").replace("RT    12", f"RT    {lid_of_adapter}")
         result = desk.scan(text, options=("--from", desk.write("table", table), "--routing"))
-        return "scan.incomplete" not in result.checks
+        return ("scan.incomplete", "warning") not in result.checks
 
     assert is_used(0xB, 5) and is_used(0x40, 12)
     assert not is_used(0x40, 0x40)

@@ -61,7 +61,8 @@ def test_output_of_iblinkinfo_gives_the_live_fabric(start_fabric):
         read = json_of(fabric, "topology", "--from", "dump")
         assert links(read, "name") == links(live, "name"), options
         assert len(read["nodes"]) == len(live["nodes"]), options
-        assert json_of(fabric, "diff", "dump")["changes"] == [], options
+        if "-l" not in options:  # which cannot tell a router from an adapter
+            assert json_of(fabric, "diff", "dump")["changes"] == [], options
 
 
 def test_iblinkinfo_tells_what_a_link_could_do(desk):
