@@ -29,6 +29,7 @@ FOOT = """\
 FAMILIES = {
     "congestion": "Congestion control",
     "counter": "Port counters",
+    "dump": "What ibdiagnet reported, with --from",
     "host": "One host, by ibvet host or a probe",
     "id": "GUIDs, LIDs and names",
     "link": "Links",

@@ -73,6 +73,22 @@ static enum ibvet_severity severity_of_rise(struct ibvet_scan *scan, const struc
 		       : kind->if_rising;
 }
 
+/* A dump gives the average without its time, and may lack the count of errors too. */
+static struct verdict judge_average(struct ibvet_scan *scan, uint32_t index,
+				    const struct ber_kind *kind)
+{
+	struct ibvet_port port = ibvet_port_at(scan, index);
+	double limit = ber_limit(scan, &port, kind->rate),
+	       average = number(scan, index, kind->rate);
+	double errors = number(scan, index, kind->errors);
+	bool is_high = average > limit &&
+		       (!(errors > 0) ||
+			exceeds(scan, &port, errors, errors / (average * port.gbps * 1e9), limit));
+
+	return (struct verdict){ kind, is_high ? IBVET_WARNING : IBVET_INFO, average, limit, NAN,
+				 false };
+}
+
 static struct verdict judge(struct ibvet_scan *scan, uint32_t index, const struct ber_kind *kind)
 {
 	struct ibvet_port port = ibvet_port_at(scan, index);
@@ -158,9 +174,14 @@ static void note_unjudged(struct ibvet_scan *scan, uint32_t index)
 
 static void describe(const struct verdict *verdict, const char *lane, char message[MESSAGE_SIZE])
 {
-	snprintf(message, MESSAGE_SIZE, "%s bit error rate %.1e %s the last %s (limit %g)%s",
-		 verdict->kind->word, verdict->rate, verdict->is_rise ? "in" : "on average over",
-		 span_of(verdict->seconds).text, verdict->limit, lane);
+	char when[64] = "on average";
+
+	if (!isnan(verdict->seconds))
+		snprintf(when, sizeof(when), "%s the last %s",
+			 verdict->is_rise ? "in" : "on average over",
+			 span_of(verdict->seconds).text);
+	snprintf(message, MESSAGE_SIZE, "%s bit error rate %.1e %s (limit %g)%s",
+		 verdict->kind->word, verdict->rate, when, verdict->limit, lane);
 }
 
 static void report_ber_margin(struct ibvet_scan *scan, uint32_t port, const struct verdict *verdict)
@@ -182,7 +203,9 @@ void check_ber(struct ibvet_scan *scan, uint32_t port)
 	struct verdict worst = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(ber_kinds); i++) {
-		struct verdict verdict = judge(scan, port, &ber_kinds[i]);
+		struct verdict verdict = isnan(number(scan, port, "phy_seconds"))
+						 ? judge_average(scan, port, &ber_kinds[i])
+						 : judge(scan, port, &ber_kinds[i]);
 
 		report_ber_margin(scan, port, &verdict);
 		if (verdict.severity > worst.severity)

@@ -9,6 +9,7 @@ static const struct ibvet_check temperature_check = {
 		"Each is held against its own limit: a chip against the temperature at which its "
 		"firmware warns, and a module against its maker's alarm limit, which is an error. "
 		"A module that comes within the rules' temperature_margin_c of it is a warning. "
+		"A chip whose limit is not known, as in a dump, is held against chip_limit_c. "
 		"Heat raises the bit error rate and ages lasers, and a device that gets hotter "
 		"still shuts its ports down.",
 	.action = "Check the fans, the direction of the airflow and the inlet temperature.",
@@ -30,6 +31,8 @@ static void check_temperature(struct ibvet_scan *scan, uint32_t port, const stru
 {
 	double now = number(scan, port, part->now), max = number(scan, port, part->max);
 
+	if (part == &chip_part && !isnan(now) && isnan(max))
+		max = scan->api->get_setting(scan, "phy", "chip_limit_c");
 	if (!(now > max))
 		return;
 
@@ -106,7 +109,8 @@ void check_ports(struct ibvet_scan *scan)
 {
 	for (uint32_t port = 0; port < scan->port_count; port++) {
 		check_temperature(scan, port, &chip_part);
-		if (!isnan(number(scan, port, "phy_seconds")))
+		if (!isnan(number(scan, port, "phy_seconds")) ||
+		    !isnan(number(scan, port, "effective_ber")))
 			check_ber(scan, port);
 		if (!isnan(number(scan, port, "fec_histogram_blocks")))
 			check_histogram(scan, port);

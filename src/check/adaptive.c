@@ -156,7 +156,9 @@ void check_adaptive_routing(const struct run *run, GPtrArray *findings)
 	const struct route_survey *survey = run->analysis ? run->analysis->routes : NULL;
 	struct majority majorities[ADAPTIVE_SETTING_COUNT];
 
-	if (!survey || !(survey->adaptive_switches || survey->unchecked_switches))
+	/* A dump may have the settings without any route. */
+	if (survey ? !(survey->adaptive_switches || survey->unchecked_switches)
+		   : run->kind != RUN_IMPORT)
 		return;
 	for (enum adaptive_setting setting = 0; setting < ADAPTIVE_SETTING_COUNT; setting++)
 		majorities[setting] = find_majority(run->fabric, setting);
@@ -164,10 +166,10 @@ void check_adaptive_routing(const struct run *run, GPtrArray *findings)
 		const struct node *node = node_at(run->fabric, index);
 
 		check_settings(node, majorities, findings);
-		if (has_unknown_groups(node))
+		if (survey && has_unknown_groups(node))
 			note_unchecked(node, findings);
 	}
-	for (guint i = 0; survey->ways && i < survey->ways->faults->len; i++) {
+	for (guint i = 0; survey && survey->ways && i < survey->ways->faults->len; i++) {
 		const struct group_fault *fault =
 			&g_array_index(survey->ways->faults, struct group_fault, i);
 

@@ -22,8 +22,13 @@ static void check_whole_cables(const struct run *run, GPtrArray *findings)
 void check_everything(const struct run *run, GPtrArray *findings)
 {
 	static check_family *const families[] = {
-		check_reach,	check_links,	check_planes, check_counters,  check_identities,
-		check_managers, check_firmware, check_routes, check_credit_loops, check_adaptive_routing, check_multicast, check_partitions, check_devices,
+		check_reach,	    check_links,
+		check_planes,	    check_counters,
+		check_identities,   check_managers,
+		check_firmware,	    check_routes,
+		check_credit_loops, check_adaptive_routing,
+		check_multicast,    check_partitions,
+		check_devices,
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
@@ -33,4 +38,5 @@ void check_everything(const struct run *run, GPtrArray *findings)
 	check_joined(run, check_missing_rails, findings);
 	check_silence(run, findings);
 	check_scope(run, findings);
+	check_dump_events(run, findings);
 }

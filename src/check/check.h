@@ -23,6 +23,8 @@ check_family check_devices;
 check_family check_silence;
 /* That the hosts of the run's scope are there. */
 check_family check_scope;
+/* This one after all others, and the plugins: a dump's events that they have not found. */
+check_family check_dump_events;
 /* All of the above. */
 check_family check_everything;
 /* Runs a family on the snapshot with its planes joined into cables. */

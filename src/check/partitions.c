@@ -2,6 +2,7 @@
 #include "check/check.h"
 
 #include "fabric/partitions.h"
+#include "fabric/raw.h"
 #include "fabric/summary.h"
 
 static void check_full_members(const struct fabric *fabric, GPtrArray *findings)
@@ -75,6 +76,15 @@ static bool compare_ends(const struct fabric *fabric, uint32_t port, GPtrArray *
 	       (of_switch->len && membership_at(of_switch, 0)->partition != PKEY_DEFAULT);
 }
 
+/* A dump that was made with a scope has only some. */
+static bool has_all_tables(const struct fabric *fabric)
+{
+	for_each_port(fabric, port)
+		if (is_attached_end_port(fabric, port) && !fabric_raw(fabric, port, RAW_PKEYS, 0))
+			return false;
+	return true;
+}
+
 void check_partitions(const struct run *run, GPtrArray *findings)
 {
 	const struct fabric *fabric = run->fabric;
@@ -83,7 +93,8 @@ void check_partitions(const struct run *run, GPtrArray *findings)
 	if (!(fabric->topics & 1U << TOPIC_PARTITIONS))
 		return;
 	/* A full member may be among what could not be read. */
-	if (!fabric_has_gaps(fabric) && !fabric->cut_short)
+	if (!fabric_has_gaps(fabric) && !fabric->cut_short &&
+	    (run->kind != RUN_IMPORT || has_all_tables(fabric)))
 		check_full_members(fabric, findings);
 
 	guint first = findings->len;

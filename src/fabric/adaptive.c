@@ -63,6 +63,28 @@ int adaptive_setting(const struct adaptive_tables *adaptive, enum adaptive_setti
 	return setting_in(info, setting);
 }
 
+static void set_levels(uint8_t *info, unsigned offset, int levels)
+{
+	info[offset] = (unsigned)levels >> 8;
+	info[offset + 1] = levels;
+}
+
+void adaptive_encode(uint8_t *info, const int settings[ADAPTIVE_SETTING_COUNT])
+{
+	info[FEATURES] = (settings[SETTING_ENABLED] > 0 ? FEATURE_ENABLED : 0) |
+			 (settings[SETTING_FAST_RECOVERY] >= 0 ? FEATURE_CAN_RECOVER : 0) |
+			 (settings[SETTING_FAST_RECOVERY] > 0 ? FEATURE_RECOVERS : 0);
+	info[MODES] = MODE_BY_LEVEL |
+		      (settings[SETTING_STATIC_TRANSPORTS] >= 0 ? MODE_CAN_BY_TRANSPORT : 0);
+	info[STATIC_TRANSPORTS] = settings[SETTING_STATIC_TRANSPORTS] & 0xf;
+	info[MORE_CAPABILITIES] = (settings[SETTING_HASHED_LEVELS] >= 0 ? CAN_HASH : 0) |
+				  (settings[SETTING_FAULT_NOTICES] >= 0 ? CAN_NOTIFY : 0);
+	info[MORE_FEATURES] = (settings[SETTING_HASHED_LEVELS] > 0 ? HASHES : 0) |
+			      (settings[SETTING_FAULT_NOTICES] > 0 ? NOTIFIES : 0);
+	set_levels(info, LEVELS, settings[SETTING_LEVELS]);
+	set_levels(info, HASHED_LEVELS, settings[SETTING_HASHED_LEVELS]);
+}
+
 /* That the field counts from 0 is inferred. If it does not, the groups fail their cross-check. */
 unsigned adaptive_sub_groups(const struct adaptive_tables *adaptive)
 {

@@ -51,6 +51,8 @@ enum adaptive_setting {
 
 /* Returns its value, or -1 if the switch does not tell, lacks the feature or does not use it. */
 int adaptive_setting(const struct adaptive_tables *adaptive, enum adaptive_setting setting);
+/* The reverse, into an ARInfo that is all zeros. */
+void adaptive_encode(uint8_t *info, const int settings[ADAPTIVE_SETTING_COUNT]);
 unsigned adaptive_sub_groups(const struct adaptive_tables *adaptive);
 
 void adaptive_set_group(struct adaptive_tables *adaptive, unsigned lid, unsigned group);

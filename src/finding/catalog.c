@@ -561,6 +561,13 @@ const struct check checks[CHECK_COUNT] = {
 	"No route between the hosts at hand crosses the link, the port's counters show that the traffic "
 	"went another way, or an endpoint has no partner. It is a warning if you asked for this very "
 	"link or endpoint." },
+[CHECK_DUMP_EVENT] = { "dump.event", "places", 0, 0,
+	"ibdiagnet reported a fault that ibvet has no check for",
+	"look the event up in ibdiagnet2.log, and run ibdiagnet again once it is mended",
+	"The dump has a row in an ERRORS_ or WARNINGS_ section that ibvet cannot confirm from the "
+	"dump's data, so it is passed on in ibdiagnet's words. A row that fits one of ibvet's "
+	"checks is reported under that check instead. Warnings that tell only of what a device "
+	"does not support are left out." },
 [CHECK_SCAN_INCOMPLETE] = { "scan.incomplete", "scans",
 	CHECK_CONCERNS_ALL_HOSTS | CHECK_BLAMES_NO_HOST | CHECK_DESCRIBES_RUN, 0,
 	"The scan did not read everything",

@@ -244,12 +244,18 @@ static void add_event(struct dump *dump, const struct finding *finding, struct p
 {
 	const struct translation *translation = &translations[check_id_of(finding->check)];
 	enum stage_step step = translation->step;
+	/* A host as a whole is no port of the snapshot. */
+	const char *host = place.near && place.near->port == NONE ? place.near->name : NULL;
+
+	if (host)
+		place = (struct place){ 0 };
+
 	struct event event = {
 		.severity = finding->severity,
 		.scope = place.near ? translation->scope : ABOUT_CLUSTER,
 		.port = place.near ? place.near->port : NONE,
 		.name = translation->name ? translation->name : own_name(dump, finding->check),
-		.text = dump_printf(dump, "%s", finding->message),
+		.text = dump_printf(dump, "%s%s%s", host ?: "", host ? " " : "", finding->message),
 	};
 
 	place_phy_event(finding, &event, &step);
@@ -264,7 +270,8 @@ static bool concerns_scope(const struct dump *dump, const struct finding *findin
 			   enum stage_step step)
 {
 	for (guint i = 0; i < finding->ends->len; i++)
-		if (dump->in_scope[finding_end(finding, i)])
+		if (finding_end(finding, i) == NONE ? !dump->has_scope
+						    : dump->in_scope[finding_end(finding, i)])
 			return true;
 	if (check_id_of(finding->check) == CHECK_COUNT)
 		return !finding->ends->len;

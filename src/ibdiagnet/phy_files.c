@@ -19,6 +19,12 @@ static const struct cable_field {
 	{ "LengthCopperOrActive", "Length", "module_length_m", " m" },
 	{ "TypeDesc", "Type", "module_type", NULL },
 	{ "Temperature", "Temperature", "module_temperature_c", "C" },
+	{ "AlarmTemperatureHighThresh", "AlarmTemperatureHighThresh", "module_temperature_max_c",
+	  "C" },
+	{ "RXPowerHighThresh", "RXPowerHighThresh", "rx_power_max_mw", " mW" },
+	{ "RXPowerLowThresh", "RXPowerLowThresh", "rx_power_min_mw", " mW" },
+	{ "TXPowerHighThresh", "TXPowerHighThresh", "tx_power_max_mw", " mW" },
+	{ "TXPowerLowThresh", "TXPowerLowThresh", "tx_power_min_mw", " mW" },
 };
 
 static struct label field_text(const struct dump *dump, uint32_t port,

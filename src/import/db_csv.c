@@ -61,6 +61,30 @@ struct draft_port *db_port(struct db_row *row, const char *number_column)
 	return NULL;
 }
 
+struct draft_place db_place(struct db_row *row, const char *number_column)
+{
+	struct draft_place place = { row->draft, db_node(row, "nodeguid"),
+				     number_column ? db_value(row, number_column) : 0 };
+
+	if ((number_column && !db_port(row, number_column)) || *row->error)
+		place.node = NULL;
+	return place;
+}
+
+unsigned db_count(struct db_notes *notes, const char *key, ...)
+{
+	va_list args;
+
+	va_start(args, key);
+	char *whole = g_strdup_vprintf(key, args);
+	va_end(args);
+
+	unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(notes->counts, whole));
+
+	g_hash_table_insert(notes->counts, whole, GUINT_TO_POINTER(count + 1));
+	return count;
+}
+
 static bool is_marker(const GPtrArray *cells, const char *prefix)
 {
 	return !g_ascii_strncasecmp(cell_at(cells, 0), prefix, strlen(prefix)) &&
@@ -95,47 +119,72 @@ static guint read_header(struct db_row *row, const struct db_section *section)
 	return count;
 }
 
-/* `section` is NULL for one that ibvet skips. Returns whether it was there to its end. */
-static bool read_section(struct draft *draft, struct lines *lines, char separator,
-			 const struct db_section *section, GError **error)
+static const struct db_section *section_named(const char *name)
 {
+	for (const struct db_section *section = db_sections; section->name; section++)
+		if (g_pattern_match_simple(section->name, name))
+			return section;
+	return NULL;
+}
+
+static bool skip_section(struct lines *lines)
+{
+	for (const char *line; (line = lines_next(lines));)
+		if (!g_ascii_strncasecmp(line + (*line == '"'), "END_", 4))
+			return true;
+	return false;
+}
+
+static void read_row(struct db_row *row, const struct db_section *section)
+{
+	/* Of nodes with one GUID only the first is kept, and the others may have more ports. */
+	bool may_be_of_clone = row->notes->has_clones && !g_str_equal(row->section, "NODES") &&
+			       !g_str_equal(row->section, "LINKS");
+
+	section->read(row);
+	if (!*row->error || !(section->is_optional || may_be_of_clone))
+		return;
+	if (!may_be_of_clone)
+		draft_note_shortfall(row->draft, row->line,
+				     "the row of %s makes no sense, and was left out",
+				     row->section);
+	g_clear_error(row->error);
+}
+
+/* Returns whether the section was there to its end. */
+static bool read_section(struct db_row row, struct lines *lines, char separator)
+{
+	const struct db_section *section = section_named(row.section);
 	g_autoptr(GHashTable) columns =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	guint width = 0;
 	bool unclosed;
 
-	while (!section) {
-		const char *line = lines_next(lines);
-
-		if (!line || !g_ascii_strncasecmp(line + (*line == '"'), "END_", 4))
-			return line != NULL;
-	}
-	while (!*error) {
+	row.columns = columns;
+	while (section && !*row.error) {
 		g_autoptr(GPtrArray) cells = csv_next_row(lines, separator, false, &unclosed);
-		struct db_row row = { draft, lines->number, columns, cells, error };
 
+		row.cells = cells;
+		row.line = lines->number;
 		if (!cells || is_marker(cells, "END_"))
 			return cells != NULL;
 		if (is_blank(cells) || lines_broke_off(lines))
 			continue;
-		draft->topics |= section->topics;
-		if (!width)
+		row.draft->topics |= section->topics;
+		if (!width) {
 			width = read_header(&row, section);
-		else if (cells->len < width)
-			draft_note_shortfall(draft, row.line,
+			if (*row.error && section->is_optional) {
+				g_clear_error(row.error);
+				break;
+			}
+		} else if (cells->len < width) {
+			draft_note_shortfall(row.draft, row.line,
 					     "the row has too few cells, and was left out");
-		else
-			section->read(&row);
+		} else {
+			read_row(&row, section);
+		}
 	}
-	return false;
-}
-
-static const struct db_section *section_named(const char *name)
-{
-	for (const struct db_section *section = db_sections; section->name; section++)
-		if (!g_ascii_strcasecmp(name, section->name))
-			return section;
-	return NULL;
+	return !*row.error && skip_section(lines);
 }
 
 /* ibdiagnet lists the ports that are up, so the rest are down and a lone one has a silent peer. */
@@ -149,14 +198,14 @@ static void complete_ports(const struct draft *draft)
 		     number++) {
 			struct draft_port *port = draft_port(node, number);
 
-			port->has_silent_peer = port_is_up(&port->facts);
+			port->has_silent_peer = port_is_up(&port->facts) && !port->leads_to_clone;
 			if (!port->facts.state && !port->peer)
 				port->facts.state = PORT_DOWN;
 		}
 	}
 }
 
-bool read_db_csv(struct draft *draft, char *text, GError **error)
+static bool read_sections(struct draft *draft, struct db_notes *notes, char *text, GError **error)
 {
 	g_auto(GStrv) header = pattern_match(PATTERN("NodeDesc\"?\\s*([;\\t])"), text);
 	char separator = header ? *header[1] : ',';
@@ -168,8 +217,11 @@ bool read_db_csv(struct draft *draft, char *text, GError **error)
 
 		if (!start)
 			continue;
-		if (!read_section(draft, &lines, separator, section_named(start[1]), error) &&
-		    !*error)
+
+		g_autofree char *name = g_ascii_strup(start[1], -1);
+		struct db_row row = { draft, notes, name, .error = error };
+
+		if (!read_section(row, &lines, separator) && !*error)
 			draft_note_shortfall(draft, lines.number,
 					     "the file is cut short in its %s section", start[1]);
 		if (*error)
@@ -185,5 +237,18 @@ bool read_db_csv(struct draft *draft, char *text, GError **error)
 				  "the file ends without a LINKS section; is it cut short?");
 	if (!draft->shortfall)
 		complete_ports(draft);
+	db_end_chassis(draft, notes);
+	db_end_events(draft, notes);
 	return true;
+}
+
+bool read_db_csv(struct draft *draft, char *text, GError **error)
+{
+	g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) chassis = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
+	struct db_notes notes = { counts, chassis, events,
+				  strstr(text, "S_DUPLICATED_GUIDS_DETECTION") };
+
+	return read_sections(draft, &notes, text, error);
 }

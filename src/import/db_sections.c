@@ -16,19 +16,6 @@ static void read_run(struct db_row *row)
 	row->draft->pause_seconds = pause ? digits_value(pause[1]) : 0;
 }
 
-void db_add_value(struct db_row *row, struct value value)
-{
-	if (!db_port(row, "portnum"))
-		return;
-	value.name = g_intern_string(value.name);
-	if (value.type == CELL_TEXT)
-		value.text = draft_text(row->draft, value.text);
-
-	struct draft_value added = { db_node(row, "nodeguid"), db_value(row, "portnum"), value };
-
-	g_array_append_val(row->draft->values, added);
-}
-
 const char *db_unguarded(const char *text)
 {
 	return text + (*text == '\'' && text[1] && strchr("=+-@", text[1]));
@@ -40,6 +27,8 @@ static void read_node(struct db_row *row)
 		 ports = db_value(row, "numports");
 	struct draft_node *node = draft_node(row->draft, guid_label(guid).text, row->line);
 
+	if (node->is_described && row->notes->has_clones)
+		return;
 	node->facts = (struct node){ .guid = guid,
 				     .system_guid = db_value(row, "systemimageguid"),
 				     .description = draft_text(
@@ -94,7 +83,7 @@ static void read_port(struct db_row *row)
 	struct rate_set active = rate_set_in(row, "linkwidthactv", "linkspeedactv");
 	bool is_external = db_value(row, "portnum");
 
-	if (!draft)
+	if (!draft || (row->notes->has_clones && draft->facts.state))
 		return;
 
 	struct port *port = &draft->facts;
@@ -129,14 +118,31 @@ static void read_switch(struct db_row *row)
 		node->facts.enhanced_port0 = db_value(row, "enp0");
 }
 
+static bool is_free(struct draft_node *node, unsigned number)
+{
+	return number <= node->facts.port_count && !draft_port(node, number)->peer;
+}
+
+static void mark_clone(struct draft_node *node, unsigned number)
+{
+	if (is_free(node, number))
+		draft_port(node, number)->leads_to_clone = true;
+}
+
 static void read_link(struct db_row *row)
 {
 	struct draft_node *a = db_node(row, "nodeguid1"), *b = db_node(row, "nodeguid2");
 	unsigned a_port = MIN(db_value(row, "portnum1"), UINT_MAX),
 		 b_port = MIN(db_value(row, "portnum2"), UINT_MAX);
 
-	if (!*row->error)
-		draft_link(row->draft, a, a_port, b, b_port, row->line, row->error);
+	if (*row->error)
+		return;
+	if (row->notes->has_clones && !(is_free(a, a_port) && is_free(b, b_port))) {
+		mark_clone(a, a_port);
+		mark_clone(b, b_port);
+		return;
+	}
+	draft_link(row->draft, a, a_port, b, b_port, row->line, row->error);
 }
 
 static void read_manager(struct db_row *row)
@@ -216,34 +222,40 @@ static void read_firmware(struct db_row *row)
 	}
 }
 
-/* A switch's rows give its cages, and have no bus. */
-static void read_pci_address(struct db_row *row)
-{
-	uint64_t bus;
-
-	if (!db_number(row, "bus", &bus) || !db_value(row, "portnum"))
-		return;
-
-	struct label address =
-		label_printf("%02x:%02x.%x", (unsigned)bus, (unsigned)db_value(row, "device"),
-			     (unsigned)db_value(row, "function"));
-
-	db_add_value(row,
-		     (struct value){ VALUE_PCI_ADDRESS, .type = CELL_TEXT, .text = address.text });
-}
+#define STRICT(name, columns, read, topics)        \
+	{                                          \
+		name, columns, read, topics, false \
+	}
+#define OPTIONAL(name, columns, read)                    \
+	{                                                \
+		name, "nodeguid " columns, read, 0, true \
+	}
 
 const struct db_section db_sections[] = {
-	{ "NODES", "nodeguid nodedesc nodetype numports", read_node, 0 },
-	{ "RUN_INFO", "", read_run, 0 },
-	{ "PORTS", "nodeguid portnum", read_port, 0 },
-	{ "SWITCHES", "nodeguid", read_switch, 0 },
-	{ "LINKS", "nodeguid1 portnum1 nodeguid2 portnum2", read_link, 0 },
-	{ "SM_INFO", "nodeguid portnumber smstate priority", read_manager,
-	  1U << TOPIC_SUBNET_MANAGERS },
-	{ "PM_INFO", "nodeguid portnumber", read_counters, 1U << TOPIC_COUNTERS },
-	{ "PM_DELTA", "nodeguid portnumber", read_rises, 0 },
-	{ "NODES_INFO", "nodeguid", read_firmware, 0 },
-	{ "CABLE_INFO", "", db_read_cable, 0 },
-	{ "PORT_HIERARCHY_INFO", "", read_pci_address, 0 },
+	STRICT("NODES", "nodeguid nodedesc nodetype numports", read_node, 0),
+	STRICT("RUN_INFO", "", read_run, 0),
+	STRICT("PORTS", "nodeguid portnum", read_port, 0),
+	STRICT("SWITCHES", "nodeguid", read_switch, 0),
+	STRICT("LINKS", "nodeguid1 portnum1 nodeguid2 portnum2", read_link, 0),
+	STRICT("SM_INFO", "nodeguid portnumber smstate priority", read_manager,
+	       1U << TOPIC_SUBNET_MANAGERS),
+	STRICT("PM_INFO", "nodeguid portnumber", read_counters, 1U << TOPIC_COUNTERS),
+	STRICT("PM_DELTA", "nodeguid portnumber", read_rises, 0),
+	STRICT("NODES_INFO", "nodeguid", read_firmware, 0),
+	STRICT("ERRORS_*", "", db_read_event, 0),
+	STRICT("WARNINGS_*", "", db_read_event, 0),
+	OPTIONAL("CABLE_INFO", "portnum", db_read_cable),
+	OPTIONAL("PHY_DB16", "portnum field17", db_read_error_rates),
+	OPTIONAL("PORT_HIERARCHY_INFO", "portnum", db_read_hierarchy),
+	OPTIONAL("PKEY", "localportnum pkey membership", db_read_pkey),
+	OPTIONAL("VPORTS", "portnum vportindex vportguid vportstate", db_read_vport),
+	OPTIONAL("AR_INFO", "e", db_read_adaptive_routing),
+	OPTIONAL("TEMP_SENSING", "currenttemperature", db_read_chip_temperature),
+	OPTIONAL("TEMPERATURE_SENSORS", "sensorindex temperature", db_read_sensor),
+	OPTIONAL("SYSTEM_GENERAL_INFORMATION", "serialnumber", db_read_system),
+	OPTIONAL("FANS_SPEED", "sensorindex fanspeed", db_read_fan_speed),
+	OPTIONAL("FANS_THRESHOLDS", "sensorindex minspeed maxspeed", db_read_fan_limits),
+	OPTIONAL("FANS_ALERT", "fansunderlimit fansoverlimit", db_read_fan_alert),
+	OPTIONAL("POWER_SUPPLIES", "psuindex ispresent dcstate", db_read_supply),
 	{ 0 },
 };

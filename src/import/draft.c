@@ -1,6 +1,9 @@
 #include "import/draft.h"
 
 #include "base/error.h"
+#include "fabric/partitions.h"
+#include "fabric/raw.h"
+#include "fabric/tables.h"
 #include "fabric/values.h"
 
 #include <string.h>
@@ -17,11 +20,13 @@ static void port_clear(void *element)
 	g_free(port->counters);
 	g_free(port->rises);
 	g_free(port->manager);
+	g_clear_pointer(&port->pkeys, g_byte_array_unref);
 }
 
 static void node_free(void *node)
 {
 	g_array_unref(((struct draft_node *)node)->ports);
+	g_free(((struct draft_node *)node)->adaptive_info);
 	g_free(node);
 }
 
@@ -224,6 +229,24 @@ static void build_node(struct fabric *fabric, const struct draft_node *draft)
 	node->name = intern(fabric, node->name);
 	node->firmware = intern(fabric, node->firmware);
 	node->psid = intern(fabric, node->psid);
+	if (!draft->adaptive_info)
+		return;
+
+	struct switch_tables *tables = tables_for(fabric, draft->index);
+
+	g_byte_array_append(tables->adaptive.info, draft->adaptive_info, ADAPTIVE_INFO_SIZE);
+	tables->is_adaptive = adaptive_setting(&tables->adaptive, SETTING_ENABLED) > 0;
+}
+
+static void build_pkeys(struct fabric *fabric, uint32_t port, const GByteArray *pkeys)
+{
+	for (guint at = 0; at < pkeys->len; at += PKEY_BLOCK_SIZE) {
+		uint8_t block[PKEY_BLOCK_SIZE] = { 0 };
+
+		memcpy(block, pkeys->data + at, MIN(pkeys->len - at, sizeof(block)));
+		fabric_keep_raw(fabric, port, RAW_PKEYS, at / PKEY_BLOCK_SIZE, block,
+				sizeof(block));
+	}
 }
 
 static void build_counters(struct fabric *fabric, uint32_t port, const struct draft_port *draft,
@@ -259,6 +282,8 @@ static void build_port(struct fabric *fabric, const struct draft_node *node, uns
 		draft->peer ? port_index(fabric, draft->peer->index, draft->peer_number) : NONE;
 	if (draft->counters)
 		build_counters(fabric, index, draft, before_rises);
+	if (draft->pkeys)
+		build_pkeys(fabric, index, draft->pkeys);
 	if (draft->manager) {
 		g_array_append_vals(fabric->managers, draft->manager, 1);
 		manager_at(fabric, fabric->managers->len - 1)->port = index;

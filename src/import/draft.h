@@ -15,6 +15,8 @@ struct draft_port {
 	bool has_silent_peer;
 	struct counters *counters, *rises;
 	struct manager *manager;
+	GByteArray *pkeys; /* or NULL; big-endian, without gaps */
+	bool leads_to_clone; /* to one of several nodes with one GUID, so its link is left out */
 };
 
 struct draft_value {
@@ -28,6 +30,7 @@ struct draft_node {
 	GArray *ports;
 	unsigned line; /* where it was described, or else first mentioned */
 	bool is_described;
+	uint8_t *adaptive_info; /* or NULL; a switch's ARInfo */
 	uint32_t index;
 	unsigned counted_ports; /* its share of draft.port_total */
 };

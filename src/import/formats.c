@@ -25,6 +25,9 @@ static const struct dump_format formats[] = {
 	  "(?:link_down_counter[ \\t]*=[ \\t]*(?:0x|NA)|#[ \\t]*Port (?:extended )?counters:|"
 	  "GUID[ \\t]+0x\\w+[ \\t]+port[ \\t]+\\w+:|##[ \\t]*Summary:[ \\t]*\\d+ nodes checked)",
 	  NULL },
+
+	{ FORMAT_DETAILS, ".net_dump_ext", "Ty[ \\t]*:[ \\t]*#", read_net_dump_ext },
+	{ FORMAT_DETAILS, ".cables", "Port=\\d+ Lid=\\w+ GUID=\\w+ Port Name=", read_cables },
 	{ 0 },
 };
 

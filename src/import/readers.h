@@ -10,6 +10,9 @@ typedef bool dump_reader(struct draft *draft, char *text, GError **error);
 dump_reader read_ibnetdiscover, read_port_list, read_lst, read_db_csv, read_topology_json,
 	read_iblinkinfo, read_net_dump;
 
+/* These add to a draft that has its nodes already. */
+dump_reader read_net_dump_ext, read_cables;
+
 typedef bool plan_reader(struct plan *plan, const char *path, char *text, GError **error);
 plan_reader read_topology_plan, read_csv_plan;
 

@@ -130,6 +130,24 @@ int fuzz_dump(dump_reader *read, const uint8_t *data, size_t size)
 	return 0;
 }
 
+int fuzz_details(dump_reader *read, const uint8_t *data, size_t size)
+{
+	g_autofree char *text = fuzz_text(data, size);
+	g_autofree char *database = text_file_read(SAMPLE_DB_CSV, MAX_DUMP_BYTES, NULL);
+	g_autoptr(Draft) draft = draft_new("dump");
+	g_autoptr(GError) error = NULL;
+
+	if (!database || !read_db_csv(draft, database, &error))
+		g_error("cannot read %s", SAMPLE_DB_CSV);
+	if (!text || !read(draft, text, &error))
+		return 0;
+
+	g_autoptr(Fabric) fabric = draft_build(draft, false);
+
+	fuzz_judge(fabric, NULL, NULL);
+	return 0;
+}
+
 int fuzz_plan(plan_reader *read, const uint8_t *data, size_t size)
 {
 	g_autofree char *text = fuzz_text(data, size);

@@ -19,4 +19,6 @@ void fuzz_judge(const struct fabric *fabric, const struct rules *rules, const st
 /* Judges a snapshot with the sample as its plan, and compares the two in both directions. */
 void fuzz_snapshot(const struct fabric *fabric);
 int fuzz_dump(dump_reader *read, const uint8_t *data, size_t size);
+/* For a file that adds to the sample's db_csv. */
+int fuzz_details(dump_reader *read, const uint8_t *data, size_t size);
 int fuzz_plan(plan_reader *read, const uint8_t *data, size_t size);

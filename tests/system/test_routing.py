@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from harness import IMPATIENT, ends_of, ibvet, run_ibvet, sql, unwrapped, undated
+from ibdiagnet import diagnose
 from ibvet_sim import Kind, Patch, Topology, fat_tree
 from routing import (
     MULTICAST_TABLE,
@@ -416,8 +417,11 @@ def test_members_of_each_partition(partitioned):
 
 
 def test_partition_without_a_full_member(partitioned):
-    result = ibvet(partitioned("limited"), "scan", "--partitions")
+    fabric = partitioned("limited")
+    result = ibvet(fabric, "scan", "--partitions")
     assert result.checks == [("pkey.no_full_member", "warning")]
+    (read_back,) = ibvet(fabric, "scan", "--from", diagnose(fabric).path("db_csv")).alarms
+    assert read_back["message"] == result.alarms[0]["message"]
     assert result.alarms[0]["evidence"] == {"pkey": "0x0020"}
     assert ends_of(result.alarms[0]) == {(HOST, 1), (OTHER, 1)}
 

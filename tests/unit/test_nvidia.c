@@ -82,7 +82,8 @@ static double get_setting(struct ibvet_scan *scan, const char *section, const ch
 		double value;
 	} settings[] = { { "least_errors", 10 },   { "fec_tail_symbols", 12 },
 			 { "light_margin_db", 1 }, { "lane_spread_db", 6 },
-			 { "light_loss_db", 3 },   { "temperature_margin_c", 5 } };
+			 { "light_loss_db", 3 },   { "temperature_margin_c", 5 },
+			 { "chip_limit_c", 105 } };
 
 	for (size_t i = 0; i < COUNT_OF(settings); i++)
 		if (g_str_equal(key, settings[i].key))
