@@ -78,7 +78,7 @@ static gssize read_block(void *source, char *block, size_t size, GError **error)
 	struct member *member = source;
 	gssize length = (gssize)MIN(size, member->start_length - member->start_used);
 
-	if (length) {
+	if (member->start && length) {
 		memcpy(block, member->start + member->start_used, length);
 		member->start_used += length;
 		return length;
@@ -328,7 +328,7 @@ bool dump_files_read(GPtrArray *files, const char *path, const char *name, GErro
 		g_ptr_array_add(files, collection.topology);
 	if (!is_read)
 		return false;
-	if (rival)
+	if (collection.topology && rival)
 		return fail(error, "%s and %s each hold a whole fabric, so give one",
 			    collection.topology->name, rival);
 	return files->len > before ||
