@@ -78,23 +78,33 @@ static int compare_entries(const void *left, const void *right)
 	return COMPARE(a->key, b->key) ?: COMPARE(a->exchange, b->exchange);
 }
 
+/* A MAD that was lost says nothing of the device, nor of a link behind a lossy one. */
+static void index_exchange(struct answers *answers, size_t index)
+{
+	const struct exchange *exchange = &answers->exchanges[index];
+	struct question question = places_question(answers->places, exchange->request, exchange->lid);
+
+	if (!exchange->has_reply)
+		question.keys[BY_DEVICE] = 0;
+	if (!exchange->has_reply && places_pass_lossy_link(answers->places, exchange->request))
+		question.keys[BY_LAST_LINK] = 0;
+	for (unsigned level = 0; level < QUESTION_KEYS; level++)
+		if (question.keys[level])
+			answers->entries[answers->entry_count++] =
+				(struct entry){ question.keys[level], index, 0 };
+}
+
 static void index_exchanges(struct answers *answers)
 {
 	for (size_t i = 0; i < answers->count; i++)
 		if (answers->exchanges[i].has_reply)
 			places_learn(answers->places, answers->exchanges[i].request,
 				     answers->exchanges[i].reply);
-	for (size_t i = 0; i < answers->count; i++) {
-		const struct exchange *exchange = &answers->exchanges[i];
-		struct question question =
-			places_question(answers->places, exchange->request, exchange->lid);
-
-		/* A MAD that was lost on one way says nothing of the device. */
-		for (unsigned level = 0; level < QUESTION_KEYS; level++)
-			if (question.keys[level] && (level != BY_DEVICE || exchange->has_reply))
-				answers->entries[answers->entry_count++] =
-					(struct entry){ question.keys[level], i, 0 };
-	}
+	for (size_t i = 0; i < answers->count; i++)
+		if (!answers->exchanges[i].has_reply)
+			places_note_loss(answers->places, answers->exchanges[i].request);
+	for (size_t i = 0; i < answers->count; i++)
+		index_exchange(answers, i);
 	qsort(answers->entries, answers->entry_count, sizeof(struct entry), compare_entries);
 }
 
@@ -167,7 +177,7 @@ static size_t first_from(const struct answers *answers, uint64_t key)
 }
 
 /* The next outcome under this key, or NULL if it has nothing more to say. */
-static const struct exchange *next_outcome(struct answers *answers, uint64_t key)
+static const struct exchange *next_outcome(struct answers *answers, uint64_t key, bool needs_rate)
 {
 	struct entry *entries = &answers->entries[first_from(answers, key)];
 	size_t count = key ? &answers->entries[first_from(answers, key + 1)] - entries : 0;
@@ -180,6 +190,8 @@ static const struct exchange *next_outcome(struct answers *answers, uint64_t key
 
 	if (turn < count || (count >= TRIES_FOR_A_RATE && !outcome->has_reply))
 		return outcome;
+	if (needs_rate && count < TRIES_FOR_A_RATE)
+		return NULL;
 	for (size_t i = count; i--;)
 		if (answers->exchanges[entries[i].exchange].has_reply)
 			return &answers->exchanges[entries[i].exchange];
@@ -193,7 +205,9 @@ enum recalled answers_recall(struct answers *answers, const uint8_t *request, ui
 	bool was_asked = false;
 
 	for (unsigned level = 0; level < QUESTION_KEYS; level++) {
-		const struct exchange *outcome = next_outcome(answers, question.keys[level]);
+		/* A few answers by one route must not hide what the link lost by another. */
+		bool needs_rate = level == BY_ROUTE && question.keys[BY_LAST_LINK] && asks_node_info(request);
+		const struct exchange *outcome = next_outcome(answers, question.keys[level], needs_rate);
 		size_t first = first_from(answers, question.keys[level]);
 
 		was_asked |= first < answers->entry_count &&

@@ -9,6 +9,7 @@ enum {
 	PORT_SELECT = PAYLOAD_OFFSET + 1,
 	NODE_INFO_LOCAL_PORT = PAYLOAD_OFFSET + 36,
 	PORT_INFO_LOCAL_PORT = PAYLOAD_OFFSET + 28,
+	LOSSES_OF_A_LOSSY_LINK = 6,
 	MODIFIER_FLAG = 31, /* PortInfo's SMSupportsExtendedSpeeds */
 };
 
@@ -23,6 +24,7 @@ struct places {
 	GArray *devices;
 	GHashTable *peers; /* of each place with a cable */
 	GHashTable *by_guid;
+	GHashTable *losses; /* by the exit of the last link: how many NodeInfo queries were lost */
 	unsigned origin;
 };
 
@@ -31,7 +33,7 @@ struct places *places_new(void)
 	struct places places = { g_array_new(false, true, sizeof(struct known_device)),
 				 g_hash_table_new(NULL, NULL),
 				 g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-				 0 };
+				 g_hash_table_new(NULL, NULL), 0 };
 
 	g_array_set_size(places.devices, 1);
 	return g_memdup2(&places, sizeof(places));
@@ -42,6 +44,7 @@ void places_free(struct places *places)
 	g_array_unref(places->devices);
 	g_hash_table_unref(places->peers);
 	g_hash_table_unref(places->by_guid);
+	g_hash_table_unref(places->losses);
 	g_free(places);
 }
 
@@ -87,12 +90,17 @@ static unsigned place_for(struct places *places, const struct node_info *info)
 	return (g_array_append_val(places->devices, device)->len - 1) << 8 | info->local_port;
 }
 
+bool asks_node_info(const uint8_t *request)
+{
+	return request[MAD_CLASS] == IB_SMI_DIRECT_CLASS &&
+	       attribute_of(request) == IB_ATTR_NODE_INFO;
+}
+
 void places_learn(struct places *places, const uint8_t *request, const uint8_t *reply)
 {
 	unsigned last_exit;
 
-	if (request[MAD_CLASS] != IB_SMI_DIRECT_CLASS ||
-	    attribute_of(request) != IB_ATTR_NODE_INFO ||
+	if (!asks_node_info(request) ||
 	    big_endian_at(reply + MAD_STATUS, 2) & 0x7fff || follow(places, request, &last_exit) ||
 	    (request[MAD_HOP_COUNT] && !last_exit))
 		return;
@@ -106,6 +114,36 @@ void places_learn(struct places *places, const uint8_t *request, const uint8_t *
 	}
 	g_hash_table_insert(places->peers, GUINT_TO_POINTER(last_exit), GUINT_TO_POINTER(place));
 	g_hash_table_insert(places->peers, GUINT_TO_POINTER(place), GUINT_TO_POINTER(last_exit));
+}
+
+static unsigned losses_at(const struct places *places, unsigned exit)
+{
+	return GPOINTER_TO_UINT(g_hash_table_lookup(places->losses, GUINT_TO_POINTER(exit)));
+}
+
+void places_note_loss(struct places *places, const uint8_t *request)
+{
+	unsigned last_exit;
+
+	if (!asks_node_info(request))
+		return;
+	follow(places, request, &last_exit);
+	g_hash_table_insert(places->losses, GUINT_TO_POINTER(last_exit),
+			    GUINT_TO_POINTER(losses_at(places, last_exit) + 1));
+}
+
+bool places_pass_lossy_link(const struct places *places, const uint8_t *request)
+{
+	unsigned hops = MIN(request[MAD_HOP_COUNT], MAX_HOPS), at = places->origin;
+
+	for (unsigned hop = 1; at && hop < hops; hop++) {
+		unsigned exit = (at & ~0xffU) | request[MAD_INITIAL_PATH + hop];
+
+		if (losses_at(places, exit) >= LOSSES_OF_A_LOSSY_LINK)
+			return true;
+		at = peer_at(places, exit);
+	}
+	return false;
 }
 
 static uint64_t mix(uint64_t hash, uint64_t value)

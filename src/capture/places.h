@@ -12,6 +12,12 @@ void places_free(struct places *places);
 /* Takes each answered request in its order, and learns a cable from those for NodeInfo. */
 void places_learn(struct places *places, const uint8_t *request, const uint8_t *reply);
 bool places_have_origin(const struct places *places);
+/* After that, each request that was lost. */
+void places_note_loss(struct places *places, const uint8_t *request);
+/* Whether an SMP crosses, before its last link, one that has lost many. */
+bool places_pass_lossy_link(const struct places *places, const uint8_t *request);
+/* Discovery and the tests for loss do. */
+bool asks_node_info(const uint8_t *request);
 
 /* The more of its way a key holds, the better it repeats what was lost there. */
 enum question_key {

@@ -202,8 +202,7 @@ struct transport *recorder_wrap(struct recorder *recorder, struct transport *inn
 	self->inner = inner;
 	self->recorder = recorder;
 	self->writer = writer;
-	self->clock_offset_us =
-		inner->keeps_unix_time ? 0 : g_get_real_time() - inner->now_us(inner);
+	self->clock_offset_us = inner->is_replay ? 0 : g_get_real_time() - inner->now_us(inner);
 	return &self->base;
 }
 

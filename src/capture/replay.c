@@ -137,7 +137,7 @@ struct transport *replay_open(struct answers *answers, const char *name, bool *l
 			  .opens_class = opens_class,
 			  .now_us = now_us,
 			  .close = close_transport,
-			  .keeps_unix_time = true,
+			  .is_replay = true,
 			  .is_limited_member = answers_facts(answers)->is_limited_member },
 		.answers = answers,
 		.lacks_topology = lacks_topology,

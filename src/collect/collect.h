@@ -18,7 +18,8 @@ struct collect_options {
 	bool counters, managers, partitions, alias_guids;
 	/* See fabric/raw.h. P_Keys and alias GUIDs are kept whenever they are read. */
 	bool keep_raw;
-	bool is_recorded; /* so each port's counters are read, which other tools may ask for */
+	bool is_recorded; /* or replayed: no port's counters are skipped, as other tools ask for
+			     them */
 	unsigned max_hops; /* 0 for as far as a directed route goes */
 	int cable_test; /* MADs to send across every cable, to find loss that nothing else met */
 	int64_t deadline_us; /* on the transport's clock; 0 for none */

@@ -45,6 +45,6 @@ struct transport {
 	char smi_device[32]; /* for libraries that open the port themselves */
 	int smi_port;
 	uint64_t port_guid;
-	bool keeps_unix_time; /* in `now_us`, as a replay does; else that is monotonic */
+	bool is_replay; /* then `now_us` gives the Unix time of the capture */
 	bool is_limited_member; /* of the default partition, in which GMPs travel */
 };

@@ -89,7 +89,7 @@ static struct collect_options begin(struct wire *wire, unsigned parts)
 		.partitions = parts & SCAN_PARTITIONS,
 		.alias_guids = parts & SCAN_ALIAS_GUIDS,
 		.keep_raw = parts & SCAN_KEEP_RAW,
-		.is_recorded = way->recorder,
+		.is_recorded = way->recorder || wire->transport->is_replay,
 		.max_hops = way->max_hops,
 		.cable_test = parts & SCAN_CABLE_TEST ? way->cable_test : 0,
 		.deadline_us = way->deadline_s > 0 ? now_us + (int64_t)(way->deadline_s * 1e6) : 0,

@@ -92,6 +92,16 @@ def test_another_crawl_finds_the_same(faulty, desk):
         assert in_brief(found) == in_brief(live.report["findings"])
 
 
+def test_a_lossy_cable_is_found_by_whatever_route(fabric, desk):
+    fabric.set_loss("node00006", 1, 30)
+    fabric.set_loss("spine0-3", 3, 30)
+    live = scan_and_replay(fabric, "-t", 50)
+    assert live.checks == [("link.loss", "error")] * 2
+    for window in "1", "3", "32":
+        found = replay(desk, fabric.dir / "scan.pcap", "--smp-window", window)["findings"]
+        assert sorted(in_brief(found)) == sorted(in_brief(live.report["findings"]))
+
+
 def test_planes_and_adaptive_routing_replay(start_fabric):
     fabric = start_fabric(with_planes(cluster()))
     fabric.traffic.route_adaptively()
