@@ -23,7 +23,7 @@ TEST_PACKAGES=(
 	netbase # writes /etc/hosts where there is none; Slurm and Selenium look up localhost
 	slurmd slurm-client munge libnss-wrapper mstflint prometheus tshark
 	clang-format clang-tidy shellcheck black flake8 mypy mandoc
-	chromium chromium-sandbox chromium-driver python3-selenium
+	chromium chromium-sandbox chromium-driver python3-selenium python3-openpyxl
 	eslint node-js-yaml node-chalk node-strip-ansi node-text-table
 )
 FUZZ_PACKAGES=(clang libclang-rt-14-dev)

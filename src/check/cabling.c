@@ -475,12 +475,18 @@ static void check_unplanned(const struct audit *audit)
 		if (audit->port_is_settled[port] || link_is_internal(fabric, port))
 			continue;
 
+		bool is_whole = !audit->match->plan->unread_count;
+		const char *plan =
+			is_whole ? "the plan" : "the part of the plan that could be read";
 		struct finding *finding = finding_add(
 			audit->findings, CHECK_PLAN_UNPLANNED,
-			plans[link_joins_switches(fabric, port)] ? SEVERITY_WARNING : SEVERITY_INFO,
-			"is not in the plan");
+			is_whole && plans[link_joins_switches(fabric, port)] ? SEVERITY_WARNING
+									     : SEVERITY_INFO,
+			"is not in %s", plan);
 
-		finding_set_plural(finding, "are not in the plan");
+		finding_set_plural(finding, "are not in %s", plan);
+		if (!is_whole)
+			finding_set_action(finding, "correct the plan, and check again");
 		finding_add_link(finding, fabric, port);
 	}
 }
@@ -545,6 +551,9 @@ void check_cabling(const struct run *run, GPtrArray *findings)
 	g_autofree bool *ports = g_new0(bool, run->fabric->ports->len);
 	struct audit audit = { run->fabric, match, findings, links, ports };
 
+	check_plan_notes(run, findings);
+	if (!match->links->len && match->plan->unread_count)
+		return;
 	settle_what_is_right(&audit);
 	/* Nothing is missing just because the scan stopped before it. */
 	for (size_t step = 0; step < G_N_ELEMENTS(steps) - run->fabric->cut_short; step++)

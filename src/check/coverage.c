@@ -311,6 +311,21 @@ static bool lacks_its_evidence(struct coverage *coverage, const struct finding *
 		lacks_phy_reading(coverage->run->fabric, earlier, port_of(coverage, earlier, 0)));
 }
 
+/* The row that an earlier finding rests on may be among those that could not be read. */
+static bool may_be_in_unread_row(struct coverage *coverage, const struct finding *earlier)
+{
+	const struct plan_match *match = coverage->run->plan_match;
+
+	if (!match || !match->plan->unread_count || earlier->check == &checks[CHECK_PLAN_UNREAD] ||
+	    !(earlier->check->topics & TOPIC_BIT(TOPIC_CABLING)))
+		return false;
+	for (guint i = 0; i < earlier->ends->len; i++)
+		if (port_of(coverage, earlier, i) != NONE &&
+		    planned_cable(match, coverage->run->fabric, port_of(coverage, earlier, i)))
+			return false;
+	return true;
+}
+
 /* One dead node leaves every scan incomplete, which must not keep all else from closing. */
 static enum look scan_look(struct coverage *coverage, const struct finding *earlier,
 			   const struct provenance *provenance)
@@ -321,7 +336,7 @@ static enum look scan_look(struct coverage *coverage, const struct finding *earl
 			(!run->scope || check->traits & CHECK_CONCERNS_ALL_HOSTS);
 	bool is_there = false;
 
-	if (!scan_has_topic(run, check, provenance) || lacks_its_evidence(coverage, earlier))
+	if (!scan_has_topic(run, check, provenance) || lacks_its_evidence(coverage, earlier) || may_be_in_unread_row(coverage, earlier))
 		return LOOK_NONE;
 	if (earlier->ends->len && finding_reads_inventory(earlier) && !is_silent_port(earlier))
 		return inventory_examined(coverage, earlier, provenance) ? LOOK_EXAMINED

@@ -234,7 +234,8 @@ bool plan_expects(const struct run *run, const struct missing_link *link)
 {
 	uint32_t port = lead_plane(run->fabric, link->ends[link->ends[0].port == NONE].port);
 
-	if (!run->plan_match || port == NONE || run->plan_match->link_at[port] != NONE)
+	if (!run->plan_match || run->plan_match->plan->unread_count || port == NONE ||
+	    run->plan_match->link_at[port] != NONE)
 		return true;
 	for_each_port_of(run->fabric, port_at(run->fabric, port)->node, other)
 		if (planned_cable(run->plan_match, run->fabric, other) &&

@@ -132,8 +132,7 @@ static bool load_plans(struct options *options, GError **error)
 	options->settings.plan = options->plan_names->len ? plan_new() : NULL;
 	for (guint i = 0; i < options->plan_names->len; i++)
 		if (!source_add_to_plan(&options->settings, options->plan_names->pdata[i],
-					options->settings.plan, error) ||
-		    !plan_check(options->settings.plan, error)) {
+					options->settings.plan, error)) {
 			g_prefix_error(error, "the plan: ");
 			return false;
 		}

@@ -449,6 +449,12 @@ const struct check checks[CHECK_COUNT] = {
 	"correct the host names, then restart rdma-ndd or rewrite node_desc",
 	"Reports and cabling plans find nodes by description. Duplicates come from cloned images "
 	"or a host name set after the driver loaded. Factory descriptions are not counted." },
+[CHECK_PLAN_UNREAD] = { "plan.unread", "parts of the plan", 0, TOPIC_BIT(TOPIC_CABLING),
+	"Part of the plan could not be read",
+	"correct the plan there; headings that are always understood are StartDevice, StartPort, EndDevice and EndPort",
+	"A row has no valid device, port or rate, two rows want different cables in one port, or a "
+	"sheet's columns cannot be told. The rest of the plan is checked. It is an error if nothing "
+	"is left to check. The first ten parts are listed, and the others counted." },
 [CHECK_PLAN_RENAMED] = { "plan.renamed", "devices", 0, TOPIC_BIT(TOPIC_CABLING),
 	"A device has another name than in the plan",
 	"correct its name or the plan; if it is the wrong device, move the cable",
@@ -462,6 +468,12 @@ const struct check checks[CHECK_COUNT] = {
 	"No planned cable accounts for it. That is only noted if the plan has no cable of its kind at "
 	"all, as when it covers the switches but not the hosts. Links inside a chassis and to "
 	"aggregation nodes are not cables." },
+[CHECK_PLAN_ASSUMED] = { "plan.assumed", "parts of the plan", 0, TOPIC_BIT(TOPIC_CABLING),
+	"Something was assumed in reading the plan",
+	"nothing, if that is what the plan means; else correct the plan",
+	"Columns were told by what matches the fabric, an empty cell was taken for the one above it, "
+	"dates were read as ports, or a sheet was left out. Where two readings are possible, none is "
+	"chosen, and the finding is plan.unread." },
 [CHECK_FIRMWARE] = { "node.firmware", "nodes", CHECK_FOLDS_EAGERLY, TOPIC_BIT(TOPIC_FIRMWARE),
 	"Firmware is older than on others of the kind",
 	"update it to the version of the others",

@@ -15,6 +15,7 @@
 #include "plugin/plugins.h"
 #include "report/structure.h"
 #include "run/clear.h"
+#include "run/source.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -109,7 +110,7 @@ static bool discover(struct ibdiagnet_session *session, GError **error)
 	if (request->resets_phy && !skips[STAGE_PHY] && !reset_phy(session, error))
 		return false;
 
-	g_autoptr(PlanMatch) match = plan ? plan_match_new(plan, fabric) : NULL;
+	g_autoptr(PlanMatch) match = plan ? source_match_plan(plan, fabric) : NULL;
 
 	session->analysis = wire_analyse(session->wire, fabric);
 	apply_checks(session, check_everything, match);

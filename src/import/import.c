@@ -5,6 +5,7 @@
 #include "import/counter_files.h"
 #include "import/formats.h"
 #include "import/tables.h"
+#include "import/xlsx.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -190,20 +191,23 @@ bool import_dump(const char *path, char *text, struct imported *imported, GError
 	return import_files(files, imported, error);
 }
 
+bool import_xlsx_plan(const char *path, struct plan *plan, GError **error)
+{
+	struct workbook *book = xlsx_read(path, error);
+
+	return book && read_workbook_plan(plan, book, error);
+}
+
 bool import_plan(const char *path, char *text, struct plan *plan, GError **error)
 {
-	guint before = plan->cables->len;
 	struct imported golden = { 0 };
 
 	if (!text[strspn(text, " \t\n")])
 		return fail(error, "%s is empty", path);
 	text_drop_colours(text);
-	if (!is_dump(text)) {
-		if (!(is_topology_file(text) ? read_topology_plan : read_csv_plan)(plan, path, text,
-										   error))
-			return false;
-		return plan->cables->len > before || fail(error, "%s lists no cable", path);
-	}
+	if (!is_dump(text))
+		return (is_topology_file(text) ? read_topology_plan : read_csv_plan)(plan, path,
+										     text, error);
 	if (!import_dump(path, text, &golden, error) || !golden.fabric)
 		return false;
 

@@ -3,7 +3,7 @@
 /* Other tools' files, and ibvet's own, as snapshots and plans. The format is recognised. */
 
 #include "import/dump_files.h"
-#include "plan/plan.h"
+#include "plan/match.h"
 
 enum file_kind {
 	FILE_TEXT,
@@ -32,3 +32,7 @@ bool fail_two_fabrics(GError **error);
 bool import_dump(const char *path, char *text, struct imported *imported, GError **error);
 /* Adds a topology file, a CSV file or a dump to the plan. */
 bool import_plan(const char *path, char *text, struct plan *plan, GError **error);
+/* The same for an Excel workbook. */
+bool import_xlsx_plan(const char *path, struct plan *plan, GError **error);
+/* Reads those parts of a plan that need the fabric to be understood, and matches all of it. */
+struct plan_match *import_match_plan(const struct plan *plan, const struct fabric *snapshot);

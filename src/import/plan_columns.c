@@ -1,11 +1,11 @@
 #include "import/plan_columns.h"
 
-#include "import/csv_rows.h"
-
 #include <string.h>
 
 enum {
-	NO_SIDE = -1
+	NO_SIDE = -1,
+	MAX_ROWS_BEFORE_HEADER = 200,
+	LONGEST_HEADING = 100,
 };
 
 /*
@@ -20,11 +20,11 @@ static const char *const field_words[FIELD_COUNT] = {
 		"port|portnumber|portnum|portno|deviceport|switchport|hostport|interface|hcaport",
 	[FIELD_GUID] = "guid|nodeguid|portguid",
 	[FIELD_RACK] = "rack|rackno|racknumber|cabinet",
-	[FIELD_LOCATION] = "location|devicelocation|position",
+	[FIELD_LOCATION] = "location|devicelocation|position|u|ru|unit",
 	[FIELD_SPEED] = "speed|linkspeed|rate|linkrate|speedgbps|speedgbs",
 	[FIELD_WIDTH] = "width|linkwidth|lanes",
 	[FIELD_LABEL] = "label|cablelabel|cableid|cable|cableno|cablenumber|tag",
-	[FIELD_TYPE] = "linktype",
+	[FIELD_TYPE] = "linktype|protocol",
 	[FIELD_INTERNAL] = "internal",
 };
 
@@ -58,7 +58,7 @@ static char *letters_and_digits(const char *text)
 
 	if (!g_ascii_strncasecmp(text, "#Fields:", 8))
 		text += 8;
-	for (; *text; text++)
+	for (const char *end = text + strnlen(text, LONGEST_HEADING); text < end; text++)
 		if (g_ascii_isalnum(*text))
 			g_string_append_c(plain, g_ascii_tolower(*text));
 	return g_string_free(plain, false);
@@ -147,29 +147,54 @@ static int side_for(const struct plan_columns *columns, const struct heading *he
 	return first ^ (at[first] >= 0 && at[!first] < 0);
 }
 
-static bool mentions_two_ports(const GPtrArray *row)
+static unsigned count_port_words(const struct sheet_row *row)
 {
 	unsigned count = 0;
 
-	for (guint i = 0; i < row->len; i++)
-		count += strcasestr(cell_at(row, (int)i), "port") ||
-			 strcasestr(cell_at(row, (int)i), "interface");
-	return count >= 2;
+	for (unsigned i = 0; i < row->count; i++)
+		count +=
+			strcasestr(row->cells[i], "port") || strcasestr(row->cells[i], "interface");
+	return count;
 }
 
-bool find_plan_columns(const GPtrArray *row, struct plan_columns *columns)
+static bool has_heading(const struct sheet_row *row, int column, const char *text)
 {
-	if (!mentions_two_ports(row))
-		return false;
+	return !g_ascii_strcasecmp(sheet_cell(row, column), text);
+}
 
-	g_autofree struct heading *headings = g_new0(struct heading, row->len);
+/* "Rack, U, Name, HCA/Port, Rack, U, Name, Port", whose manual has "Name" over the second U. */
+static void note_validation_tool(const struct sheet_row *row, struct heading *headings,
+				 struct plan_columns *columns)
+{
+	for (int column = 0; column < (int)row->count; column++) {
+		columns->is_for_ethernet |= has_heading(row, column, "Z-RU");
+		if (!has_heading(row, column, "HCA/Port") ||
+		    !has_heading(row, column - 1, "Name") || !has_heading(row, column + 1, "Rack"))
+			continue;
+		columns->counts_adapters = true;
+		if (has_heading(row, column + 2, "Name") && has_heading(row, column + 3, "Name"))
+			headings[column + 2] = read_heading("U");
+	}
+}
 
-	memset(columns, 0xff, sizeof(*columns));
-	for (int column = 0; column < (int)row->len; column++)
-		headings[column] = read_heading(cell_at(row, column));
-	give_roles_their_sides(headings, row->len);
+static bool has_both_ends(const struct plan_columns *columns)
+{
+	for (int side = 0; side < 2; side++)
+		if (columns->at[FIELD_PORT][side] < 0 ||
+		    (columns->at[FIELD_DEVICE][side] < 0 && columns->at[FIELD_GUID][side] < 0))
+			return false;
+	return true;
+}
+
+static bool place_headings(struct heading *headings, const struct sheet_row *row, unsigned count,
+			   struct plan_columns *columns)
+{
+	*columns = (struct plan_columns){ 0 };
+	memset(columns->at, 0xff, sizeof(columns->at));
+	note_validation_tool(row, headings, columns);
+	give_roles_their_sides(headings, count);
 	for (enum heading_rank rank = 0; rank < RANK_COUNT; rank++)
-		for (int column = 0; column < (int)row->len; column++) {
+		for (int column = 0; column < (int)count; column++) {
 			const struct heading *heading = &headings[column];
 
 			if (heading->rank != rank)
@@ -181,24 +206,81 @@ bool find_plan_columns(const GPtrArray *row, struct plan_columns *columns)
 					heading->preference < headings[*at].preference))
 				*at = column;
 		}
-	for (int side = 0; side < 2; side++)
-		if (columns->at[FIELD_PORT][side] < 0 ||
-		    (columns->at[FIELD_DEVICE][side] < 0 && columns->at[FIELD_GUID][side] < 0))
-			return false;
-	return true;
+	return has_both_ends(columns);
 }
 
-char *list_unknown_headings(const GPtrArray *row)
+bool read_plan_headings(const struct sheet_row *row, struct plan_columns *columns)
+{
+	g_autofree struct heading *headings = g_new0(struct heading, row->count + 1);
+
+	for (unsigned column = 0; column < row->count; column++)
+		headings[column] = read_heading(row->cells[column]);
+	return place_headings(headings, row, row->count, columns);
+}
+
+/* A cell of the upper row, such as "Remote", also stands over the empty ones to its right. */
+static bool read_two_rows(const struct sheet_row *upper, const struct sheet_row *lower,
+			  struct plan_columns *columns)
+{
+	unsigned count = MAX(upper->count, lower->count), groups = 0;
+	g_autofree struct heading *headings = g_new0(struct heading, count);
+	const char *group = "";
+
+	for (int column = 0; column < (int)count; column++) {
+		const char *above = sheet_cell(upper, column), *below = sheet_cell(lower, column);
+
+		group = *above ? above : group;
+		groups += *above != '\0';
+
+		g_autofree char *both = g_strconcat(*below ? group : above, " ", below, NULL);
+
+		headings[column] = read_heading(both);
+		if (headings[column].rank == RANK_COUNT)
+			headings[column] = read_heading(below);
+	}
+	return groups >= 2 && place_headings(headings, lower, count, columns);
+}
+
+bool find_plan_columns(const struct sheet *sheet, guint index, struct plan_columns *columns)
+{
+	const struct sheet_row *row = sheet_row_at(sheet, index);
+	const struct sheet_row *upper = index ? sheet_row_at(sheet, index - 1) : NULL;
+	unsigned ports = count_port_words(row);
+	struct plan_columns above;
+
+	/* "Port" may also stand over "A" and "B". */
+	if (upper && upper->number + 1 == row->number &&
+	    (ports >= 2 || (!ports && count_port_words(upper) == 1)) &&
+	    !read_plan_headings(upper, &above) && read_two_rows(upper, row, columns))
+		return true;
+	return ports >= 2 && read_plan_headings(row, columns);
+}
+
+bool find_first_plan_header(const struct sheet *sheet, guint *index, struct plan_columns *columns)
+{
+	for (*index = 0; *index < MIN(sheet->rows->len, MAX_ROWS_BEFORE_HEADER); ++*index)
+		if (find_plan_columns(sheet, *index, columns))
+			return true;
+	return false;
+}
+
+char *list_unknown_headings(const struct sheet *sheet)
 {
 	enum {
 		MOST_LISTED = 6
 	};
 	GString *list = g_string_new(NULL);
-	unsigned count = 0, cells = mentions_two_ports(row) ? row->len : 0;
+	unsigned count = 0;
 
-	for (int column = 0; column < (int)cells && count < MOST_LISTED; column++)
-		if (*cell_at(row, column) && read_heading(cell_at(row, column)).rank == RANK_COUNT)
-			g_string_append_printf(list, "%s'%.40s'", count++ ? ", " : "",
-					       cell_at(row, column));
+	for (guint i = 0; i < MIN(sheet->rows->len, MAX_ROWS_BEFORE_HEADER) && !count; i++) {
+		const struct sheet_row *row = sheet_row_at(sheet, i);
+		unsigned cells = count_port_words(row) >= 2 ? row->count : 0;
+
+		for (unsigned column = 0; column < cells && count < MOST_LISTED; column++)
+			if (*row->cells[column] &&
+			    read_heading(row->cells[column]).rank == RANK_COUNT)
+				g_string_append_printf(list, "%s'%.40s'", count++ ? ", " : "",
+						       row->cells[column]);
+	}
 	return g_string_free(list, !count);
 }

@@ -14,8 +14,12 @@ bool parse_plan_port(struct plan *plan, const char *text, struct plan_end *end)
 	size_t length = end->system ? strlen(end->system) : 0;
 	g_auto(GStrv) groups = NULL;
 
-	/* UFM gives an adapter by its whole description: "node01 mlx5_0". */
-	if (length && !g_ascii_strncasecmp(text, end->system, length) && text[length] == ' ')
+	if (strlen(text) > MAX_PLAN_NAME_BYTES)
+		return false;
+	/* UFM gives an adapter by its whole description, "node01 mlx5_0"; others write "leaf01-33".
+	 */
+	if (length && !g_ascii_strncasecmp(text, end->system, length) && text[length] &&
+	    strchr(" -:", text[length]))
 		text += length + 1;
 	if ((groups = pattern_match(PATTERN("^ib(\\d\\d?)$"), text))) {
 		end->port = digits_value(groups[1]);

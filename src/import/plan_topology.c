@@ -39,23 +39,18 @@ static bool read_cable(struct plan *plan, const char *origin, const char *system
 
 	if (!groups)
 		return fail(error,
-			    "%s: a cable is written 'PORT -4x-100G-> TYPE NAME PORT'; is the line "
-			    "cut short?",
-			    origin);
+			    "a cable is written 'PORT -4x-100G-> TYPE NAME PORT'; is the line "
+			    "cut short?");
 	if (!system)
-		return fail(error, "%s: this cable does not follow a line of the form 'TYPE NAME'",
-			    origin);
+		return fail(error, "this cable does not follow a line of the form 'TYPE NAME'");
 	if (!read_end(plan, system, groups[PORT], &cable.ends[0]) ||
 	    !read_end(plan, groups[PEER], groups[PEER_PORT], &cable.ends[1]))
-		return fail(error,
-			    "%s: a port is written like P17, U1/P1 or mlx5_0/P1, with a number "
-			    "from 1 to 254",
-			    origin);
+		return fail(error, "a port is written like P17, U1/P1 or mlx5_0/P1, with a number "
+				   "from 1 to 254");
 	cable.rate.lanes = lanes_from_name(groups[WIDTH]);
 	cable.rate.speed = MAX(speed_from_lane_name(groups[SPEED]), speed_from_name(groups[SPEED]));
 	if ((*groups[WIDTH] && !cable.rate.lanes) || (*groups[SPEED] && !cable.rate.speed))
-		return fail(error, "%s: the width or the lane rate is not one that InfiniBand has",
-			    origin);
+		return fail(error, "the width or the lane rate is not one that InfiniBand has");
 	plan_add(plan, &cable);
 	return true;
 }
@@ -63,7 +58,9 @@ static bool read_cable(struct plan *plan, const char *origin, const char *system
 bool read_topology_plan(struct plan *plan, const char *path, char *text, GError **error)
 {
 	struct lines lines = { .rest = text };
+	struct plan_mark mark = plan_get_mark(plan);
 	const char *system = NULL;
+	unsigned count = 0;
 
 	for (char *line; (line = lines_next(&lines));) {
 		line[strcspn(line, "#")] = '\0';
@@ -72,9 +69,13 @@ bool read_topology_plan(struct plan *plan, const char *path, char *text, GError 
 		if (strstr(line, "->") ||
 		    g_regex_match(PATTERN("^\\S*P\\d[\\d/]*(\\s+-|$)"), line, 0, NULL)) {
 			g_autofree char *origin = g_strdup_printf("%s:%u", path, lines.number);
+			g_autoptr(GError) fault = NULL;
 
-			if (!read_cable(plan, origin, system, line, error))
-				return false;
+			if (++count > MAX_PLAN_CABLES)
+				return fail(error, "%s has more than the limit of %s cables", path,
+					    count_label(MAX_PLAN_CABLES).text);
+			if (!read_cable(plan, origin, system, line, &fault))
+				plan_note_unread(plan, origin, fault->message);
 			continue;
 		}
 
@@ -83,5 +84,6 @@ bool read_topology_plan(struct plan *plan, const char *path, char *text, GError 
 
 		system = header ? plan_intern(plan, header[1]) : NULL; /* or a title, or a prompt */
 	}
-	return true;
+	plan_drop_contradictions(plan, mark.cables);
+	return plan_has_gained(plan, mark, path, "lists no cable", error);
 }

@@ -15,6 +15,8 @@ dump_reader read_net_dump_ext, read_cables;
 
 typedef bool plan_reader(struct plan *plan, const char *path, char *text, GError **error);
 plan_reader read_topology_plan, read_csv_plan;
+/* Takes ownership of the workbook. */
+bool read_workbook_plan(struct plan *plan, struct workbook *book, GError **error);
 
 /* Sets the end's port, and its part if the text names one: "17", "Port 17", "17/1", "mlx5_0/P1". */
 bool parse_plan_port(struct plan *plan, const char *text, struct plan_end *end);

@@ -447,12 +447,13 @@ static void place_links(const struct matcher *matcher)
 struct plan_match *plan_match_new(const struct plan *plan, const struct fabric *snapshot)
 {
 	g_autoptr(Joined) fabric = joined_new(snapshot);
-	struct plan_match *match = g_new(struct plan_match, 1);
+	struct plan_match *match = g_new0(struct plan_match, 1);
 	g_autoptr(Directory) directory = directory_new(fabric);
 	g_autofree bool *taken = g_new0(bool, fabric->nodes->len + 1);
 	g_autofree bool *depleted = g_new0(bool, fabric->nodes->len + 1);
 	struct matcher matcher = { match, fabric, directory, taken, depleted };
 
+	match->plan = plan;
 	match->devices = g_array_new(false, true, sizeof(struct planned_device));
 	match->links = g_array_new(false, true, sizeof(struct planned_link));
 	match->conflicts = g_array_new(false, true, sizeof(struct planned_link));
@@ -477,6 +478,7 @@ void plan_match_free(struct plan_match *match)
 	g_array_unref(match->links);
 	g_array_unref(match->conflicts);
 	g_free(match->link_at);
+	plan_free(match->own_plan);
 	g_free(match);
 }
 

@@ -24,6 +24,8 @@ struct planned_link {
 };
 
 struct plan_match {
+	const struct plan *plan;
+	struct plan *own_plan; /* the same, if it was made for this fabric; else NULL */
 	GArray *devices, *links;
 	GArray *conflicts; /* planned links left out, since an earlier one has one of their ports */
 	uint32_t *link_at; /* for each of the fabric's ports: its planned link, or NONE */

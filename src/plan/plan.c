@@ -7,12 +7,29 @@
 
 #include <string.h>
 
+enum {
+	MOST_UNREAD_NOTES = 10
+};
+
 struct plan *plan_new(void)
 {
-	struct plan *plan = g_new(struct plan, 1);
+	struct plan *plan = g_new0(struct plan, 1);
 
 	plan->cables = g_array_new(false, true, sizeof(struct plan_cable));
+	plan->unread = g_array_new(false, true, sizeof(struct plan_note));
+	plan->assumptions = g_array_new(false, true, sizeof(struct plan_note));
+	plan->postponed = g_array_new(false, true, sizeof(struct postponed_workbook));
 	plan->strings = g_string_chunk_new(1 << 16);
+	return plan;
+}
+
+struct plan *plan_new_with_notes(const struct plan *other)
+{
+	struct plan *plan = plan_new();
+
+	g_array_append_vals(plan->unread, other->unread->data, other->unread->len);
+	g_array_append_vals(plan->assumptions, other->assumptions->data, other->assumptions->len);
+	plan->unread_count = other->unread_count;
 	return plan;
 }
 
@@ -20,7 +37,12 @@ void plan_free(struct plan *plan)
 {
 	if (!plan)
 		return;
+	for (guint i = 0; i < plan->postponed->len; i++)
+		workbook_free(g_array_index(plan->postponed, struct postponed_workbook, i).book);
+	g_array_unref(plan->postponed);
 	g_array_unref(plan->cables);
+	g_array_unref(plan->unread);
+	g_array_unref(plan->assumptions);
 	g_string_chunk_free(plan->strings);
 	g_free(plan);
 }
@@ -36,6 +58,58 @@ const char *plan_intern(struct plan *plan, const char *text)
 void plan_add(struct plan *plan, const struct plan_cable *cable)
 {
 	g_array_append_vals(plan->cables, cable, 1);
+}
+
+static void add_note(struct plan *plan, GArray *notes, const char *origin, const char *text)
+{
+	struct plan_note note = { plan_intern(plan, origin) ?: "", plan_intern(plan, text) };
+
+	g_array_append_val(notes, note);
+}
+
+void plan_note_unread(struct plan *plan, const char *origin, const char *text)
+{
+	if (plan->unread_count++ < MOST_UNREAD_NOTES)
+		add_note(plan, plan->unread, origin, text);
+}
+
+void plan_note_assumption(struct plan *plan, const char *origin, const char *text)
+{
+	add_note(plan, plan->assumptions, origin, text);
+}
+
+void plan_postpone(struct plan *plan, struct workbook *book)
+{
+	struct postponed_workbook postponed = { book, plan->cables->len };
+
+	g_array_append_val(plan->postponed, postponed);
+}
+
+struct plan_mark plan_get_mark(const struct plan *plan)
+{
+	return (struct plan_mark){ plan->cables->len, plan->unread_count, plan->assumptions->len };
+}
+
+void plan_go_back(struct plan *plan, struct plan_mark mark)
+{
+	g_array_set_size(plan->cables, mark.cables);
+	g_array_set_size(plan->unread, MIN(mark.unread_count, MOST_UNREAD_NOTES));
+	g_array_set_size(plan->assumptions, mark.assumptions);
+	plan->unread_count = mark.unread_count;
+}
+
+bool plan_has_gained(const struct plan *plan, struct plan_mark mark, const char *path,
+		     const char *why, GError **error)
+{
+	if (plan->cables->len > mark.cables)
+		return true;
+	if (plan->unread->len <= mark.unread_count)
+		return fail(error, "%s %s", path, why);
+
+	const struct plan_note *note =
+		&g_array_index(plan->unread, struct plan_note, mark.unread_count);
+
+	return fail(error, "%s: %s", note->origin, note->text);
 }
 
 static struct plan_end end_at(struct plan *plan, const struct fabric *fabric, uint32_t port)
@@ -113,41 +187,62 @@ static char *port_key(const struct plan_end *end)
 	return g_strdup_printf("%s %u %s", device, end->port, end->cage ? end->cage : "");
 }
 
-/* Two files may spell one device differently, which only the fabric can settle. */
-static bool contradicts(const struct plan_cable *a, const struct plan_end *a_far,
-			const struct plan_cable *b, const struct plan_end *b_far)
+/* A use is twice a cable's index, plus the side. */
+static const struct plan_end *end_of_use(const struct plan *plan, guint use)
 {
-	g_autofree char *x = port_key(a_far);
-	g_autofree char *y = port_key(b_far);
-	const char *colon = strrchr(a->origin, ':');
-
-	return strcmp(x, y) != 0 && colon && a->origin != b->origin &&
-	       !strncmp(a->origin, b->origin, colon + 1 - a->origin);
+	return &plan_cable_at(plan, use / 2)->ends[use % 2];
 }
 
-bool plan_check(const struct plan *plan, GError **error)
+static bool lead_apart(const struct plan *plan, guint use, guint other)
+{
+	g_autofree char *a = port_key(end_of_use(plan, use ^ 1));
+	g_autofree char *b = port_key(end_of_use(plan, other ^ 1));
+
+	return use / 2 != other / 2 && strcmp(a, b) != 0;
+}
+
+static void note_contradiction(struct plan *plan, guint use, guint earlier)
+{
+	g_autofree char *name = plan_port_name(end_of_use(plan, use));
+	g_autofree char *text =
+		g_strdup_printf("%s already has another cable, from %s; neither is checked", name,
+				plan_cable_at(plan, earlier / 2)->origin);
+
+	plan_note_unread(plan, plan_cable_at(plan, use / 2)->origin, text);
+}
+
+/* Returns for each use from `first` on the first use of its port. Free it. */
+static guint *find_first_uses(const struct plan *plan, guint first)
 {
 	g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	guint *firsts = g_new(guint, 2 * plan->cables->len + 1);
 
-	for (guint use = 0; use < 2 * plan->cables->len; use++) {
-		const struct plan_cable *cable = plan_cable_at(plan, use / 2);
-		const struct plan_end *end = &cable->ends[use % 2];
+	for (guint use = first; use < 2 * plan->cables->len; use++) {
+		const struct plan_end *end = end_of_use(plan, use);
 		char *key = port_key(end);
 		guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(uses, key));
 
-		g_hash_table_insert(uses, key, GUINT_TO_POINTER(use + 1));
-		if (!earlier-- || (!end->port && !end->cage && !end->part))
-			continue;
-
-		const struct plan_cable *rival = plan_cable_at(plan, earlier / 2);
-
-		if (contradicts(cable, &cable->ends[!(use % 2)], rival,
-				&rival->ends[!(earlier % 2)])) {
-			g_autofree char *name = plan_port_name(end);
-
-			return fail(error, "%s: %s already has another cable, from %s",
-				    cable->origin, name, rival->origin);
-		}
+		firsts[use] = earlier && (end->port || end->cage || end->part) ? earlier - 1 : use;
+		g_hash_table_insert(uses, key, GUINT_TO_POINTER(firsts[use] + 1));
 	}
-	return true;
+	return firsts;
+}
+
+/* Either line may be the wrong one, and to check against that would blame a sound cable. */
+void plan_drop_contradictions(struct plan *plan, guint first_cable)
+{
+	g_autofree guint *firsts = find_first_uses(plan, 2 * first_cable);
+	g_autofree bool *is_contested = g_new0(bool, 2 * plan->cables->len + 1);
+	guint kept = first_cable;
+
+	for (guint use = 2 * first_cable; use < 2 * plan->cables->len; use++)
+		if (firsts[use] != use && !is_contested[firsts[use]] &&
+		    lead_apart(plan, use, firsts[use])) {
+			note_contradiction(plan, use, firsts[use]);
+			is_contested[firsts[use]] = true;
+		}
+	for (guint use = 2 * first_cable; use < 2 * plan->cables->len; use += 2)
+		if (!is_contested[firsts[use]] && !is_contested[firsts[use + 1]])
+			*plan_cable_at(plan, kept++) = *plan_cable_at(plan, use / 2);
+	g_array_set_size(plan->cables, kept);
 }

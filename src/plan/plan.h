@@ -2,7 +2,13 @@
 
 /* A cabling plan: what should be there, by the names that people gave it. */
 
+#include "base/workbook.h"
 #include "fabric/fabric.h"
+
+enum {
+	MAX_PLAN_CABLES = 500000, /* in a topology file */
+	MAX_PLAN_NAME_BYTES = 256,
+};
 
 /* One end of a cable as a file spells it. Texts that it lacks are NULL. */
 struct plan_end {
@@ -21,11 +27,31 @@ struct plan_cable {
 	struct rate rate; /* the least that it must run at; unknown parts are not demanded */
 	double gbps; /* the same as a nominal figure, or 0 */
 	const char *label;
-	const char *origin; /* "file:line" */
+	const char *origin; /* "file:line", or a file, sheet and row */
+};
+
+/* A remark on a row, a sheet or a file. */
+struct plan_note {
+	const char *origin, *text;
+};
+
+/* A workbook that cannot be read until the fabric is known. */
+struct postponed_workbook {
+	struct workbook *book;
+	guint cables_before;
+};
+
+/* How much a plan held at some time. */
+struct plan_mark {
+	guint cables, unread_count, assumptions;
 };
 
 struct plan {
 	GArray *cables; /* a cable may be listed from both ends */
+	GArray *unread; /* notes on the first few parts that could not be read */
+	guint unread_count;
+	GArray *assumptions; /* notes */
+	GArray *postponed;
 	GStringChunk *strings;
 };
 
@@ -35,6 +61,8 @@ struct plan_tally {
 };
 
 struct plan *plan_new(void);
+/* One without cables, but with the notes of another, which must outlive it. */
+struct plan *plan_new_with_notes(const struct plan *other);
 void plan_free(struct plan *plan);
 typedef struct plan Plan;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
@@ -44,8 +72,18 @@ const char *plan_intern(struct plan *plan, const char *text);
 void plan_add(struct plan *plan, const struct plan_cable *cable);
 /* Adds each link of a snapshot as a planned cable. */
 void plan_add_fabric(struct plan *plan, const struct fabric *snapshot, bool with_internal_links);
-/* Fails if two lines want different cables in one port. */
-bool plan_check(const struct plan *plan, GError **error);
+void plan_note_unread(struct plan *plan, const char *origin, const char *text);
+void plan_note_assumption(struct plan *plan, const char *origin, const char *text);
+/* Takes ownership of the workbook. */
+void plan_postpone(struct plan *plan, struct workbook *book);
+struct plan_mark plan_get_mark(const struct plan *plan);
+/* Forgets the cables and notes that were added since. */
+void plan_go_back(struct plan *plan, struct plan_mark mark);
+/* Fails if a file added no cable: with its first unread row, or else with `why`. */
+bool plan_has_gained(const struct plan *plan, struct plan_mark mark, const char *path,
+		     const char *why, GError **error);
+/* Where lines from `first_cable` on want different cables in one port, notes them all as unread. */
+void plan_drop_contradictions(struct plan *plan, guint first_cable);
 
 static inline struct plan_cable *plan_cable_at(const struct plan *plan, guint index)
 {

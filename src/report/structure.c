@@ -73,15 +73,18 @@ static char *describe_partitions(const struct fabric *fabric)
 	return g_string_free(line, false);
 }
 
-static char *describe_plan(const struct plan_tally *tally)
+static char *describe_plan(const struct run *run)
 {
+	const struct plan_tally *tally = &run->plan_tally;
+	bool is_whole = !run->plan_match || !run->plan_match->plan->unread_count;
 	struct label speeds = label_printf(
 		"speeds for %s of them",
 		tally->with_speed == tally->cables ? "all" : count_label(tally->with_speed).text);
 
-	return g_strdup_printf("Plan: %s of %s cable%s in place; the plan states %s",
+	return g_strdup_printf("Plan: %s of %s cable%s in place%s; the plan states %s",
 			       count_label(tally->in_place).text, count_label(tally->cables).text,
 			       plural_s(tally->cables),
+			       is_whole ? "" : ", but part of the plan could not be read",
 			       tally->with_speed ? speeds.text : "no speeds");
 }
 
@@ -100,7 +103,7 @@ GPtrArray *describe_structure(const struct run *run)
 						count_label(analysis->scope->host_count).text,
 						plural_s(analysis->scope->host_count)));
 	if (run->plan_tally.cables)
-		g_ptr_array_add(lines, describe_plan(&run->plan_tally));
+		g_ptr_array_add(lines, describe_plan(run));
 	if (analysis->routes)
 		g_ptr_array_add(lines, describe_routes(analysis->routes));
 	if (run_looked_at(run, TOPIC_PARTITIONS))

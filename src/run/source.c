@@ -7,6 +7,7 @@
 #include "fabric/names.h"
 #include "import/ibnetdisc.h"
 #include "import/import.h"
+#include "import/xlsx.h"
 #include "run/history.h"
 #include "run/replay.h"
 #include "store/inventory.h"
@@ -153,6 +154,8 @@ bool source_add_to_plan(const struct settings *settings, const char *name, struc
 	g_autofree char *whole_name = with_history_path(settings, name);
 	struct source source;
 
+	if (file_is_xlsx(name))
+		return import_xlsx_plan(name, plan, error);
 	if (!open_named(settings, whole_name, false, &source, &text_path, error))
 		return false;
 	if (text_path) {
@@ -169,6 +172,11 @@ bool source_add_to_plan(const struct settings *settings, const char *name, struc
 	plan_add_fabric(plan, source.fabric, false);
 	fabric_free(source.fabric);
 	return is_whole;
+}
+
+struct plan_match *source_match_plan(const struct plan *plan, const struct fabric *fabric)
+{
+	return import_match_plan(plan, fabric);
 }
 
 bool source_load(const struct settings *settings, bool with_baseline, struct source *source,

@@ -18,6 +18,8 @@ struct source {
 struct fabric *source_load_named(const struct settings *settings, const char *name, GError **error);
 bool source_add_to_plan(const struct settings *settings, const char *name, struct plan *plan,
 			GError **error);
+/* Some plans can only be read once the fabric is known, so this does that too. */
+struct plan_match *source_match_plan(const struct plan *plan, const struct fabric *fabric);
 /* What --from names. The baseline is loaded only if wanted. */
 bool source_load(const struct settings *settings, bool with_baseline, struct source *source,
 		 GError **error);

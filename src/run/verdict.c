@@ -9,6 +9,7 @@
 #include "plugin/plugins.h"
 #include "report/report.h"
 #include "run/history.h"
+#include "run/source.h"
 #include "store/history.h"
 #include "store/inventory.h"
 #include "store/problems.h"
@@ -98,7 +99,7 @@ static void analyse(struct run *run)
 static void note_topics(struct run *run)
 {
 	run->topics = (run->kind == RUN_PROBE ? 0 : run->fabric->topics) |
-		      (run->plan_match ? TOPIC_BIT(TOPIC_CABLING) : 0) |
+		      (run->plan_tally.cables ? TOPIC_BIT(TOPIC_CABLING) : 0) |
 		      (has_figures(run->probing) ? TOPIC_BIT(TOPIC_THROUGHPUT) : 0);
 	summarise(run);
 }
@@ -107,7 +108,7 @@ static void prepare(struct run *run)
 {
 	analyse(run);
 	if (run->plan && !run->plan_match && run->kind != RUN_PROBE) {
-		run->plan_match = plan_match_new(run->plan, run->fabric);
+		run->plan_match = source_match_plan(run->plan, run->fabric);
 		run->plan_tally = plan_match_tally(run->plan_match, run->fabric);
 	}
 	note_topics(run);

@@ -73,7 +73,7 @@ static void write_reports(const struct run *run)
 
 void fuzz_judge(const struct fabric *fabric, const struct rules *rules, const struct plan *plan)
 {
-	g_autoptr(PlanMatch) match = plan ? plan_match_new(plan, fabric) : NULL;
+	g_autoptr(PlanMatch) match = plan ? import_match_plan(plan, fabric) : NULL;
 	g_autoptr(GPtrArray) findings = findings_new();
 	g_autoptr(GPtrArray) hosts = g_ptr_array_new();
 	g_autoptr(Analysis) analysis = analysis_new(fabric, hosts, 0);
@@ -154,7 +154,7 @@ int fuzz_plan(plan_reader *read, const uint8_t *data, size_t size)
 	g_autoptr(Plan) plan = plan_new();
 	g_autoptr(GError) error = NULL;
 
-	if (text && read(plan, "plan", text, &error) && plan_check(plan, &error))
+	if (text && read(plan, "plan", text, &error))
 		fuzz_judge(sample(), NULL, plan);
 	return 0;
 }
