@@ -65,6 +65,28 @@ static bool is_upper_heading(const struct plan_table *table, guint index)
 	return true;
 }
 
+/* Sorting a sheet can put its header among the cables. */
+static void note_cables_above(struct plan *plan, const struct plan_table *table)
+{
+	for (guint i = 0; i < table->first; i++) {
+		const struct sheet_row *row = sheet_row_at(table->sheet, i);
+		bool is_cable = *sheet_cell(row, 0) != '#';
+
+		for (int side = 0; side < 2; side++)
+			is_cable &=
+				*plan_cell(row, table->columns.at[FIELD_DEVICE][side]) &&
+				parse_plan_port(plan,
+						plan_cell(row, table->columns.at[FIELD_PORT][side]),
+						&(struct plan_end){ 0 });
+
+		g_autofree char *origin = is_cable ? sheet_row_origin(table->sheet, row) : NULL;
+
+		if (origin)
+			plan_note_unread(plan, origin,
+					 "it looks like a cable, but is above the header row");
+	}
+}
+
 static bool read_headed_sheet(struct sheet_reader *reader, const struct sheet *sheet)
 {
 	struct plan_table table = { .sheet = sheet };
@@ -72,6 +94,7 @@ static bool read_headed_sheet(struct sheet_reader *reader, const struct sheet *s
 
 	if (!find_first_plan_header(sheet, &table.first, &table.columns))
 		return false;
+	note_cables_above(reader->plan, &table);
 	for (guint i = ++table.first; i < sheet->rows->len; i++)
 		if (starts_next_table(&table, i, &next)) {
 			table.end = i - is_upper_heading(&table, i - 1);
