@@ -94,11 +94,21 @@ static bool some_switch_has_label(const struct fabric *fabric, const char *label
 void keep_readings_that_fit(struct date_readings *readings, const struct fabric *fabric,
 			    uint32_t node)
 {
+	for (int order = 0; order < ORDER_COUNT; order++)
+		if (!has_label(fabric, node, readings->labels[order].text))
+			*readings->labels[order].text = '\0';
+}
+
+void keep_readings_of_any_switch(struct date_readings *readings, const struct fabric *fabric,
+				 GHashTable *answers)
+{
 	for (int order = 0; order < ORDER_COUNT; order++) {
 		char *label = readings->labels[order].text;
 
-		if (!(node < SEVERAL ? has_label(fabric, node, label)
-				     : some_switch_has_label(fabric, label)))
+		if (!g_hash_table_contains(answers, label))
+			g_hash_table_insert(answers, g_strdup(label),
+					    GUINT_TO_POINTER(some_switch_has_label(fabric, label)));
+		if (!g_hash_table_lookup(answers, label))
 			*label = '\0';
 	}
 }

@@ -2,7 +2,7 @@
 
 /* Ports such as 1/17, of which a spreadsheet has made dates. */
 
-#include "plan/directory.h"
+#include "fabric/fabric.h"
 
 /* In which order the spreadsheet took the numbers that were typed. */
 enum date_order {
@@ -21,9 +21,12 @@ struct date_readings {
 
 /* False if the text is no date. */
 bool read_date_as_port(const char *text, struct date_readings *readings);
-/* Clears the readings that name no port of the node. For NONE, they must fit some switch. */
+/* Clears the readings that name no port of the node. */
 void keep_readings_that_fit(struct date_readings *readings, const struct fabric *fabric,
 			    uint32_t node);
+/* The same for a switch that is not found. `answers` owns its keys, and remembers each label. */
+void keep_readings_of_any_switch(struct date_readings *readings, const struct fabric *fabric,
+				 GHashTable *answers);
 /* Returns a bit for each order that has a reading. */
 unsigned orders_that_fit(const struct date_readings *readings);
 /* Returns the one label that is left, if need be with the help of the sheet's `orders`; or NULL. */

@@ -29,7 +29,7 @@ struct sighting {
 struct candidate {
 	int device, port; /* columns; the same one for cells such as "leaf01-33" */
 	unsigned worth; /* 2 for each different port that it names, and 1 for each of some host */
-	bool counts_rows; /* its ports go up by one in every row */
+	bool counts_rows; /* its ports are 1, 2, 3 and so on */
 	struct sighting sightings[MOST_SAMPLES];
 };
 
@@ -96,7 +96,7 @@ static struct sighting sight(const struct sheet_reader *reader, const char *devi
 	struct date_readings readings;
 	uint32_t node = *port ? find_plan_device(reader, device) : NONE;
 
-	if (node != NONE && read_date_as_port(port, &readings)) {
+	if (node < SEVERAL && read_date_as_port(port, &readings)) {
 		keep_readings_that_fit(&readings, fabric, node);
 		port = only_reading(&readings, 0) ?: "";
 	}
@@ -121,7 +121,7 @@ static bool column_counts_rows(const struct sheet *sheet, int column)
 	for (guint i = 0; i < sheet->rows->len; i++) {
 		unsigned number = digits_value(plan_cell(sheet_row_at(sheet, i), column));
 
-		if (number && last && number != last + 1)
+		if (number && number != last + 1)
 			return false;
 		last = number ?: last;
 	}

@@ -24,6 +24,7 @@ struct table_reader {
 	const struct sheet_row *row;
 	struct end_cells ends[2];
 	unsigned date_orders; /* a bit for each order that fits all dates of the table */
+	GHashTable *known_labels;
 	bool said_above, said_date, said_adapter; /* each assumption is noted once */
 };
 
@@ -152,9 +153,15 @@ static bool read_date(struct table_reader *rows, int side, struct date_readings 
 	if (!read_date_as_port(rows->ends[side].port, readings))
 		return false;
 	reader->needs_fabric = true;
-	if (reader->fabric)
-		keep_readings_that_fit(readings, reader->fabric,
-				       find_plan_device(reader, rows->ends[side].device));
+	if (!reader->fabric)
+		return true;
+
+	uint32_t node = find_plan_device(reader, rows->ends[side].device);
+
+	if (node < SEVERAL)
+		keep_readings_that_fit(readings, reader->fabric, node);
+	else
+		keep_readings_of_any_switch(readings, reader->fabric, rows->known_labels);
 	return true;
 }
 
@@ -325,7 +332,8 @@ static void read_row(struct table_reader *rows)
 
 void read_plan_table(struct sheet_reader *reader, const struct plan_table *table)
 {
-	struct table_reader rows = { .reader = reader, .table = table };
+	g_autoptr(GHashTable) labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct table_reader rows = { .reader = reader, .table = table, .known_labels = labels };
 
 	if (reader->fabric)
 		rows.date_orders = find_date_orders(rows);

@@ -93,8 +93,9 @@ def test_name_that_is_mistyped_in_one_row(desk, tree):
 
 def test_header_with_a_typo(desk, tree):
     plan = csv_plan(cables(tree), "From Devcie,From Port,To Device,To Port")
-    message = desk.refusal(dump(tree), plan)
-    assert "plan1:1: this header row lacks" in message and "know 'From Devcie'" in message
+    result = desk.scan(dump(tree), plan)
+    assert result.report["plan"]["in_place"] == len(cables(tree))
+    assert "from device in column A and port in B" in result.finding("plan.assumed")["message"]
 
 
 def test_three_cables_in_a_ring_are_one_order(desk, tree):

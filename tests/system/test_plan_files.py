@@ -134,7 +134,7 @@ def test_bad_row_is_a_finding_and_the_rest_is_checked(desk, row, cause):
 
 def test_plan_with_unread_rows_is_not_called_whole(desk):
     desk.write("plan", f"ant,1,leaf1,16\n{HEADER}\nbee,1,leaf1,18\n" + "cat,1,leaf1,x\n" * 12)
-    run = desk.run("scan", "--from", desk.write("dump", DUMP), "--plan", "plan", "-o", "out", "-v")
+    run = desk.run("scan", "--from", desk.write("dump", DUMP), "--plan", "plan", "-o", "out")
     text = " ".join(run.stdout.split())
     assert run.returncode == 1
     assert "1 of 1 cable in place, but part of the plan could not be read" in text

@@ -17,6 +17,7 @@ def rails():
     """Port 33 is cage 17/1, and ports 2 and 3 are 1/2 and 2/1."""
     topology = Topology()
     leaf = topology.add("MF0;leaf1:MQM9700/U1", 65, Kind.SWITCH)
+    leaf.device_id = 0xD2F2
     for port, name in [(2, "ant mlx5_0"), (3, "ant mlx5_1"), (5, "bee mlx5_0"), (33, "bee mlx5_1")]:
         topology.connect(leaf, port, topology.add(name), 1, "4xNDR")
     return topology
