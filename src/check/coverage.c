@@ -336,7 +336,8 @@ static enum look scan_look(struct coverage *coverage, const struct finding *earl
 			(!run->scope || check->traits & CHECK_CONCERNS_ALL_HOSTS);
 	bool is_there = false;
 
-	if (!scan_has_topic(run, check, provenance) || lacks_its_evidence(coverage, earlier) || may_be_in_unread_row(coverage, earlier))
+	if (!scan_has_topic(run, check, provenance) || lacks_its_evidence(coverage, earlier) ||
+	    may_be_in_unread_row(coverage, earlier))
 		return LOOK_NONE;
 	if (earlier->ends->len && finding_reads_inventory(earlier) && !is_silent_port(earlier))
 		return inventory_examined(coverage, earlier, provenance) ? LOOK_EXAMINED
