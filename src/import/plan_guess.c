@@ -43,7 +43,7 @@ struct guesser {
 	GPtrArray *candidates;
 };
 
-struct pair {
+struct candidate_pair {
 	const struct candidate *ends[2];
 	unsigned links;
 };
@@ -187,11 +187,11 @@ static bool leads_to(const struct fabric *fabric, const struct sighting *from,
 	return from->port != NONE && to->port != NONE && peer_of(fabric, from->port) == to->port;
 }
 
-static struct pair pair_of(const struct guesser *guesser, const struct candidate *a,
-			   const struct candidate *b)
+static struct candidate_pair pair_of(const struct guesser *guesser, const struct candidate *a,
+				     const struct candidate *b)
 {
 	const struct fabric *fabric = guesser->reader->fabric;
-	struct pair pair = { { a, b }, 0 };
+	struct candidate_pair pair = { { a, b }, 0 };
 
 	for (unsigned i = 0; i < guesser->count; i++)
 		pair.links += leads_to(fabric, &a->sightings[i], &b->sightings[i]) ||
@@ -200,7 +200,7 @@ static struct pair pair_of(const struct guesser *guesser, const struct candidate
 }
 
 /* Of pairs that match alike, the one whose ports stand right after their devices comes first. */
-static int distance(const struct pair *pair)
+static int distance(const struct candidate_pair *pair)
 {
 	return ABS(2 * (pair->ends[0]->port - pair->ends[0]->device) - 2) +
 	       ABS(2 * (pair->ends[1]->port - pair->ends[1]->device) - 2) +
@@ -209,7 +209,7 @@ static int distance(const struct pair *pair)
 
 static int compare_pairs(const void *left, const void *right)
 {
-	const struct pair *a = left, *b = right;
+	const struct candidate_pair *a = left, *b = right;
 
 	return COMPARE(b->links, a->links) ?: COMPARE(distance(a), distance(b));
 }
@@ -217,13 +217,13 @@ static int compare_pairs(const void *left, const void *right)
 /* Best first. */
 static GArray *list_pairs(const struct guesser *guesser)
 {
-	GArray *pairs = g_array_new(false, false, sizeof(struct pair));
+	GArray *pairs = g_array_new(false, false, sizeof(struct candidate_pair));
 
 	for_each_item(struct candidate, guesser->candidates, a)
 		for_each_item(struct candidate, guesser->candidates, b)
 			if (a->device < b->device && a->port != b->port && a->port != b->device &&
 			    b->port != a->device) {
-				struct pair pair = pair_of(guesser, a, b);
+				struct candidate_pair pair = pair_of(guesser, a, b);
 
 				g_array_append_val(pairs, pair);
 			}
@@ -242,8 +242,8 @@ static bool is_same(const struct sighting *a, const struct sighting *b)
 }
 
 /* Counts the rows in which the pair names two ends, and the other pair not the same two. */
-static unsigned count_cables(const struct guesser *guesser, const struct pair *pair,
-			     const struct pair *other)
+static unsigned count_cables(const struct guesser *guesser, const struct candidate_pair *pair,
+			     const struct candidate_pair *other)
 {
 	unsigned count = 0;
 
@@ -260,12 +260,12 @@ static unsigned count_cables(const struct guesser *guesser, const struct pair *p
 	return count;
 }
 
-static int counting_columns(const struct pair *pair)
+static int counting_columns(const struct candidate_pair *pair)
 {
 	return pair->ends[0]->counts_rows + pair->ends[1]->counts_rows;
 }
 
-static bool has_column(const struct pair *pair, int port)
+static bool has_column(const struct candidate_pair *pair, int port)
 {
 	return pair->ends[0]->port == port || pair->ends[1]->port == port;
 }
@@ -274,8 +274,8 @@ static bool has_column(const struct pair *pair, int port)
  * The reading that matches best hides the faults if another is meant, as with columns of old and
  * new ports, or with row numbers that happen to match where the ports do not.
  */
-static bool is_rival(const struct guesser *guesser, const struct pair *best,
-		     const struct pair *pair)
+static bool is_rival(const struct guesser *guesser, const struct candidate_pair *best,
+		     const struct candidate_pair *pair)
 {
 	bool is_reshuffled =
 		has_column(best, pair->ends[0]->port) && has_column(best, pair->ends[1]->port);
@@ -301,7 +301,7 @@ static struct label end_label(const struct candidate *end)
 			    column_label(end->port).text);
 }
 
-static char *describe(const struct pair *pair)
+static char *describe(const struct candidate_pair *pair)
 {
 	return g_strdup_printf("%s, to %s", end_label(pair->ends[0]).text,
 			       end_label(pair->ends[1]).text);
@@ -310,15 +310,16 @@ static char *describe(const struct pair *pair)
 /* Returns why the best pair cannot be trusted, or NULL. Free it. */
 static char *find_doubt(const struct guesser *guesser, const GArray *pairs)
 {
-	const struct pair *best = &g_array_index(pairs, struct pair, 0);
+	const struct candidate_pair *best = &g_array_index(pairs, struct candidate_pair, 0);
 	g_autofree char *first = describe(best);
 
 	if (2 * best->links < count_cables(guesser, best, NULL) || !best->links)
 		return g_strdup("its headings are not known, and in no reading of its columns are "
 				"half of its cables in the fabric");
 	for (guint i = 1; i < pairs->len; i++)
-		if (is_rival(guesser, best, &g_array_index(pairs, struct pair, i))) {
-			g_autofree char *second = describe(&g_array_index(pairs, struct pair, i));
+		if (is_rival(guesser, best, &g_array_index(pairs, struct candidate_pair, i))) {
+			g_autofree char *second =
+				describe(&g_array_index(pairs, struct candidate_pair, i));
 
 			return g_strdup_printf("its headings are not known, and its cables may run "
 					       "from %s, or from %s",
@@ -328,7 +329,7 @@ static char *find_doubt(const struct guesser *guesser, const GArray *pairs)
 }
 
 /* Whether a row has a device of the fabric, or two ports that are not headings like "Port 1". */
-static bool starts_table(const struct guesser *guesser, const struct pair *pair,
+static bool starts_table(const struct guesser *guesser, const struct candidate_pair *pair,
 			 const struct sheet_row *row)
 {
 	unsigned ports = 0, numbered_headings = 0;
@@ -350,7 +351,7 @@ static bool starts_table(const struct guesser *guesser, const struct pair *pair,
 	return ports == 2 && numbered_headings < 2;
 }
 
-static void set_table(const struct guesser *guesser, const struct pair *pair,
+static void set_table(const struct guesser *guesser, const struct candidate_pair *pair,
 		      struct plan_table *table)
 {
 	const struct sheet *sheet = guesser->sheet;
@@ -411,7 +412,7 @@ enum guess guess_plan_table(struct sheet_reader *reader, struct plan_table *tabl
 		add_candidates(guesser, column);
 
 	g_autoptr(GArray) pairs = list_pairs(guesser);
-	const struct pair *best = (struct pair *)pairs->data;
+	const struct candidate_pair *best = (struct candidate_pair *)pairs->data;
 
 	if (!pairs->len || !count_cables(guesser, best, NULL)) {
 		if (!pairs_devices(guesser))

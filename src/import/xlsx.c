@@ -15,7 +15,7 @@ enum {
 	TABLE_ENTRY_BYTES = 64 /* about what an entry of a hash table takes, for the limit */
 };
 
-struct cell {
+struct xlsx_cell {
 	unsigned column;
 	char type[12];
 	enum number_style style;
@@ -35,7 +35,7 @@ struct xlsx {
 	struct sheet *sheet;
 	unsigned row_number;
 	GPtrArray *row;
-	struct cell cell;
+	struct xlsx_cell cell;
 	GString *value;
 };
 
@@ -154,7 +154,8 @@ static void start_cell(struct xlsx *xlsx, const char **keys, const char **values
 	const char *reference = xml_attribute(keys, values, "r");
 	unsigned style = digits_value(xml_attribute(keys, values, "s"));
 
-	xlsx->cell = (struct cell){ .column = column_of(&reference) ?: xlsx->cell.column + 1,
+	xlsx->cell =
+		(struct xlsx_cell){ .column = column_of(&reference) ?: xlsx->cell.column + 1,
 				    .style = style < xlsx->styles->len ? xlsx->styles->data[style]
 								       : STYLE_NUMBER };
 	g_strlcpy(xlsx->cell.type, xml_attribute(keys, values, "t"), sizeof(xlsx->cell.type));
@@ -195,7 +196,7 @@ static void start_in_sheet(void *data, const char *name, const char **keys, cons
 
 static const char *cell_text(struct xlsx *xlsx)
 {
-	const struct cell *cell = &xlsx->cell;
+	const struct xlsx_cell *cell = &xlsx->cell;
 	const char *value = xlsx->value->str;
 
 	/* Programs that write formulas do not always work them out. */

@@ -13,7 +13,7 @@ enum {
 	MAX_DEPTH = 64,
 };
 
-struct stream {
+struct xml_stream {
 	const char *path;
 	struct archive *zip;
 	const struct xml_handler *handler;
@@ -41,7 +41,7 @@ const char *xml_attribute(const char **keys, const char **values, const char *ke
 static void on_start(GMarkupParseContext *context, const char *name, const char **keys,
 		     const char **values, void *data, GError **error)
 {
-	struct stream *stream = data;
+	struct xml_stream *stream = data;
 
 	stream->since_tag = 0;
 	g_string_truncate(stream->text, 0);
@@ -53,7 +53,7 @@ static void on_start(GMarkupParseContext *context, const char *name, const char 
 
 static void on_end(GMarkupParseContext *context, const char *name, void *data, GError **error)
 {
-	struct stream *stream = data;
+	struct xml_stream *stream = data;
 
 	stream->depth--;
 	stream->handler->end(stream->data, without_prefix(name), stream->text->str, error);
@@ -63,23 +63,23 @@ static void on_end(GMarkupParseContext *context, const char *name, void *data, G
 static void on_text(GMarkupParseContext *context, const char *text, gsize length, void *data,
 		    GError **error)
 {
-	g_string_append_len(((struct stream *)data)->text, text, (gssize)length);
+	g_string_append_len(((struct xml_stream *)data)->text, text, (gssize)length);
 }
 
-static bool fail_unzipping(const struct stream *stream, GError **error)
+static bool fail_unzipping(const struct xml_stream *stream, GError **error)
 {
 	return fail(error, "%s is damaged or cut short: %s", stream->path,
 		    archive_error_string(stream->zip) ?: "it cannot be unpacked");
 }
 
-static bool fits(const struct stream *stream, size_t more, GError **error)
+static bool fits(const struct xml_stream *stream, size_t more, GError **error)
 {
 	return more <= MAX_UNPACKED_XML_BYTES - stream->unpacked ||
 	       fail(error, "%s unpacks to more than the limit of %u MiB", stream->path,
 		    MAX_UNPACKED_XML_BYTES >> 20);
 }
 
-static bool parse_member(struct stream *stream, GError **error)
+static bool parse_member(struct xml_stream *stream, GError **error)
 {
 	static const GMarkupParser parser = { on_start, on_end, on_text, NULL, NULL };
 	g_autoptr(GMarkupParseContext) context =
@@ -108,7 +108,7 @@ static bool parse_member(struct stream *stream, GError **error)
 		      : g_markup_parse_context_end_parse(context, error);
 }
 
-static bool read_members(struct stream *stream, xml_chooser *choose, GError **error)
+static bool read_members(struct xml_stream *stream, xml_chooser *choose, GError **error)
 {
 	struct archive_entry *entry;
 	int status;
@@ -130,7 +130,7 @@ static bool read_members(struct stream *stream, xml_chooser *choose, GError **er
 bool zipped_xml_read(const char *path, xml_chooser *choose, void *data, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	struct stream stream = {
+	struct xml_stream stream = {
 		.path = path, .zip = archive_read_new(), .data = data, .text = text
 	};
 	bool done = read_members(&stream, choose, error);
