@@ -21,7 +21,7 @@ struct workbook *workbook_new(const char *path)
 
 	book->sheets = g_ptr_array_new_with_free_func(sheet_free);
 	book->texts = g_string_chunk_new(1 << 16);
-	book->path = workbook_keep(book, path);
+	book->path = g_string_chunk_insert(book->texts, path);
 	return book;
 }
 
@@ -47,6 +47,12 @@ struct sheet *workbook_add_sheet(struct workbook *book, const char *name)
 
 const char *workbook_keep(struct workbook *book, const char *text)
 {
+	/* East Asian keyboards type full-width digits and letters. */
+	bool is_wide = (strstr(text, "\xef\xbc") || strstr(text, "\xef\xbd")) &&
+		       g_utf8_validate(text, -1, NULL);
+	g_autofree char *plain = is_wide ? g_utf8_normalize(text, -1, G_NORMALIZE_NFKC) : NULL;
+
+	text = plain ?: text;
 	book->bytes += strlen(text) + 1;
 	return *text ? g_string_chunk_insert(book->texts, text) : "";
 }

@@ -21,6 +21,8 @@ bool parse_plan_port(struct plan *plan, const char *text, struct plan_end *end)
 	if (length && !g_ascii_strncasecmp(text, end->system, length) && text[length] &&
 	    strchr(" -:", text[length]))
 		text += length + 1;
+	if (g_regex_match(PATTERN("^\\d(\\.\\d+)?E\\+0?[0-2]$"), text, 0, NULL)) /* "1.70E+01" */
+		return set_number(end, label_printf("%.0f", g_ascii_strtod(text, NULL)).text);
 	if ((groups = pattern_match(PATTERN("^ib(\\d\\d?)$"), text))) {
 		end->port = digits_value(groups[1]);
 		end->is_interface = true;

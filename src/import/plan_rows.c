@@ -279,7 +279,7 @@ static bool read_end(struct table_reader *rows, int side, struct plan_end *end, 
 static bool read_speed(const char *text, struct plan_cable *cable)
 {
 	g_auto(GStrv) named = pattern_match(
-		PATTERN("^(?:(\\d+)x[\\s-]*)?([A-Z]DR(?:10)?)(?:[\\s-]*(\\d+)G?)?$"), text);
+		PATTERN("^(?:(\\d+)x[\\s-]*)?([A-Z]DR(?:10)?)(?:[\\s-]*(\\d+)G?)?\\.?$"), text);
 	g_auto(GStrv) figure = pattern_match(
 		PATTERN("^(\\d+)(?:[,. ](000)|[.,]0{1,2})?\\s*(?:[GM](?:b(?:ps|/s|it/s|it)?)?)?$"),
 		text);
