@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 enum {
-	MAX_WORKBOOK_ROWS = 500000, /* that are not empty */
+	MAX_WORKBOOK_ROWS = 300000, /* that are not empty */
 	MAX_WORKBOOK_SHEETS = 4096,
 	MAX_WORKBOOK_BYTES = 256 << 20, /* that its cells take in memory */
 	MAX_SHEET_COLUMNS = 1024, /* cells further right are left out */

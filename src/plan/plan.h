@@ -6,7 +6,7 @@
 #include "fabric/fabric.h"
 
 enum {
-	MAX_PLAN_CABLES = 500000, /* in a topology file */
+	MAX_PLAN_CABLES = 300000, /* in a topology file */
 	MAX_PLAN_NAME_BYTES = 256,
 };
 

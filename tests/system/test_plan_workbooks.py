@@ -215,4 +215,4 @@ def test_workbook_that_would_unpack_too_far_is_refused(desk):
 
 
 def test_plan_with_too_many_rows_is_refused(desk):
-    assert "limit of 500,000 rows" in desk.refusal(DUMP, HEADER + "\na" * 500_000)
+    assert "limit of 300,000 rows" in desk.refusal(DUMP, HEADER + "\na" * 300_000)
