@@ -6,12 +6,9 @@
 #include <infiniband/mad.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-#define MAX_CAPTURE_BYTES (INT64_C(4) << 30)
 
 enum {
-	SHORTEST_RECORD = 16 + 44 + PACKET_SIZE,
+	FIRST_ROOM = 1024,
 	/* With these many tries, the share that was lost says what further ones would meet. */
 	TRIES_FOR_A_RATE = 16,
 	TRIES_FOR_SILENCE = 3,
@@ -36,7 +33,7 @@ struct answers {
 	size_t count, room;
 	struct entry *entries; /* sorted by key, and then by time */
 	size_t entry_count;
-	GHashTable *awaited; /* a transaction ID to its exchange */
+	GHashTable *awaited; /* a transaction ID to 1 + the index of its exchange */
 	GHashTable *covered; /* classes and attributes */
 	struct places *places;
 };
@@ -46,23 +43,43 @@ static void *kind_key(uint8_t management_class, uint16_t attribute)
 	return GUINT_TO_POINTER((unsigned)management_class << 16 | attribute);
 }
 
+static bool make_room(struct answers *answers, GError **error)
+{
+	size_t room = MAX(answers->room + answers->room / 2, FIRST_ROOM);
+	struct exchange *exchanges = g_try_renew(struct exchange, answers->exchanges, room);
+	struct entry *entries = g_try_renew(struct entry, answers->entries, QUESTION_KEYS * room);
+
+	answers->exchanges = exchanges ?: answers->exchanges;
+	answers->entries = entries ?: answers->entries;
+	if (!exchanges || !entries)
+		return fail(error, "there is not enough memory to replay the capture");
+	answers->room = room;
+	return true;
+}
+
 static bool take_mad(void *context, const struct captured_mad *mad, GError **error)
 {
 	struct answers *answers = context;
 	void *transaction = GUINT_TO_POINTER(big_endian_at(mad->bytes + MAD_TRANSACTION + 4, 4));
-	struct exchange *exchange = g_hash_table_lookup(answers->awaited, transaction);
+	size_t awaited = GPOINTER_TO_SIZE(g_hash_table_lookup(answers->awaited, transaction));
 
+	if (answers->count == answers->room && !make_room(answers, error))
+		return false;
 	answers->facts.start_us = answers->facts.start_us ?: mad->time_us;
 	answers->facts.end_us = MAX(answers->facts.start_us, mad->time_us);
-	if (mad->bytes[MAD_METHOD] == IB_MAD_METHOD_GET && answers->count < answers->room) {
-		exchange = &answers->exchanges[answers->count++];
+	if (mad->bytes[MAD_METHOD] == IB_MAD_METHOD_GET) {
+		struct exchange *exchange = &answers->exchanges[answers->count++];
+
 		*exchange = (struct exchange){ .sent_us = mad->time_us, .lid = mad->remote_lid };
 		memcpy(exchange->request, mad->bytes, PACKET_SIZE);
-		g_hash_table_insert(answers->awaited, transaction, exchange);
+		g_hash_table_insert(answers->awaited, transaction,
+				    GSIZE_TO_POINTER(answers->count));
 		g_hash_table_add(answers->covered,
 				 kind_key(mad->bytes[MAD_CLASS], attribute_of(mad->bytes)));
 		answers->facts.is_limited_member |= mad->is_limited_member;
-	} else if (exchange && mad->bytes[MAD_METHOD] & METHOD_IS_REPLY) {
+	} else if (awaited && mad->bytes[MAD_METHOD] & METHOD_IS_REPLY) {
+		struct exchange *exchange = &answers->exchanges[awaited - 1];
+
 		memcpy(exchange->reply, mad->bytes, PACKET_SIZE);
 		exchange->took_us = MAX(mad->time_us - exchange->sent_us, 0);
 		exchange->has_reply = true;
@@ -82,7 +99,8 @@ static int compare_entries(const void *left, const void *right)
 static void index_exchange(struct answers *answers, size_t index)
 {
 	const struct exchange *exchange = &answers->exchanges[index];
-	struct question question = places_question(answers->places, exchange->request, exchange->lid);
+	struct question question =
+		places_question(answers->places, exchange->request, exchange->lid);
 
 	if (!exchange->has_reply)
 		question.keys[BY_DEVICE] = 0;
@@ -105,21 +123,9 @@ static void index_exchanges(struct answers *answers)
 			places_note_loss(answers->places, answers->exchanges[i].request);
 	for (size_t i = 0; i < answers->count; i++)
 		index_exchange(answers, i);
-	qsort(answers->entries, answers->entry_count, sizeof(struct entry), compare_entries);
-}
-
-static bool reserve(struct answers *answers, const char *path, GError **error)
-{
-	struct stat status = { 0 };
-
-	if (!stat(path, &status) && status.st_size > MAX_CAPTURE_BYTES)
-		return fail(error, "%s is larger than the 4 GiB that a capture may have", path);
-	/* Pages that stay untouched cost nothing. */
-	answers->room = status.st_size / SHORTEST_RECORD + 1;
-	answers->exchanges = g_try_new(struct exchange, answers->room);
-	answers->entries = g_try_new(struct entry, QUESTION_KEYS * answers->room);
-	return (answers->exchanges && answers->entries) ||
-	       fail(error, "there is not enough memory to replay %s", path);
+	if (answers->entry_count)
+		qsort(answers->entries, answers->entry_count, sizeof(struct entry),
+		      compare_entries);
 }
 
 struct answers *answers_load(const char *path, GError **error)
@@ -129,8 +135,7 @@ struct answers *answers_load(const char *path, GError **error)
 	answers->awaited = g_hash_table_new(NULL, NULL);
 	answers->covered = g_hash_table_new(NULL, NULL);
 	answers->places = places_new();
-	if (!reserve(answers, path, error) ||
-	    !capture_read(path, take_mad, answers, &answers->facts.breaks_off, error))
+	if (!capture_read(path, take_mad, answers, &answers->facts.breaks_off, error))
 		return NULL;
 	index_exchanges(answers);
 	if (places_have_origin(answers->places))
@@ -206,8 +211,10 @@ enum recalled answers_recall(struct answers *answers, const uint8_t *request, ui
 
 	for (unsigned level = 0; level < QUESTION_KEYS; level++) {
 		/* A few answers by one route must not hide what the link lost by another. */
-		bool needs_rate = level == BY_ROUTE && question.keys[BY_LAST_LINK] && asks_node_info(request);
-		const struct exchange *outcome = next_outcome(answers, question.keys[level], needs_rate);
+		bool needs_rate =
+			level == BY_ROUTE && question.keys[BY_LAST_LINK] && asks_node_info(request);
+		const struct exchange *outcome =
+			next_outcome(answers, question.keys[level], needs_rate);
 		size_t first = first_from(answers, question.keys[level]);
 
 		was_asked |= first < answers->entry_count &&

@@ -1,7 +1,9 @@
 #include "capture/capture_file.h"
 
 #include "base/error.h"
+#include "base/label.h"
 
+#include <archive.h>
 #include <errno.h>
 #include <infiniband/mad.h>
 #include <pcap/pcap.h>
@@ -29,6 +31,7 @@ enum {
 };
 
 enum {
+	MAX_CAPTURED_PACKETS = 16000000,
 	TYPE_INFINIBAND = 21,
 	VARYING_LENGTH = 4,
 	NEXT_IS_BTH = 2,
@@ -38,11 +41,43 @@ enum {
 	PERMISSIVE_LID = 0xffff, /* also stands for the local port, whose LID we are not told */
 };
 
+static ssize_t read_unpacked(void *archive, char *buffer, size_t size)
+{
+	ssize_t length = archive_read_data(archive, buffer, size);
+
+	return MAX(length, -1);
+}
+
+static int close_unpacked(void *archive)
+{
+	return archive_read_free(archive);
+}
+
+/* The bytes of a regular file, which may be compressed; or NULL. */
+static FILE *open_unpacked(const char *path)
+{
+	static const cookie_io_functions_t functions = { .read = read_unpacked,
+							 .close = close_unpacked };
+	struct archive *archive = archive_read_new();
+	struct archive_entry *entry;
+
+	archive_read_support_filter_gzip(archive);
+	archive_read_support_filter_xz(archive);
+	archive_read_support_filter_zstd(archive);
+	archive_read_support_format_raw(archive);
+	if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+	    !archive_read_open_filename(archive, path, BUFSIZ) &&
+	    !archive_read_next_header(archive, &entry))
+		return fopencookie(archive, "r", functions);
+	archive_read_free(archive);
+	return NULL;
+}
+
 bool file_is_capture(const char *path)
 {
 	static const uint32_t magics[] = { 0xa1b2c3d4, 0xd4c3b2a1, 0xa1b23c4d, 0x4d3cb2a1,
 					   0x0a0d0d0a };
-	FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+	FILE *file = open_unpacked(path);
 	uint32_t magic = 0;
 	bool is_read = file && fread(&magic, sizeof(magic), 1, file);
 
@@ -140,9 +175,12 @@ static bool decode_record(const struct pcap_pkthdr *header, const uint8_t *recor
 bool capture_read(const char *path, mad_taker *take, void *context, bool *breaks_off,
 		  GError **error)
 {
-	char cause[PCAP_ERRBUF_SIZE];
-	pcap_t *pcap = pcap_open_offline(path, cause);
+	char cause[PCAP_ERRBUF_SIZE] = "it cannot be read";
+	FILE *file = open_unpacked(path);
+	pcap_t *pcap = file ? pcap_fopen_offline(file, cause) : NULL;
 
+	if (file && !pcap)
+		fclose(file);
 	if (!pcap)
 		return fail(error, "%s: %s", path, cause);
 
@@ -153,8 +191,13 @@ bool capture_read(const char *path, mad_taker *take, void *context, bool *breaks
 	struct captured_mad mad;
 	int result = 0;
 
-	while (is_sound && (result = pcap_next_ex(pcap, &header, &record)) == 1)
-		is_sound = !decode_record(header, record, &mad) || take(context, &mad, error);
+	for (unsigned packets = 1; is_sound && (result = pcap_next_ex(pcap, &header, &record)) == 1;
+	     packets++)
+		if (packets > MAX_CAPTURED_PACKETS)
+			is_sound = fail(error, "%s has more packets than the limit of %s", path,
+					count_label(MAX_CAPTURED_PACKETS).text);
+		else if (decode_record(header, record, &mad))
+			is_sound = take(context, &mad, error);
 	*breaks_off = result == PCAP_ERROR;
 	pcap_close(pcap);
 	return is_sound;

@@ -53,7 +53,7 @@ static inline unsigned attribute_of(const uint8_t *mad)
 	return big_endian_at(mad + MAD_ATTRIBUTE, 2);
 }
 
-/* By its first bytes. */
+/* By its first bytes. Here and in capture_read() it may be compressed. */
 bool file_is_capture(const char *path);
 
 struct capture_writer;

@@ -1,6 +1,5 @@
 """--record and --from FILE.pcap, against Wireshark and infiniband-diags."""
 
-import gzip
 import json
 import re
 import subprocess
@@ -191,7 +190,7 @@ def test_recording_loses_nothing_and_says_what_it_cannot_do(fabric):
 @pytest.mark.parametrize("path", sorted(CAPTURES.glob("*.pcap.gz")), ids=lambda path: path.name)
 def test_each_kept_capture_gives_its_expected_verdict(desk, path):
     expected = path.with_name(path.name.replace(".pcap.gz", ".expected")).read_text()
-    report = replay(desk, desk.write("kept.pcap", gzip.decompress(path.read_bytes())))
+    report = replay(desk, path)
     lines = [report["verdict"]] + [
         " ".join([f["severity"], f["check"], *(f"{e['name']}:{e['port']}" for e in f["ends"])])
         for f in report["findings"]
