@@ -249,7 +249,7 @@ bool find_plan_columns(const struct sheet *sheet, guint index, struct plan_colum
 	struct plan_columns above;
 
 	/* "Port" may also stand over "A" and "B". */
-	if (upper && upper->number + 1 == row->number &&
+	if (index && upper->number + 1 == row->number &&
 	    (ports >= 2 || (!ports && count_port_words(upper) == 1)) &&
 	    !read_plan_headings(upper, &above) && read_two_rows(upper, row, columns))
 		return true;
