@@ -4,6 +4,7 @@ import functools
 import os
 import re
 import sys
+import struct
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -103,8 +104,10 @@ def histogram(fabric, node, port):
     register = read(fabric, node, "PPCNT", local_port=port, pnat=1, grp=0x23)
     counts = View("ppcnt_rs_fec_histograms_counters_ext", register["counter_set"].data)["hist"]
     return {
-        View("pphcr_bin_range_ext", bins["bin_range"][4 * i :]).pick("low_val", "high_val"): (
-            int.from_bytes(counts[8 * i : 8 * i + 8], "big")
+        View("pphcr_bin_range_ext", word).pick("low_val", "high_val"): count
+        for _, (word,), (count,) in zip(
+            range(bins["num_of_bins"]),
+            struct.iter_unpack("4s", bins["bin_range"]),
+            struct.iter_unpack(">Q", counts),
         )
-        for i in range(bins["num_of_bins"])
     }

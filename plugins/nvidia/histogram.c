@@ -107,8 +107,8 @@ static struct tail tail_of(struct ibvet_scan *scan, uint32_t index, double first
 		double blocks = fmax(number(scan, index, name.text), 0);
 
 		if (subtracts)
-			blocks -= fmax(scan->api->get_earlier_number(scan, index, name.text, &between),
-				       0);
+			blocks -= fmax(
+				scan->api->get_earlier_number(scan, index, name.text, &between), 0);
 		if (blocks > 0)
 			tail.worst = symbols;
 		if (blocks > 0 && symbols >= first) {

@@ -56,7 +56,8 @@ def read_mads(path: str) -> Iterator[tuple[int, bytes]]:
         while len(header := file.read(PACKET_HEADER.size)) == PACKET_HEADER.size:
             record = file.read(*PACKET_HEADER.unpack(header))
             if len(record) >= RECORD.size:
-                yield RECORD.unpack_from(record)
+                lid, mad = RECORD.unpack_from(record)
+                yield lid, mad
 
 
 def read_exchanges(path: str) -> list[Exchange]:

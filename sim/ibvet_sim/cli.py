@@ -31,11 +31,11 @@ FABRIC_NAMES = (*SIZES, "rails", "xdr", *SPLIT_SPEEDS)
 USAGE = f"%(prog)s [FILE | {'|'.join(FABRIC_NAMES)}] [options] [faults] [-- COMMAND]"
 DESCRIPTION = """\
 Runs COMMAND in a simulated InfiniBand fabric, or prints the topology without one.
-FILE is a dump of ibnetdiscover or a capture of ibvet --record. The sizes are fat trees of 16, 128, 2,000,
-16,384 and 40,960 hosts; the default is tiny. rails is an NDR cluster of 16 hosts,
-gpu01 to gpu16, with eight adapters each and a leaf for each rail. split-hdr and
-split-ndr have 22 hosts, most of them with half-rate adapters on split ports. xdr is
-like rails, with 8 hosts and on Quantum-3 switches of four planes."""
+FILE is a dump of ibnetdiscover or a capture of ibvet --record. The sizes are fat
+trees of 16, 128, 2,000, 16,384 and 40,960 hosts; the default is tiny. rails is an NDR
+cluster of 16 hosts, gpu01 to gpu16, with eight adapters each and a leaf for each
+rail. split-hdr and split-ndr have 22 hosts, most of them with half-rate adapters on
+split ports. xdr is like rails, with 8 hosts and on Quantum-3 switches of four planes."""
 EPILOG = """\
 NODE is a description, its first word or a GUID. RATE is a width, a speed or both:
 1x, EDR, 2xNDR. NAME is a counter, such as symbol_errors or SymbolErrorCounter.

@@ -269,7 +269,7 @@ class Fabric:
         """Gives each port of these nodes, or of all, a random vs, pm or cc key."""
         if kind not in CLASS_KEYS:
             raise SimError(f"{kind!r} is not one of {', '.join(CLASS_KEYS)}")
-        keys = {}
+        keys: dict[int, int] = {}
         for node in self.topology.nodes if nodes is None else [self.topology[n] for n in nodes]:
             for port in node.end_ports:
                 key = keys.setdefault(node.port_guid(port), secrets.randbits(64) | 1)

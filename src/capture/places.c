@@ -100,9 +100,8 @@ void places_learn(struct places *places, const uint8_t *request, const uint8_t *
 {
 	unsigned last_exit;
 
-	if (!asks_node_info(request) ||
-	    big_endian_at(reply + MAD_STATUS, 2) & 0x7fff || follow(places, request, &last_exit) ||
-	    (request[MAD_HOP_COUNT] && !last_exit))
+	if (!asks_node_info(request) || big_endian_at(reply + MAD_STATUS, 2) & 0x7fff ||
+	    follow(places, request, &last_exit) || (request[MAD_HOP_COUNT] && !last_exit))
 		return;
 
 	struct node_info info = decode_node_info((uint8_t *)reply + PAYLOAD_OFFSET);

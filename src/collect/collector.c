@@ -95,7 +95,8 @@ uint64_t collector_class_key(const struct collector *collector, uint8_t manageme
 {
 	const struct fabric *fabric = collector->fabric;
 
-	return keys_for_class(collector->options->keys, management_class, port_at(fabric, end_port_of(fabric, port))->guid);
+	return keys_for_class(collector->options->keys, management_class,
+			      port_at(fabric, end_port_of(fabric, port))->guid);
 }
 
 void collector_address_by_lid(const struct collector *collector, const struct query *query,

@@ -83,7 +83,8 @@ static enum preparation prepare(void *context, const struct query *query,
 		encode_narrow_counters(payload, number ? number : ALL_PORTS,
 				       clear & support->narrow);
 	else if (query->query_type->attribute == IB_GSI_PORT_COUNTERS_EXT)
-		encode_wide_counters(payload, number ? number : ALL_PORTS, clear & clearable_wide_counters(support));
+		encode_wide_counters(payload, number ? number : ALL_PORTS,
+				     clear & clearable_wide_counters(support));
 	/* Nothing leaves by LID from a port that the subnet manager has not brought up. */
 	return is_unicast_lid(local->lid) && (!local->number || local->state >= PORT_ACTIVE)
 		       ? PREPARED

@@ -167,8 +167,9 @@ def test_a_large_fabric_with_thousands_of_bad_links_can_be_mailed(page, desk):
     topology = fat_tree("large")
     plan = csv_plan(cables(topology))
     gone = cables(topology)[::7]
+    nodes = {node.name: node for node in topology.nodes}
     for name, port, *_ in gone:
-        topology.cut(name, port)
+        topology.cut(nodes[name], port)
     folder = desk.scan(dump(topology), plan).folder
     assert (folder / "report.html").stat().st_size < MOST_BYTES
     page.open(folder)

@@ -2,6 +2,7 @@
 
 import pytest
 from ibvet_sim import Kind, Topology
+from harness import ibvet
 from offline import HEADER, dump
 
 
@@ -140,6 +141,16 @@ def test_plan_with_unread_rows_is_not_called_whole(desk):
     assert run.returncode == 1
     assert "1 of 1 cable in place, but part of the plan could not be read" in text
     assert "plan:1: it looks like a cable" in text and "3 more parts" in text
+
+
+def test_an_unread_row_does_not_clear_the_fault_that_it_showed(fabric):
+    def scan(row):
+        (fabric.dir / "plan.csv").write_text(f"{HEADER}\nnode00001,1,leaf0-0,1\n{row}\n")
+        return [check for check, _ in ibvet(fabric, "scan", "--plan", "plan.csv").checks]
+
+    assert "plan.miswired" in scan("node00002,1,leaf0-0,3")
+    assert "plan.miswired" in scan("node00002,1,leaf0-0,x")
+    assert "plan.miswired" not in scan("node00002,1,leaf0-0,2")
 
 
 def test_bad_line_of_a_topology_file_is_a_finding(desk):
