@@ -184,7 +184,7 @@ static void replace_text(struct aliases *aliases, enum field_kind kind, uint8_t 
 				    : g_strdup("");
 
 	memset(bytes, 0, size);
-	memcpy(bytes, alias, MIN(strlen(alias), size));
+	g_strlcpy((char *)bytes, alias, size);
 }
 
 static void replace_field(struct aliases *aliases, const struct field *field, uint8_t *mad)

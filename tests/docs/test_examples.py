@@ -64,6 +64,7 @@ def made_brief(example):
     example = re.sub(r"^ibvet watch", "ibvet watch --count 1", example)
     example = re.sub(r"--listen \d+", f"--listen {free_port()}", example)
     example = re.sub(r"^ibvet ibdiagnet", "ibvet ibdiagnet -o ibdiagnet", example)
+    example = example.replace("--from /var/tmp/ibdiagnet2", "--from ibdiagnet2")
     example = re.sub(r"/etc/ibvet/|\./(?=mine)", "$PWD/", example).split(" || ")[0]
     if re.search(r"^ibvet probe|--load|--probe", example):
         example += " " + shlex.join(launcher())
@@ -78,6 +79,8 @@ def site(start_fabric):
     for _ in range(15):
         run_ibvet(fabric, "scan", "--cable-test", 0)
     run_ibvet(fabric, "ibdiagnet", "-o", ".", "--pm_pause_time", 0)
+    run_ibvet(fabric, "ibdiagnet", "-o", "ibdiagnet2", "--pm_pause_time", 0)
+    fabric.run("tar", "czf", "ibdiagnet2.tar.gz", "ibdiagnet2")
     dump = fabric.run("ibnetdiscover").out
     files = {
         "cabling.csv": csv_plan(cables(topology)),
@@ -85,6 +88,8 @@ def site(start_fabric):
         "hosts": "node01\nnode02\nnode17\n",
         "page-someone": "#!/bin/sh\n",
         "keys/guid2vskey": "",
+        "ibnetdiscover.txt": dump,
+        "ibqueryerrors.txt": fabric.run("ibqueryerrors").out,
         **dict.fromkeys(("monday.txt", "friday.txt", "fabric.txt", "peer.txt"), dump),
     }
     (fabric.dir / "keys").mkdir()
