@@ -18,19 +18,21 @@ struct exchange {
 	uint8_t request[PACKET_SIZE], reply[PACKET_SIZE];
 	int64_t sent_us, took_us;
 	uint16_t lid;
-	bool has_reply;
+	bool has_reply, was_recalled;
 };
 
 struct entry {
 	uint64_t key;
 	uint32_t exchange;
-	uint32_t times_asked; /* in the first entry of a key */
+	uint32_t times_asked; /* in the first entry of a key that is not skipped */
 };
 
 struct answers {
 	struct capture_facts facts;
 	struct exchange *exchanges;
 	size_t count, room;
+	size_t skipped; /* so many of them lie in the past */
+	bool clears_counters;
 	struct entry *entries; /* sorted by key, and then by time */
 	size_t entry_count;
 	GHashTable *awaited; /* a transaction ID to 1 + the index of its exchange */
@@ -67,6 +69,9 @@ static bool take_mad(void *context, const struct captured_mad *mad, GError **err
 		return false;
 	answers->facts.start_us = answers->facts.start_us ?: mad->time_us;
 	answers->facts.end_us = MAX(answers->facts.start_us, mad->time_us);
+	answers->facts.resumed_us = answers->facts.start_us;
+	answers->clears_counters |= mad->bytes[MAD_CLASS] == IB_PERFORMANCE_CLASS &&
+				    mad->bytes[MAD_METHOD] == IB_MAD_METHOD_SET;
 	if (mad->bytes[MAD_METHOD] == IB_MAD_METHOD_GET) {
 		struct exchange *exchange = &answers->exchanges[answers->count++];
 
@@ -165,15 +170,62 @@ bool answers_cover(const struct answers *answers, uint8_t management_class, uint
 	return g_hash_table_contains(answers->covered, kind_key(management_class, attribute));
 }
 
-/* The index of the first entry that has this key or a higher one. */
-static size_t first_from(const struct answers *answers, uint64_t key)
+static void skip_to(struct answers *answers, size_t exchange, int64_t time_us)
 {
+	answers->skipped = exchange;
+	answers->facts.resumed_us = MAX(answers->facts.resumed_us, time_us);
+	for (size_t i = 0; i < answers->entry_count; i++)
+		answers->entries[i].times_asked = 0;
+}
+
+bool answers_skip_to_last_scan(struct answers *answers)
+{
+	for (size_t i = answers->count; i--;) {
+		const struct exchange *exchange = &answers->exchanges[i];
+
+		/* Each discovery starts with the local node. */
+		if (!exchange->has_reply || !asks_node_info(exchange->request) ||
+		    exchange->request[MAD_HOP_COUNT])
+			continue;
+		if (!exchange->was_recalled)
+			skip_to(answers, i, exchange->sent_us);
+		return !exchange->was_recalled;
+	}
+	return false;
+}
+
+static bool gives_counts(const struct exchange *exchange)
+{
+	return exchange->has_reply && exchange->request[MAD_CLASS] == IB_PERFORMANCE_CLASS &&
+	       attribute_of(exchange->request) == IB_GSI_PORT_COUNTERS;
+}
+
+bool answers_skip_to_last_counts(struct answers *answers)
+{
+	int64_t time_us = 0;
+
+	for (size_t i = 1; i < answers->entry_count && !answers->clears_counters; i++) {
+		const struct entry *entry = &answers->entries[i];
+		const struct exchange *later = &answers->exchanges[entry->exchange];
+
+		if (entry->key == entry[-1].key && gives_counts(later) && !later->was_recalled)
+			time_us = MAX(time_us, later->sent_us);
+	}
+	if (time_us)
+		skip_to(answers, answers->count, time_us);
+	return time_us;
+}
+
+/* The index of the first entry that has this key and exchange, or comes after them. */
+static size_t first_from(const struct answers *answers, uint64_t key, size_t exchange)
+{
+	const struct entry wanted = { key, exchange, 0 };
 	size_t low = 0, high = answers->entry_count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (answers->entries[middle].key < key)
+		if (compare_entries(&answers->entries[middle], &wanted) < 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -181,54 +233,83 @@ static size_t first_from(const struct answers *answers, uint64_t key)
 	return low;
 }
 
+static const struct exchange *last_reply(const struct answers *answers, const struct entry *entries,
+					 size_t count)
+{
+	for (size_t i = count; i--;)
+		if (answers->exchanges[entries[i].exchange].has_reply)
+			return &answers->exchanges[entries[i].exchange];
+	return NULL;
+}
+
+/* The latest reply under any of a question's keys, or NULL. */
+static const struct exchange *skipped_reply(const struct answers *answers,
+					    const struct question *question, bool *was_asked)
+{
+	const struct exchange *latest = NULL;
+
+	for (unsigned level = 0; level < QUESTION_KEYS; level++) {
+		size_t first = first_from(answers, question->keys[level], 0);
+		size_t count = first_from(answers, question->keys[level] + 1, 0) - first;
+		const struct exchange *reply = last_reply(answers, &answers->entries[first], count);
+
+		*was_asked |= count > 0;
+		if (reply && (!latest || reply > latest))
+			latest = reply;
+	}
+	return latest;
+}
+
 /* The next outcome under this key, or NULL if it has nothing more to say. */
 static const struct exchange *next_outcome(struct answers *answers, uint64_t key, bool needs_rate)
 {
-	struct entry *entries = &answers->entries[first_from(answers, key)];
-	size_t count = key ? &answers->entries[first_from(answers, key + 1)] - entries : 0;
+	size_t first = first_from(answers, key, answers->skipped);
+	size_t count = first_from(answers, key + 1, 0) - first;
+	struct entry *entries = &answers->entries[first];
 
 	if (!count)
 		return NULL;
 
 	size_t turn = entries->times_asked++;
-	const struct exchange *outcome = &answers->exchanges[entries[turn % count].exchange];
+	struct exchange *outcome = &answers->exchanges[entries[turn % count].exchange];
 
+	outcome->was_recalled = true;
 	if (turn < count || (count >= TRIES_FOR_A_RATE && !outcome->has_reply))
 		return outcome;
 	if (needs_rate && count < TRIES_FOR_A_RATE)
 		return NULL;
-	for (size_t i = count; i--;)
-		if (answers->exchanges[entries[i].exchange].has_reply)
-			return &answers->exchanges[entries[i].exchange];
-	return count >= TRIES_FOR_SILENCE ? outcome : NULL;
+	return last_reply(answers, entries, count) ?: count >= TRIES_FOR_SILENCE ? outcome : NULL;
 }
 
 enum recalled answers_recall(struct answers *answers, const uint8_t *request, uint16_t lid,
 			     uint8_t *reply, int64_t *took_us)
 {
 	struct question question = places_question(answers->places, request, lid);
-	bool was_asked = false;
+	const struct exchange *outcome = NULL;
+	bool was_asked = false, needs_adapting = false;
 
-	for (unsigned level = 0; level < QUESTION_KEYS; level++) {
+	for (unsigned level = 0; level < QUESTION_KEYS && !outcome; level++) {
 		/* A few answers by one route must not hide what the link lost by another. */
 		bool needs_rate =
 			level == BY_ROUTE && question.keys[BY_LAST_LINK] && asks_node_info(request);
-		const struct exchange *outcome =
-			next_outcome(answers, question.keys[level], needs_rate);
-		size_t first = first_from(answers, question.keys[level]);
+		size_t first = first_from(answers, question.keys[level], answers->skipped);
 
+		outcome = next_outcome(answers, question.keys[level], needs_rate);
+		needs_adapting = level == BY_DEVICE;
 		was_asked |= first < answers->entry_count &&
 			     answers->entries[first].key == question.keys[level];
-		if (!outcome)
-			continue;
-		if (!outcome->has_reply)
-			return RECALLED_SILENCE;
-		memcpy(reply, outcome->reply, PACKET_SIZE);
-		memcpy(reply + MAD_TRANSACTION, request + MAD_TRANSACTION, 8);
-		if (level == BY_DEVICE)
-			places_adapt_reply(&question, request, reply);
-		*took_us = outcome->took_us;
-		return RECALLED_REPLY;
 	}
-	return was_asked ? RECALLED_SILENCE : RECALLED_NOTHING;
+	/* A last scan that was stopped leaves some questions open, and others unasked. */
+	if (!outcome && answers->skipped) {
+		outcome = skipped_reply(answers, &question, &was_asked);
+		needs_adapting = question.keys[BY_DEVICE];
+	}
+	if (!outcome || !outcome->has_reply)
+		return was_asked ? RECALLED_SILENCE : RECALLED_NOTHING;
+	memcpy(reply, outcome->reply, PACKET_SIZE);
+	memcpy(reply + MAD_TRANSACTION, request + MAD_TRANSACTION, 8);
+	if (needs_adapting)
+		places_adapt_reply(&question, request, reply);
+	*took_us = outcome->took_us;
+	return RECALLED_REPLY;
 }

@@ -16,6 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Answers, answers_free)
 
 struct capture_facts {
 	int64_t start_us, end_us; /* in Unix time */
+	int64_t resumed_us; /* the time to which the replay has skipped, or else the start */
 	bool is_limited_member;
 	bool breaks_off;
 };
@@ -23,6 +24,14 @@ struct capture_facts {
 const struct capture_facts *answers_facts(const struct answers *answers);
 /* Whether any device was asked for this. */
 bool answers_cover(const struct answers *answers, uint8_t management_class, uint16_t attribute);
+
+/*
+ * After a replayed scan, these skip ahead if the capture goes on, and return whether it does. What
+ * was not asked again from there on gets its last answer.
+ */
+bool answers_skip_to_last_scan(struct answers *answers);
+/* Not if counters were cleared, since that would hide what they held. */
+bool answers_skip_to_last_counts(struct answers *answers);
 
 enum recalled {
 	RECALLED_NOTHING, /* that was never asked */

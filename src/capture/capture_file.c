@@ -62,6 +62,7 @@ static FILE *open_unpacked(const char *path)
 	struct archive_entry *entry;
 
 	archive_read_support_filter_gzip(archive);
+	archive_read_support_filter_bzip2(archive);
 	archive_read_support_filter_xz(archive);
 	archive_read_support_filter_zstd(archive);
 	archive_read_support_format_raw(archive);

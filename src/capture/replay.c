@@ -118,7 +118,9 @@ static bool opens_class(struct transport *base, uint8_t management_class)
 
 static int64_t now_us(struct transport *base)
 {
-	return from_base(base)->now_us;
+	struct replay *self = from_base(base);
+
+	return self->now_us = MAX(self->now_us, answers_facts(self->answers)->resumed_us);
 }
 
 static void close_transport(struct transport *base)

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/printable.h"
 #include "import/formats.h"
+#include "import/xlsx.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -29,7 +30,8 @@ struct collection {
 	GPtrArray *files;
 	struct dump_file *topology; /* the best so far; not yet in `files` */
 	char *rival; /* the name of another that is as good */
-	unsigned members;
+	char *first_binary; /* the name of a file that was left out since it is no text */
+	unsigned members, binaries;
 	int64_t unpacked_bytes;
 };
 
@@ -106,6 +108,20 @@ static struct dump_file *read_file(struct member *member, GError **error)
 	return g_memdup2(&file, sizeof(file));
 }
 
+/* A terminal's log may hold counters beside the topology. Each reader cuts up its own copy. */
+static void add_file(GPtrArray *files, struct dump_file *file)
+{
+	struct dump_file copy = *file;
+
+	if (file->format && file->format->role == FORMAT_TOPOLOGY &&
+	    (copy.format = format_of_counters_in(file->text))) {
+		copy.name = g_strdup(file->name);
+		copy.text = g_strdup(file->text);
+		g_ptr_array_add(files, g_memdup2(&copy, sizeof(copy)));
+	}
+	g_ptr_array_add(files, file);
+}
+
 /* A file that is given by itself must be read, so its format is looked for in all of it. */
 static bool read_alone(struct member *member, GError **error)
 {
@@ -114,7 +130,7 @@ static bool read_alone(struct member *member, GError **error)
 	if (!file)
 		return false;
 	file->format = format_of_text(file->text);
-	g_ptr_array_add(member->collection->files, file);
+	add_file(member->collection->files, file);
 	return true;
 }
 
@@ -134,11 +150,36 @@ static const struct dump_format *format_of_start(const char *path, const char *s
 {
 	g_autofree char *text = g_strndup(start, length);
 
-	if (strlen(text) < length)
-		return NULL;
 	text_make_plain(text);
 	text_drop_colours(text);
 	return format_of_member(path, text);
+}
+
+/* It may be packed or in UTF-16, and record a fault, so it is not left out in silence. */
+static bool leave_out_binary(const struct member *member, const char *path, GError **error)
+{
+	struct collection *collection = member->collection;
+
+	if (is_name_of_dump(path))
+		return fail(error,
+			    "%s is compressed, damaged or not UTF-8; unpack the files into a "
+			    "folder, or take this one out",
+			    member->name);
+	if (!collection->binaries++)
+		collection->first_binary = g_strdup(member->name);
+	return true;
+}
+
+static void tell_of_binaries(const struct collection *collection)
+{
+	if (collection->binaries == 1)
+		g_message("%s is not plain text and was left out; if it is an archive, a capture "
+			  "or a workbook, give it by itself",
+			  collection->first_binary);
+	else if (collection->binaries)
+		g_message("%u files, such as %s, are not plain text and were left out; give an "
+			  "archive, a capture or a workbook by itself",
+			  collection->binaries, collection->first_binary);
 }
 
 static bool read_among_others(struct member *member, const char *path, GError **error)
@@ -153,6 +194,8 @@ static bool read_among_others(struct member *member, const char *path, GError **
 		length += got;
 	if (got < 0)
 		return false;
+	if (memchr(start, '\0', length))
+		return leave_out_binary(member, path, error);
 
 	const struct dump_format *format = format_of_start(path, start, length);
 
@@ -324,13 +367,17 @@ bool dump_files_read(GPtrArray *files, const char *path, const char *name, GErro
 			       : read_path(&collection, path, name, false, error);
 	g_autofree char *rival = collection.rival;
 
+	if (is_read)
+		tell_of_binaries(&collection);
+	g_free(collection.first_binary);
 	if (collection.topology)
-		g_ptr_array_add(files, collection.topology);
+		add_file(files, collection.topology);
 	if (!is_read)
 		return false;
 	if (collection.topology && rival)
 		return fail(error, "%s and %s each hold a whole fabric, so give one",
 			    collection.topology->name, rival);
 	return files->len > before ||
-	       fail(error, "%s holds no dump in a text format that ibvet can read", name);
+	       fail(error, "%s holds no dump in a text format that ibvet can read%s", name,
+		    file_is_xlsx(path) ? "; a workbook goes with --plan" : "");
 }

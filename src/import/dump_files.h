@@ -17,6 +17,6 @@ struct dump_file {
 GPtrArray *dump_files_new(void);
 /*
  * Appends the text at `path`, which messages call `name`. Of a folder or an archive it appends the
- * topology that tells most and the files that add to it. Nothing is written to disk.
+ * files that add to a topology, and last the topology that tells most. Nothing is written to disk.
  */
 bool dump_files_read(GPtrArray *files, const char *path, const char *name, GError **error);

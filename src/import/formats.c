@@ -60,17 +60,42 @@ const struct dump_format *format_of_text(const char *text)
 	return found;
 }
 
+const struct dump_format *format_of_counters_in(const char *text)
+{
+	const struct dump_format *format = formats;
+
+	while (format->role != FORMAT_COUNTERS)
+		format++;
+	return find_mark(format, text, &(int){ (int)strlen(text) }) ? format : NULL;
+}
+
+/* NULL, or the name and its suffix. */
+static char **match_ibdiagnet_name(const char *path)
+{
+	return pattern_match(PATTERN("(?:^|/)ibdiagnet2?(\\.\\w+)(?:\\.\\w+)?$"), path);
+}
+
+bool is_name_of_dump(const char *path)
+{
+	g_auto(GStrv) own = match_ibdiagnet_name(path);
+
+	for (const struct dump_format *format = formats; own && (format->suffix || format->mark);
+	     format++)
+		if (format->suffix && !g_ascii_strcasecmp(own[1], format->suffix))
+			return true;
+	return false;
+}
+
 const struct dump_format *format_of_member(const char *path, const char *start)
 {
-	g_autofree char *name = g_path_get_basename(path);
 	/* Several of ibdiagnet's other files look like those that ibvet reads. */
-	g_auto(GStrv) own = pattern_match(PATTERN("^ibdiagnet2?(\\.\\w+)(?:\\.\\w+)?$"), name);
+	g_auto(GStrv) own = match_ibdiagnet_name(path);
 	const struct dump_format *found = own ? NULL : format_of_text(start);
 
 	for (const struct dump_format *format = formats; format->suffix || format->mark; format++)
 		if (!found && format->suffix &&
 		    (own ? !g_ascii_strcasecmp(own[1], format->suffix)
-			 : !format->mark && g_str_has_suffix(name, format->suffix)))
+			 : !format->mark && g_str_has_suffix(path, format->suffix)))
 			found = format;
 	/* ibdiagnet writes a .mcfdbs file without a table if there is no multicast group. */
 	return found && found->role == FORMAT_TABLES && !text_is_tables(start) ? NULL : found;

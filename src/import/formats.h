@@ -22,5 +22,9 @@ struct dump_format {
 const struct dump_format *format_of_text(const char *text);
 /* For a file among others, by its name and the start of its text. */
 const struct dump_format *format_of_member(const char *path, const char *start);
+/* The format of counters that a topology's text holds too, as a terminal's log may. */
+const struct dump_format *format_of_counters_in(const char *text);
+/* Whether this is the name of a file of ibdiagnet's that ibvet reads, even if compressed. */
+bool is_name_of_dump(const char *path);
 /* Whether a topology in format `a` tells more than one in `b`. */
 bool format_tells_more(const struct dump_format *a, const struct dump_format *b);

@@ -47,33 +47,79 @@ static bool has_unasked_manager(const struct fabric *fabric)
 	return false;
 }
 
-static void date_and_name(struct fabric *fabric, const struct capture_facts *facts,
-			  const char *path)
+static void date(struct fabric *fabric, const struct capture_facts *facts)
 {
-	fabric->source = fabric_intern(fabric, path, strlen(path));
-	fabric->time_us = facts->start_us / 1000 * 1000;
-	fabric->duration_us = facts->end_us - facts->start_us;
+	fabric->time_us = facts->resumed_us / 1000 * 1000;
+	fabric->duration_us = facts->end_us - facts->resumed_us;
 	for (guint i = 0; i < fabric->counters->len; i++)
 		g_array_index(fabric->counters, struct counters, i).time_us = fabric->time_us;
 }
 
-struct fabric *replay_capture(const struct settings *settings, const char *path, GError **error)
+static struct fabric *replay_scan(struct wire *wire, const struct answers *answers, GError **error)
+{
+	struct fabric *fabric = wire_scan(wire, parts_in(answers), error);
+
+	if (fabric)
+		date(fabric, answers_facts(answers));
+	return fabric;
+}
+
+static bool replay_counters(struct wire *wire, const struct answers *answers, struct fabric *fabric,
+			    GError **error)
+{
+	g_autofree bool *everything = g_new(bool, fabric->ports->len + 1);
+
+	memset(everything, true, fabric->ports->len);
+	if (!wire_read_counters(wire, fabric, everything, 0, error))
+		return false;
+	date(fabric, answers_facts(answers));
+	return true;
+}
+
+/* A soak or a watch scans again, and ibdiagnet or a probe reads the counters again. */
+static struct fabric *replay_to_end(struct wire *wire, struct answers *answers,
+				    struct fabric **baseline, GError **error)
+{
+	g_autoptr(Fabric) first = replay_scan(wire, answers, error);
+	g_autoptr(Fabric) last = NULL;
+
+	if (!first)
+		return NULL;
+	if (answers_skip_to_last_scan(answers)) {
+		if (!(last = replay_scan(wire, answers, error)))
+			return NULL;
+	} else if (answers_skip_to_last_counts(answers)) {
+		last = first;
+		first = fabric_copy_sample(last);
+		first->time_us = last->time_us;
+		if (!replay_counters(wire, answers, last, error))
+			return NULL;
+	} else {
+		return g_steal_pointer(&first);
+	}
+	*baseline = g_steal_pointer(&first);
+	return g_steal_pointer(&last);
+}
+
+struct fabric *replay_capture(const struct settings *settings, const char *path,
+			      struct fabric **baseline, GError **error)
 {
 	g_autoptr(Answers) answers = answers_load(path, error);
 	bool lacks_topology = false;
 	struct settings own = *settings;
 
+	*baseline = NULL;
 	if (!answers)
 		return NULL;
 	own.wire.uses_ibnetdisc = false;
 
 	g_autoptr(Wire) wire = wire_over(&own, replay_open(answers, path, &lacks_topology), error);
-	struct fabric *fabric = wire ? wire_scan(wire, parts_in(answers), error) : NULL;
+	struct fabric *fabric = wire ? replay_to_end(wire, answers, baseline, error) : NULL;
 	const struct capture_facts *facts = answers_facts(answers);
 
 	if (!fabric)
 		return NULL;
-	date_and_name(fabric, facts, path);
+	fabric->source = fabric_intern(fabric, path, strlen(path));
 	if (has_unasked_manager(fabric))
 		fabric->topics &= ~TOPIC_BIT(TOPIC_SUBNET_MANAGERS);
 	if (lacks_topology || facts->breaks_off) {

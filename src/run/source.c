@@ -2,7 +2,6 @@
 
 #include "base/each.h"
 #include "base/error.h"
-#include "base/text_file.h"
 #include "capture/capture_file.h"
 #include "fabric/names.h"
 #include "import/ibnetdisc.h"
@@ -64,6 +63,15 @@ static bool load_database(const char *path, int64_t scan, bool with_baseline, st
 	return store_check(store, error);
 }
 
+static bool load_capture(const struct settings *settings, const char *path, bool with_baseline,
+			 struct source *source, GError **error)
+{
+	source->fabric = replay_capture(settings, path, &source->baseline, error);
+	/* Without one, a link that the last scan lacks would not be missed. */
+	source->inventory = with_baseline && source->baseline ? inventory_new() : NULL;
+	return source->fabric != NULL;
+}
+
 /* A binary file gives a snapshot in `source`. For any other, `*text_path` is set; free it. */
 static bool open_named(const struct settings *settings, const char *name, bool with_baseline,
 		       struct source *source, char **text_path, GError **error)
@@ -80,7 +88,7 @@ static bool open_named(const struct settings *settings, const char *name, bool w
 		return fail(error, "%s is not a database, so it has no scan %lld", path,
 			    (long long)scan);
 	if (file_is_capture(path))
-		return (source->fabric = replay_capture(settings, path, error)) != NULL;
+		return load_capture(settings, path, with_baseline, source, error);
 	if (kind == FILE_IBNETDISCOVER_CACHE)
 		return (source->fabric = ibnetdisc_load_cache(path, error)) != NULL;
 	*text_path = g_steal_pointer(&path);
@@ -147,6 +155,19 @@ struct fabric *source_load_named(const struct settings *settings, const char *na
 	return load(settings, &name, 1, false, &source, error) ? source.fabric : NULL;
 }
 
+/* Of a folder or an archive, the topology is the plan. */
+static bool add_text_to_plan(const char *path, const char *name, struct plan *plan, GError **error)
+{
+	g_autoptr(GPtrArray) files = dump_files_new();
+
+	if (!dump_files_read(files, path, name, error))
+		return false;
+
+	const struct dump_file *last = files->pdata[files->len - 1];
+
+	return import_plan(name, last->text, plan, error);
+}
+
 bool source_add_to_plan(const struct settings *settings, const char *name, struct plan *plan,
 			GError **error)
 {
@@ -158,11 +179,8 @@ bool source_add_to_plan(const struct settings *settings, const char *name, struc
 		return import_xlsx_plan(name, plan, error);
 	if (!open_named(settings, whole_name, false, &source, &text_path, error))
 		return false;
-	if (text_path) {
-		g_autofree char *text = text_file_read(text_path, MAX_DUMP_BYTES, error);
-
-		return text && import_plan(name, text, plan, error);
-	}
+	if (text_path)
+		return add_text_to_plan(text_path, name, plan, error);
 	g_assert(source.fabric);
 	source.fabric->source = name;
 	bool is_whole =
@@ -170,7 +188,7 @@ bool source_add_to_plan(const struct settings *settings, const char *name, struc
 		fail(error, "%s is a scan that was cut short, so it cannot serve as a plan", name);
 
 	plan_add_fabric(plan, source.fabric, false);
-	fabric_free(source.fabric);
+	source_clear(&source);
 	return is_whole;
 }
 

@@ -13,7 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	recorder_set_path(settings.wire.recorder, "/dev/null", NULL);
 	recorder_make_anonymous(settings.wire.recorder);
 
-	g_autoptr(Fabric) fabric = replay_capture(&settings, path, NULL);
+	g_autoptr(Fabric) baseline = NULL;
+	g_autoptr(Fabric) fabric = replay_capture(&settings, path, &baseline, NULL);
 
 	if (fabric)
 		fuzz_judge(fabric, NULL, NULL);

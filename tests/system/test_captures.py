@@ -6,9 +6,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import ibvet, in_brief, json_of, refusal, run_ibvet, scan_and_replay
+from harness import ends_of, ibvet, in_brief, json_of, refusal, run_ibvet, scan_and_replay
 from ibvet_sim import Fabric, rail_cluster, with_planes
 from ibvet_sim.capture import Capture
+from topologies import CABLE
 
 CAPTURES = Path(__file__).parent.parent / "captures"
 
@@ -82,6 +83,13 @@ def test_infiniband_diags_get_the_same_answers_from_a_capture(faulty):
         )
         # ibvet asks by other routes from here than a replay would, and in another order.
         assert ibvet(served, "scan", "--all").checks == first.checks
+
+
+def test_counters_that_were_read_twice_replay_their_rise(fabric, desk):
+    fabric.set_rising(*CABLE[0], "rcv_errors", 20)
+    run_ibvet(fabric, "ibdiagnet", "--pm_pause_time", "1", "-o", "files", "--record", "two.pcap")
+    alarms = [f for f in replay(desk, fabric.dir / "two.pcap")["findings"] if f["ends"]]
+    assert [(f["check"], ends_of(f)) for f in alarms] == [("counter.rising", set(CABLE))]
 
 
 def test_another_crawl_finds_the_same(faulty, desk):

@@ -33,6 +33,10 @@ def test_folder_and_its_archives_give_all_that_is_in_it(fabric):
     assert ends_of(from_parts.finding("counter.threshold")) == set(CABLE)
     assert json_of(fabric, "diff", run.path("lst"), run.path("net_dump"))["changes"] == []
 
+    for plan in folder, *packed:
+        result = scan(fabric, run.path("lst"), options=["--plan", plan])
+        assert result.alarms == [] and "cabling" not in result.report["coverage"]["not_checked"]
+
     shutil.copytree(folder, fabric.dir / "again")
     shutil.move(fabric.dir / "again", folder)
     assert "each hold a whole fabric" in refusal(fabric, "scan", "--from", folder)
@@ -64,6 +68,15 @@ def test_counters_of_ibqueryerrors_and_perfquery(fabric):
     assert not has_all_counters(scan(fabric, net, saved("data", "ibqueryerrors", "--counters")))
     assert "but no topology" in refusal(fabric, "scan", "--from", "errors")
 
+    for topology in net, saved("links", "iblinkinfo"):
+        log = [
+            (fabric.dir / name).read_text() for name in (topology, saved("errors", "ibqueryerrors"))
+        ]
+        (fabric.dir / "log").write_text("$ ibqueryerrors\n".join(log))
+        result = scan(fabric, "log")
+        assert [ends_of(alarm) for alarm in result.alarms] == [set(CABLE)], topology
+        assert has_all_counters(result)
+
     whole = diags.output(fabric, "perfquery", lid, 1)
     (fabric.dir / "cut").write_text(whole[: whole.index("PortRcvErrors")])
     assert "cut:" in scan(fabric, net, "cut").finding("scan.incomplete")["message"]
@@ -82,6 +95,15 @@ def test_higher_count_in_another_file_is_no_rise(desk):
     count, result = rises("--from", desk.write("pm", pm))
     assert "99" in [row["link_downed"] for row in result.csv("counters")]
     assert count == rises()[0]
+
+
+def test_file_that_is_no_text_is_not_left_out_in_silence(desk):
+    desk.write("topology", sample("ibnetdiscover"))
+    desk.write("errors.txt", "Errors for".encode("utf-16"))
+    assert "errors.txt is not plain text" in desk.run("scan", "--from", ".", "-o", ".out").stderr
+    desk.write("ibdiagnet2.pm", bytes(100))
+    run = desk.run("scan", "--from", ".", "-o", ".out")
+    assert run.returncode == 3 and "ibdiagnet2.pm is compressed, damaged" in run.stderr
 
 
 def test_compressed_dump_is_whole_or_refused(desk):

@@ -128,6 +128,20 @@ def test_link_that_goes_down(fabric):
     assert result.report["soak"]["clean_links"] == 31
 
 
+def test_a_capture_replays_what_happened_during_the_soak(fabric):
+    process = start_soak(fabric, "--record", "soak.pcap")
+    fabric.set_counter(LEAF, 2, "rcv_errors", 3)
+    fabric.unplug(LEAF, 5)
+    fabric.sms[0].sweep()
+    live = interrupt(fabric, process)
+    assert sorted(live.checks) == [("counter.rising", "error"), ("link.down", "error")]
+    for name, options in ("soak.pcap", ["--record", "copy.pcap"]), ("copy.pcap", []):
+        replay = ibvet(fabric, "scan", "--from", name, *options)
+        assert replay.checks == [("counter.rising", "error"), ("link.down", "warning")]
+        for check in "counter.rising", "link.down":
+            assert ends_of(replay.finding(check)) == ends_of(live.finding(check))
+
+
 def test_link_that_drops_and_returns(fabric):
     process = start_soak(fabric)
     for end in CABLE:
