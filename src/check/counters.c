@@ -5,11 +5,6 @@
 
 #include <string.h>
 
-/* In less time than this, one stray error would exceed any hourly limit. */
-enum {
-	SHORTEST_INTERVAL_S = 60
-};
-
 /* A link's two ends, or one end with a silent peer. */
 struct cable {
 	unsigned end_count;
@@ -281,6 +276,49 @@ static void check_rising(const struct run *run, const struct cable *cable, bool 
 	if (worst_of(&rising)->counter == COUNTER_LINK_DOWNED)
 		finding_set_action(finding, "if nobody touched this cable, reseat both ends or "
 					    "replace it; then run 'ibvet clear NODE:PORT'");
+}
+
+static void check_recent_sum(const struct run *run, uint32_t port, const struct rise *sum,
+			     GPtrArray *findings)
+{
+	const struct rise *step = trend_step(run->trend, port);
+	struct offences rising = { 0 };
+
+	for_each_counter(counter, ERROR_COUNTER_COUNT) {
+		if (counter_infos[counter].cause != CAUSE_CABLE || !step->value[counter] ||
+		    is_explicit(run->rules, counter))
+			continue;
+		if (exceeds(run->rules, counter, step->value[counter], step->seconds))
+			return; /* check_rising() has it */
+		if (exceeds(run->rules, counter, sum->value[counter], 0))
+			rising.list[rising.count++] =
+				(struct offence){ port, counter, sum->value[counter],
+						  run->rules->per_hour[counter], false };
+	}
+	if (rising.count)
+		report(run->fabric, &rising, CHECK_COUNTER_RISING, "gained", " in the last minute",
+		       findings);
+}
+
+void check_last_minute(const struct run *run, const GArray *rises, GPtrArray *findings)
+{
+	g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	int64_t start_us = run->fabric->time_us - (int64_t)SHORTEST_INTERVAL_S * G_USEC_PER_SEC;
+
+	for (guint i = 0; i < rises->len; i++) {
+		const struct port_rise *rise = &g_array_index(rises, struct port_rise, i);
+		struct rise *sum = g_hash_table_lookup(sums, GUINT_TO_POINTER(rise->port));
+
+		if (rise->time_us - (int64_t)(rise->rise.seconds * G_USEC_PER_SEC) < start_us)
+			continue;
+		if (!sum)
+			g_hash_table_insert(sums, GUINT_TO_POINTER(rise->port),
+					    sum = g_new0(struct rise, 1));
+		for_each_counter(counter, ERROR_COUNTER_COUNT)
+			sum->value[counter] += rise->rise.value[counter];
+		if (rise->time_us == run->fabric->time_us)
+			check_recent_sum(run, rise->port, sum, findings);
+	}
 }
 
 static void note(const struct fabric *fabric, uint32_t port, enum check_id check,

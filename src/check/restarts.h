@@ -22,5 +22,12 @@ uint8_t *explain_drops(const struct run *run, const struct trend *trend);
  */
 GArray *list_rises(const struct run *run);
 
+/* In less time than this, one stray error would exceed any hourly limit. */
+enum {
+	SHORTEST_INTERVAL_S = 60
+};
+
+/* Scans that follow each other sooner share one allowance. `rises` are theirs, up to this one. */
+void check_last_minute(const struct run *run, const GArray *rises, GPtrArray *findings);
 /* `drops` are the struct port_rise of the recent scans and this one, the oldest first. */
 void check_flapping(const struct run *run, const GArray *drops, GPtrArray *findings);

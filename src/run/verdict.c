@@ -179,7 +179,7 @@ void run_judge_only(struct run *run, check_family *family)
 }
 
 /* Drops a little older than the rules look can still be what keeps a link flapping. */
-static void check_drops(const struct run *run, struct store *store, GPtrArray *findings)
+static void check_recent_rises(const struct run *run, struct store *store, GPtrArray *findings)
 {
 	enum {
 		PERIODS_BACK = 4
@@ -199,12 +199,20 @@ static void check_drops(const struct run *run, struct store *store, GPtrArray *f
 			(int64_t)(PERIODS_BACK * (rules->window_s + rules->quiet_s) * 1e6));
 
 	check_flapping(run, drops, findings);
+	if (!rises->len || run->has_own_baseline || !run->trend)
+		return;
+
+	g_autoptr(GArray) recent = store_load_rises(
+		store, run->fabric,
+		run->fabric->time_us - (int64_t)SHORTEST_INTERVAL_S * G_USEC_PER_SEC);
+
+	check_last_minute(run, recent, findings);
 }
 
 static void check_in_store(const struct run *run, struct store *store)
 {
 	if (store && run->kind != RUN_IMPORT)
-		check_drops(run, store, run->findings);
+		check_recent_rises(run, store, run->findings);
 	store_run_rules(store, run->rules->queries, run->fabric, run->findings);
 }
 

@@ -13,6 +13,8 @@
 void store_save_rises(struct store *store, const struct fabric *fabric, const GArray *rises);
 /* Those with drops that no restart explains, after that time; the oldest first. */
 GArray *store_load_drops(struct store *store, const struct fabric *fabric, int64_t after_us);
+/* The same for those of any counter. */
+GArray *store_load_rises(struct store *store, const struct fabric *fabric, int64_t after_us);
 /* Removes some of the scans that the rules no longer keep. */
 void store_thin(struct store *store, const struct history_rules *rules, int64_t now_us);
 

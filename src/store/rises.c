@@ -71,23 +71,36 @@ static void append_rise(void *rises, const struct port_rise *rise)
 	g_array_append_vals(rises, rise, 1);
 }
 
-GArray *store_load_drops(struct store *store, const struct fabric *fabric, int64_t after_us)
+/* After that time, and after the last `ibvet clear` or `retire` of their cable. */
+static GArray *load_rises(struct store *store, const struct fabric *fabric, int64_t after_us,
+			  const char *selection)
 {
-	GArray *drops = g_array_new(false, false, sizeof(struct port_rise));
+	GArray *rises = g_array_new(false, false, sizeof(struct port_rise));
 	g_autoptr(sqlite3_stmt) query = store_prepare(
 		store,
-		"SELECT * FROM stored_rises r INDEXED BY stored_drops WHERE fabric = %lld "
-		"AND time_us > %lld AND time_us <= %lld AND link_downed AND NOT restarted "
+		"SELECT * FROM stored_rises r %s AND fabric = %lld "
+		"AND time_us > %lld AND time_us <= %lld "
 		"AND NOT EXISTS (SELECT 1 FROM stored_actions a WHERE a.guid = r.guid "
 		"AND a.port = r.port AND action IN ('clear', 'retire') AND a.time_us >= r.time_us) "
 		"AND NOT EXISTS (SELECT 1 FROM stored_actions a WHERE peer_guid = r.guid "
 		"AND peer_port = r.port AND action IN ('clear', 'retire') AND a.time_us >= "
 		"r.time_us) "
 		"ORDER BY time_us",
-		store->fabric, after_us, fabric->time_us);
+		selection, store->fabric, after_us, fabric->time_us);
 
-	visit_rises(store, query, fabric, append_rise, drops);
-	return drops;
+	visit_rises(store, query, fabric, append_rise, rises);
+	return rises;
+}
+
+GArray *store_load_drops(struct store *store, const struct fabric *fabric, int64_t after_us)
+{
+	return load_rises(store, fabric, after_us,
+			  "INDEXED BY stored_drops WHERE link_downed AND NOT restarted");
+}
+
+GArray *store_load_rises(struct store *store, const struct fabric *fabric, int64_t after_us)
+{
+	return load_rises(store, fabric, after_us, "WHERE NOT restarted");
 }
 
 /* By at most `most`. Returns whether it had risen. */

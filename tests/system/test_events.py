@@ -5,6 +5,7 @@ import signal
 import pytest
 from days import DAY, HOUR, MINUTE
 from harness import IMPATIENT, ends_of
+from ibvet_sim import fat_tree
 from watching import Watch
 
 RAIL = "gpu12 mlx5_2"
@@ -124,3 +125,16 @@ def test_a_reboot_behind_a_dead_leaf_is_no_drop(site):
     site.scan()
     site.plug(LEAF)
     assert site.scan().checks == []
+
+
+def test_scans_within_a_minute_share_its_allowance(start_site):
+    site = start_site(fat_tree("tiny"))
+
+    def gains_one(after):
+        site.fabric.add_to_counter("leaf0-1", 5, "rcv_errors", 1)
+        return site.scan(after=after).checks
+
+    site.scan()
+    assert [gains_one(after=40) for _ in range(3)] == [[]] * 3
+    site.scan(after=120)
+    assert [gains_one(after=2) for _ in range(3)] == [[], [], [("counter.rising", "error")]]
