@@ -234,7 +234,7 @@ GPtrArray *run_soak_of_subnets(const struct settings *settings, struct soak_requ
 		return NULL;
 
 	g_autoptr(GPtrArray) begun = g_ptr_array_new();
-	g_autofree struct soak *soaks = g_new(struct soak, subnets->len);
+	g_autofree struct soak *soaks = g_new0(struct soak, subnets->len);
 
 	for_each_item(struct subnet, subnets, subnet) {
 		soaks[begun->len] = soak_through(settings, request, subnet->wire);
