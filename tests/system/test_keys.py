@@ -80,6 +80,7 @@ def test_watch_asks_the_silent_ever_more_rarely(fabric, nodes):
 
 
 def test_busy_device_is_waited_for(fabric):
+    ibvet(fabric, "scan")
     fabric.set_busy(LEAF, 100)
     result = ibvet(fabric, "scan")
     assert (result.status, result.alarms) == (0, [])
