@@ -14,7 +14,6 @@ enum {
 };
 
 struct known_device {
-	uint64_t guid;
 	bool is_switch;
 	unsigned next_clone; /* or 0 */
 };
@@ -80,7 +79,7 @@ static unsigned follow(const struct places *places, const uint8_t *request, unsi
 static unsigned place_for(struct places *places, const struct node_info *info)
 {
 	unsigned first = GPOINTER_TO_UINT(g_hash_table_lookup(places->by_guid, &info->guid));
-	struct known_device device = { info->guid, info->type == NODE_SWITCH, first };
+	struct known_device device = { info->type == NODE_SWITCH, first };
 
 	for (unsigned known = first; known; known = device_at(places, known)->next_clone)
 		if (!peer_at(places, known << 8 | info->local_port))

@@ -2,7 +2,8 @@
 
 #include "fabric/joined.h"
 
-void check_joined(const struct run *run, check_family *family, GPtrArray *findings)
+/* Runs a family on the snapshot with its planes joined into cables. */
+static void check_joined(const struct run *run, check_family *family, GPtrArray *findings)
 {
 	g_autoptr(Joined) joined = joined_new(run->fabric);
 	struct run by_cable = *run;

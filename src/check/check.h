@@ -27,8 +27,6 @@ check_family check_scope;
 check_family check_dump_events;
 /* All of the above. */
 check_family check_everything;
-/* Runs a family on the snapshot with its planes joined into cables. */
-void check_joined(const struct run *run, check_family *family, GPtrArray *findings);
 
 /* This one for a run with traffic: it marks the probed links that run below their rate. */
 check_family check_probed_links;
